@@ -2,6 +2,8 @@
 
 #include <stdexcept>
 
+#include <fmt/core.h>
+
 namespace tenantsim {
 
 VertexId Topology::add_switch(Vertex vertex) {
@@ -21,6 +23,18 @@ EndpointId Topology::add_endpoint(VertexId leaf, Rate rate, Duration latency, Pl
 LinkId Topology::add_link(Link link) {
   links_.push_back(link);
   return LinkId(links_.size() - 1);
+}
+
+VertexId Topology::vertex(int tier, int number) const {
+  int first = tier == kEndpointTier ? static_cast<int>(switches()) : 0;
+  for (int below = kLeafTier; below < tier; ++below) first += count(below);
+  return VertexId(first + number);
+}
+
+std::string Topology::name(VertexId id) const {
+  const int tier = (*this)[id].tier;
+  return fmt::format("{} {}", std::array{"NIC", "leaf", "spine", "core"}[static_cast<std::size_t>(tier)],
+                     id.value() - vertex(tier, 0).value());
 }
 
 }  // namespace tenantsim

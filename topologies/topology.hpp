@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "sim/ids.hpp"
@@ -65,6 +66,10 @@ class Topology {
   std::size_t switches() const { return vertices_.size() - endpoints_.size(); }
   int count(int tier) const { return tier < std::ssize(counts_) ? counts_[static_cast<std::size_t>(tier)] : 0; }
   bool between_switches(const Link& link) const { return (*this)[link.lower].tier != kEndpointTier; }
+  /// The vertex that has this number within its tier.
+  VertexId vertex(int tier, int number) const;
+  /// "NIC 7", "spine 0".
+  std::string name(VertexId id) const;
 
  private:
   std::vector<Vertex> vertices_;

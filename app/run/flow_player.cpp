@@ -4,13 +4,15 @@
 
 namespace tenantsim {
 
-FlowPlayer::FlowPlayer(EventQueue& events, ProgramRunner& runner, std::span<const ListedFlow> flows, Time cutoff)
+FlowPlayer::FlowPlayer(EventQueue& events, ProgramRunner& runner, std::span<const ListedFlow> flows,
+                       const TrafficPlan& traffic, Time cutoff)
     : events_(events),
       runner_(runner),
       flows_(flows),
       runs_(flows.size()),
       ends_(flows.size()),
       next_start_(events, Stage::kArrival, [this] { start_due(); }) {
+  for (std::size_t i = 0; i < traffic.tenants.size(); ++i) tenants_.emplace(traffic.tenants[i].name, i);
   for (std::size_t i = 0; i < flows.size(); ++i) {
     if (flows[i].start < cutoff) order_.push_back(i);
   }
@@ -27,6 +29,7 @@ void FlowPlayer::start_due() {
     program.key = transfer.key = mix(key_of("listed flow"), index);
     transfer.flows = {{flow.source, flow.destination, flow.size.value()}};
     transfer.sender_bytes = flow.size.value();
+    transfer.tenant = tenants_.at(flow.tenant);
     runs_[index] = runner_.start(program, [this, index] {
       runner_.stop(runs_[index]);
       ends_[index] = events_.now();

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "models/network/traffic_plan.hpp"
 #include "models/workload/steps/program.hpp"
 #include "models/workload/traces/flow_list.hpp"
 #include "sim/event_queue.hpp"
@@ -14,7 +16,8 @@ namespace tenantsim {
 class FlowPlayer {
  public:
   /// Flows due at or after `cutoff` never start.
-  FlowPlayer(EventQueue& events, ProgramRunner& runner, std::span<const ListedFlow> flows, Time cutoff);
+  FlowPlayer(EventQueue& events, ProgramRunner& runner, std::span<const ListedFlow> flows, const TrafficPlan& traffic,
+             Time cutoff);
 
   const std::vector<std::optional<Time>>& ends() const { return ends_; }
   bool all_ended() const { return ended_ == order_.size(); }
@@ -28,6 +31,7 @@ class FlowPlayer {
   EventQueue& events_;
   ProgramRunner& runner_;
   std::span<const ListedFlow> flows_;
+  std::map<std::string, std::size_t> tenants_;
   std::vector<std::size_t> order_;
   std::size_t started_ = 0;
   std::size_t ended_ = 0;

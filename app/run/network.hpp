@@ -17,6 +17,7 @@ class Network {
     bool has_flows = false;
     double jitter = 0;
     std::uint64_t seed = 0;
+    TrafficPlan traffic;
   };
 
   Network(EventQueue& events, const Topology& topology, const FabricModel& fabric, const Options& options);

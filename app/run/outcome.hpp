@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "models/cluster/cluster.hpp"
+#include "models/network/traffic_plan.hpp"
 #include "models/scheduler/scheduler.hpp"
 #include "models/workload/feed.hpp"
 #include "models/workload/job.hpp"
@@ -73,6 +74,7 @@ struct Interference {
 struct Outcome {
   std::uint64_t seed = 0;
   std::vector<std::string> tenants;
+  TrafficPlan traffic;                         ///< For those tenants, and then for those that have only flows.
   std::vector<JobRecord> jobs;                 ///< Those that were submitted, by id.
   std::vector<std::optional<Time>> flow_ends;  ///< In the order of the flow list.
   Time end;                                    ///< Of the run.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include <fmt/core.h>
@@ -19,6 +20,16 @@ constexpr std::uint64_t kEventsBetweenReports = 4096;
 bool has_steps(const Setup& setup, const std::vector<Job>& jobs) {
   return std::ranges::any_of(
       jobs, [&](const Job& job) { return job.communicates() && job.spans_nodes(setup.layout[job.pool]); });
+}
+
+TrafficPlan traffic_of(const Setup& setup, std::vector<std::string> tenants) {
+  if (setup.flows) {
+    std::set<std::string> known(tenants.begin(), tenants.end());
+    for (const ListedFlow& flow : setup.flows->flows) {
+      if (known.insert(flow.tenant).second) tenants.push_back(flow.tenant);
+    }
+  }
+  return with_origins(setup.origins, [&] { return setup.scenario.traffic_of(tenants); });
 }
 
 /// The events have run out, so whatever has not ended never will.
@@ -50,6 +61,7 @@ Outcome simulate(const Setup& setup, std::uint64_t seed, const RunHooks& hooks) 
   Outcome outcome{.seed = seed,
                   .tenants = std::move(workload.tenants),
                   .feed = std::make_unique<JobFeed>(std::move(workload.jobs))};
+  outcome.traffic = traffic_of(setup, outcome.tenants);
 
   EventQueue events;
   std::optional<Network> network;
@@ -57,11 +69,12 @@ Outcome simulate(const Setup& setup, std::uint64_t seed, const RunHooks& hooks) 
       setup.topology && scenario.fabric.has_network() && (steps || setup.flows)) {
     network.emplace(events, *setup.topology, scenario.fabric.model(),
                     Network::Options{scenario.fabric.fast_forward && steps, setup.flows != nullptr,
-                                     scenario.workload.jitter, seed});
+                                     scenario.workload.jitter, seed, outcome.traffic});
   }
   std::optional<FlowPlayer> flows;
   if (network && setup.flows) {
-    flows.emplace(events, network->for_flows(), setup.flows->flows, scenario.duration.value_or(kNever));
+    flows.emplace(events, network->for_flows(), setup.flows->flows, outcome.traffic,
+                  scenario.duration.value_or(kNever));
   }
   JobPlayer jobs = with_origins(setup.origins, [&] {
     return JobPlayer(events, setup, std::move(parts), network ? &*network : nullptr, outcome);

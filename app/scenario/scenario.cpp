@@ -2,11 +2,16 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
+#include "sim/error.hpp"
+
 namespace tenantsim {
 
 void TenantConfig::declare(Parameters& p) {
   AccountConfig::declare(p);
   TenantWorkload::declare(p);
+  p.add("network", network, "how the fabric treats its traffic");
 }
 
 void Scenario::declare(Parameters& p) {
@@ -23,21 +28,25 @@ void Scenario::declare(Parameters& p) {
       .unused_when(offline, kNoNetwork, "*.node.gpu_link_rate");
   p.add("topology", topology, "switches and cables")
       .unused_when(!needs_topology(), kNoNetwork)
-      .unused_when(!workload.flows, "a job's communication share already holds its latency", "link_latency");
+      .unused_when(!workload.flows && fabric.fidelity != "packet",
+                   "a job's communication share already holds its latency", "link_latency");
   p.add("fabric", fabric, "how the network carries traffic");
   p.add("scheduler", scheduler, "who runs when, and where").unused_when(!has_jobs(), "there are no jobs");
   p.add("tenants", tenants,
         "departments, tenants, and their projects and users (tenant/project/user); one without an entry has no quota")
-      .unused_when(offline, kNoNetwork, "*.comm");
+      .unused_when(offline, kNoNetwork, "*.comm")
+      .unused_when(offline, kNoNetwork, "*.network");
   p.add("services", services, "serving capacity, which is set aside first and never evicted");
   p.add("reservations", reservations, "nodes that are kept for one tenant for a time");
   p.add("prices", prices, "what the ledger charges");
+  p.add("faults", faults, "what goes wrong")
+      .unused_when(fabric.fidelity != "packet", "links and switches fail only at packet fidelity");
   p.add("workload", workload, "the work to do")
       .unused_when(offline, kNoNetwork, "comm")
       .unused_when(offline, kNoNetwork, "jobs.*.comm")
       .unused_when(offline, kNoNetwork, "reference_rate")
       .unused_when(offline, kNoNetwork, "jitter")
-      .unused_when(fabric.fast_forward, "fabric.fast_forward is on", "jitter")
+      .unused_when(fabric.fast_forward && fabric.fidelity != "packet", "fabric.fast_forward is on", "jitter")
       .unused_when(!draws_jobs(), kNoArrivals, "load")
       .unused_when(!draws_jobs(), kNoArrivals, "load_gpus");
   p.add("variants", variants, "designs for `compare`, each a set of dotted keys with their values");
@@ -45,6 +54,21 @@ void Scenario::declare(Parameters& p) {
 
 bool Scenario::draws_jobs() const {
   return std::ranges::any_of(tenants, [](const auto& tenant) { return tenant.value.arrivals.has_value(); });
+}
+
+TrafficPlan Scenario::traffic_of(std::span<const std::string> names) const {
+  const std::optional<Mechanisms> mechanisms = fabric.model().mechanisms;
+  std::vector<Named<TenantNetwork>> settings;
+  for (const std::string& name : names) {
+    const auto entry = std::ranges::find(tenants, name, &Named<TenantConfig>::name);
+    settings.push_back({name, entry == tenants.end() ? TenantNetwork{} : entry->value.network});
+    if (settings.back().value.transport == "tcp" && mechanisms && !mechanisms->ethernet) {
+      throw SettingError(
+          fmt::format("tenants.{}.network.transport", name),
+          fmt::format("TCP needs Ethernet, and the fabric is {}. Write rdma, or change fabric.kind.", fabric.kind));
+    }
+  }
+  return plan_traffic(fabric.classes, settings);
 }
 
 }  // namespace tenantsim

@@ -2,10 +2,13 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
+#include <string>
 #include <vector>
 
 #include "models/cluster/pool.hpp"
 #include "models/network/fabric.hpp"
+#include "models/network/faults.hpp"
 #include "models/scheduler/calendar.hpp"
 #include "models/scheduler/config.hpp"
 #include "models/workload/config.hpp"
@@ -15,6 +18,8 @@
 namespace tenantsim {
 
 struct TenantConfig : TenantWorkload, AccountConfig {
+  TenantNetwork network;
+
   void declare(Parameters& p);
 };
 
@@ -31,12 +36,15 @@ struct Scenario {
   std::vector<Named<ServiceConfig>> services;
   std::vector<Named<ReservationConfig>> reservations;
   Prices prices;
+  FaultsConfig faults;
   WorkloadConfig workload;
   std::vector<Named<Overrides>> variants;
 
   void declare(Parameters& p);
   bool needs_topology() const { return fabric.has_network() || scheduler.reads_topology(); }
   bool draws_jobs() const;
+  /// For these tenants, in their order. Throws SettingError.
+  TrafficPlan traffic_of(std::span<const std::string> names) const;
   bool has_jobs() const { return draws_jobs() || workload.trace || !workload.jobs.empty(); }
 };
 

@@ -2,10 +2,13 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "models/network/mechanisms.hpp"
+#include "models/network/traffic_plan.hpp"
 #include "sim/parameters.hpp"
 #include "sim/units.hpp"
 
@@ -24,6 +27,8 @@ struct FabricModel {
   double host_efficiency = 1;    ///< Payload carried ÷ link rate, between a NIC and its leaf.
   double fabric_efficiency = 1;  ///< The same between switches.
   std::string description;
+  /// Its buffers, flow control and transport. A fabric without them is played as flows at any fidelity.
+  std::optional<Mechanisms> mechanisms;
 };
 
 /// The settings of one kind of fabric.
@@ -36,6 +41,8 @@ class Fabric {
 
   virtual void declare(Parameters& p) = 0;
   virtual FabricModel model() const = 0;
+  /// The keys of its block that only packets heed.
+  virtual std::vector<std::string_view> packet_keys() const { return {}; }
 };
 
 struct FabricKind {
@@ -51,15 +58,28 @@ std::unique_ptr<Fabric> make_fabric() {
   return std::make_unique<Kind>();
 }
 
+/// How a run is played packet by packet, whatever the fabric.
+struct PacketConfig {
+  std::int64_t limit = 1'000'000'000;
+  Duration sample_every = kMicrosecond * 10;
+  Bytes collective_buffer{8 << 20};
+
+  void declare(Parameters& p);
+};
+
 class FabricConfig {
  public:
   std::string kind = "roce";
   std::string fidelity = "flow";
   bool fast_forward = true;
+  std::vector<Named<TrafficClass>> classes;
+  TcpConfig tcp;
+  PacketConfig packets;
 
   FabricConfig();
   void declare(Parameters& p);
   bool has_network() const { return fidelity != "none"; }
+  bool plays_packets() const { return fidelity == "packet" && model().mechanisms; }
   FabricModel model() const;
 
  private:

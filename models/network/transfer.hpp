@@ -39,6 +39,7 @@ struct Transfer {
   bool lockstep = false;
   /// The time that its traffic inside the nodes takes.
   double least_s = 0;
+  std::size_t tenant = 0;  ///< In the traffic plan.
 };
 
 /// What ECMP hashes for one queue pair. Every engine uses this, so that a connection takes the same path in each.

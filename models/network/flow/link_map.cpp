@@ -159,16 +159,9 @@ std::string LinkMap::name(ResourceId resource) const {
     return fmt::format("the links {} {} {}", up ? "out of" : "into", index < leaves ? "leaf" : "pod",
                        index < leaves ? index : index - leaves);
   }
-  const auto vertex = [&](VertexId id) {
-    const int tier = topology_[id].tier;
-    int first = tier == kEndpointTier ? static_cast<int>(topology_.switches()) : 0;
-    for (int below = kLeafTier; below < tier; ++below) first += topology_.count(below);
-    return fmt::format("{} {}", std::array{"NIC", "leaf", "spine", "core"}[static_cast<std::size_t>(tier)],
-                       id.value() - first);
-  };
   const Link& link = topology_[LinkId(index)];
-  return fmt::format("the link from {} to {}", vertex(up ? link.lower : link.upper),
-                     vertex(up ? link.upper : link.lower));
+  return fmt::format("the link from {} to {}", topology_.name(up ? link.lower : link.upper),
+                     topology_.name(up ? link.upper : link.lower));
 }
 
 Duration LinkMap::latency(const Transfer& transfer) const {

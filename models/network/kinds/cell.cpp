@@ -9,29 +9,46 @@
 namespace tenantsim {
 namespace {
 
+constexpr Bytes kJericho3Buffer{std::int64_t{12} << 30};
+
 class Cell : public Fabric {
  public:
   void declare(Parameters& p) override {
-    p.add("speedup", speedup_, "bandwidth between switches ÷ the topology's; 20 fabric ports to 18 host ports is 1.11")
-        .between(1, 4);
-    p.add("cell_size", cell_size_, "payload of a cell").between(Bytes{32}, Bytes{4096});
-    p.add("cell_header", cell_header_, "what a cell adds to its payload; an assumption, to replace with your vendor's")
-        .between(Bytes{}, Bytes{256});
-    headers::declare_mtu(p, mtu_);
+    cells_.declare(p);
+    headers::declare_mtu(p, mtu_, headers::kJumboPayload);
+    p.add("buffer", buffer_, "each leaf's, for its virtual output queues; the default size is a Jericho3's");
+    p.add("ecn", ecn_, "virtual output queues mark packets, and their senders slow down (DCQCN at its defaults)");
+    p.add("recovery", recovery_, "after a fault");
+  }
+
+  std::vector<std::string_view> packet_keys() const override {
+    return {"credit", "credit_speedup", "train", "buffer", "ecn", "recovery"};
   }
 
   FabricModel model() const override {
-    const double frames = headers::payload_share(mtu_, headers::kRoce - headers::kPreambleAndGap);
-    const double cells = headers::payload_share(cell_size_, cell_header_.value());
-    return {Routing::kPooled, 1, headers::payload_share(mtu_, headers::kRoce), frames * cells * speedup_,
-            fmt::format("cell spraying, speed-up {}", speedup_)};
+    const Mechanisms parts{.framing = headers::roce_framing(mtu_),
+                           .balancing = Balancing::kByLoad,
+                           .backpressure = Backpressure::kPauses,
+                           .shared = buffer_,
+                           .control = ecn_ ? Control::kDcqcn : Control::kNone,
+                           .cells = cells_,
+                           .recovery = recovery_};
+    const double frames = mtu_.value() / (parts.framing.wire(mtu_.value()) - headers::kPreambleAndGap);
+    const double cells = headers::payload_share(cells_.size, cells_.header.value());
+    return {Routing::kPooled,
+            1,
+            parts.framing.efficiency(),
+            frames * cells * cells_.speedup,
+            fmt::format("cell spraying, speed-up {}", cells_.speedup),
+            parts};
   }
 
  private:
-  double speedup_ = 1.11;
-  Bytes cell_size_{256};
-  Bytes cell_header_{16};
+  CellConfig cells_;
   Bytes mtu_ = headers::kLargestRdmaPayload;
+  SharedBufferConfig buffer_{.size = kJericho3Buffer};
+  bool ecn_ = false;
+  RecoveryConfig recovery_{.convergence = kMicrosecond * 500};
 };
 
 const Registry<FabricKind>::Add kCell(

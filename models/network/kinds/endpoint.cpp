@@ -1,6 +1,5 @@
 // Endpoint-scheduled Ethernet, in the manner of Ultra Ethernet: the NIC sprays packets over all paths. Each packet
-// carries its own delivery and placement headers, so that it can arrive in any order. Flow fidelity leaves out
-// acknowledgements, trimming and retransmission.
+// carries its own delivery and placement headers, so that it can arrive in any order.
 
 #include "models/network/fabric.hpp"
 #include "models/network/kinds/headers.hpp"
@@ -10,15 +9,39 @@ namespace {
 
 class EndpointScheduled : public Fabric {
  public:
-  void declare(Parameters& p) override { headers::declare_mtu(p, mtu_, Bytes{8192}); }
+  void declare(Parameters& p) override {
+    headers::declare_mtu(p, mtu_, headers::kJumboPayload);
+    p.add("window", window_,
+          "the most that a connection has unacknowledged; by default 1.5 bandwidth-delay products of its path")
+        .at_least(Bytes{16'384});
+    spray_.declare(p);
+    p.add("recovery", recovery_, "after a fault");
+  }
+
+  std::vector<std::string_view> packet_keys() const override {
+    return {"control", "paths", "trimming", "queue", "target_delay", "recovery"};
+  }
 
   FabricModel model() const override {
-    const double efficiency = headers::payload_share(mtu_, headers::kUltraEthernet);
-    return {Routing::kPooled, 1, efficiency, efficiency, "packet spraying"};
+    const Mechanisms parts{
+        .framing = {mtu_, headers::kUltraEthernet,
+                    headers::kAckWithCongestionState - headers::kPacketDelivery - headers::kStandardSemantics,
+                    headers::kShortestFrame},
+        .shared = {.size = headers::kTomahawk4Buffer},
+        .control = spray_.control == "credit" ? Control::kNone : Control::kNscc,
+        .selective = true,
+        .window = window_,
+        .spray = spray_,
+        .recovery = recovery_};
+    const double efficiency = parts.framing.efficiency();
+    return {Routing::kPooled, 1, efficiency, efficiency, "packet spraying", parts};
   }
 
  private:
   Bytes mtu_ = headers::kLargestRdmaPayload;
+  std::optional<Bytes> window_;
+  SprayConfig spray_;
+  RecoveryConfig recovery_{.convergence = kMillisecond * 50};
 };
 
 const Registry<FabricKind>::Add kEndpoint({.name = "endpoint",

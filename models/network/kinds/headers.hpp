@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "models/network/mechanisms.hpp"
 #include "sim/parameters.hpp"
 #include "sim/units.hpp"
 
@@ -14,28 +15,38 @@ inline constexpr int kPreambleAndGap = 20;
 inline constexpr int kIpv4 = 20;
 inline constexpr int kUdp = 8;
 inline constexpr int kUdpOverEthernet = kEthernet + kIpv4 + kUdp + kFrameCheck + kPreambleAndGap;
+inline constexpr int kShortestFrame = 64 + kPreambleAndGap;
+inline constexpr int kTcp = kUdpOverEthernet - kUdp + 20;
 inline constexpr int kVxlan = kEthernet + kIpv4 + kUdp + 8;
 
 inline constexpr int kLocalRoute = 8;
 inline constexpr int kBaseTransport = 12;
+inline constexpr int kAckExtended = 4;
 inline constexpr int kInvariantCrc = 4;
 inline constexpr int kVariantCrc = 2;
 inline constexpr int kInfiniBand = kLocalRoute + kBaseTransport + kInvariantCrc + kVariantCrc;
 inline constexpr int kRoce = kUdpOverEthernet + kBaseTransport + kInvariantCrc;
 
 inline constexpr int kPacketDelivery = 12;
+inline constexpr int kAckWithCongestionState = 32;
 inline constexpr int kStandardSemantics = 44;
 inline constexpr int kTransportCrc = 4;
 inline constexpr int kUltraEthernet = kUdpOverEthernet + kPacketDelivery + kStandardSemantics + kTransportCrc;
 
 inline constexpr Bytes kLargestRdmaPayload{4096};
+inline constexpr Bytes kJumboPayload{9000};
+inline constexpr Bytes kTomahawk4Buffer{119'000'000};
 
 constexpr double payload_share(Bytes payload, double overhead) {
   return payload.value() / (payload.value() + overhead);
 }
 
+constexpr Framing roce_framing(Bytes mtu, int overlay = 0) {
+  return {mtu, kRoce + overlay, kAckExtended, kShortestFrame};
+}
+
 inline void declare_mtu(Parameters& p, Bytes& mtu, Bytes largest = kLargestRdmaPayload) {
-  p.add("mtu", mtu, "payload of a packet").between(Bytes{256}, largest);
+  p.add("mtu", mtu, "payload of a packet").between(Bytes{1}, largest);
 }
 
 }  // namespace tenantsim::headers

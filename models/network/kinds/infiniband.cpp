@@ -1,4 +1,4 @@
-// InfiniBand in one subnet. Flow fidelity leaves out credits, and takes adaptive routing to balance perfectly.
+// InfiniBand in one subnet: credits for each virtual lane, so that nothing is dropped for lack of room.
 
 #include "models/network/fabric.hpp"
 #include "models/network/kinds/headers.hpp"
@@ -12,17 +12,40 @@ class InfiniBand : public Fabric {
     p.add("routing", routing_, "how traffic picks its uplinks")
         .one_of({{"adaptive", "switches choose for each packet"}, {"static", "by destination"}});
     headers::declare_mtu(p, mtu_);
+    p.add("buffer", buffer_,
+          "receive buffer of each port and lane; a link carries at most this much in a round trip, so faster or longer "
+          "links need more. By default 256 KiB for each 400 Gb/s of the link, and no less")
+        .between(Bytes{16'384}, Bytes{std::int64_t{1} << 30});
+    p.add("congestion_control", congestion_control_, "switches mark packets (FECN), and their senders slow down");
+    p.add("becn", becn_, "how senders slow down").unused_when(!congestion_control_, "congestion_control is off");
+    p.add("recovery", recovery_, "after a fault");
   }
 
+  std::vector<std::string_view> packet_keys() const override { return {"becn", "recovery"}; }
+
   FabricModel model() const override {
-    const double efficiency = headers::payload_share(mtu_, headers::kInfiniBand);
-    if (routing_ == "static") return {Routing::kStatic, 1, efficiency, efficiency, "static routes"};
-    return {Routing::kPooled, 1, efficiency, efficiency, "adaptive routing"};
+    const bool adaptive = routing_ == "adaptive";
+    const Mechanisms parts{.framing = {mtu_, headers::kInfiniBand, headers::kAckExtended},
+                           .ethernet = false,
+                           .balancing = adaptive ? Balancing::kByLoad : Balancing::kByDestination,
+                           .backpressure = Backpressure::kCredits,
+                           .lane_buffer = buffer_,
+                           .control = congestion_control_ ? Control::kBecn : Control::kNone,
+                           .becn = becn_,
+                           .selective = adaptive,
+                           .recovery = recovery_};
+    const double efficiency = parts.framing.efficiency();
+    if (!adaptive) return {Routing::kStatic, 1, efficiency, efficiency, "static routes", parts};
+    return {Routing::kPooled, 1, efficiency, efficiency, "adaptive routing", parts};
   }
 
  private:
   std::string routing_ = "adaptive";
   Bytes mtu_ = headers::kLargestRdmaPayload;
+  std::optional<Bytes> buffer_;
+  bool congestion_control_ = false;
+  BecnConfig becn_;
+  RecoveryConfig recovery_{.convergence = kMillisecond};
 };
 
 const Registry<FabricKind>::Add kInfiniBand(

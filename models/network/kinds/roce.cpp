@@ -1,4 +1,4 @@
-// RoCEv2. Flow fidelity leaves out PFC and DCQCN, which is to say that they find the fair rates at once.
+// RoCEv2: shared buffers that pause their senders (PFC), and marks that slow them first (DCQCN).
 
 #include "models/network/fabric.hpp"
 #include "models/network/kinds/headers.hpp"
@@ -11,29 +11,76 @@ class Roce : public Fabric {
  public:
   void declare(Parameters& p) override {
     p.add("routing", routing_, "how traffic picks its uplinks")
-        .one_of({{"ecmp", "by a hash of each queue pair"}, {"adaptive", "switches choose for each packet"}});
+        .one_of({{"ecmp", "by a hash of each queue pair"},
+                 {"flowlet", "switches choose whenever a queue pair has been silent; flow fidelity takes it for ecmp"},
+                 {"adaptive", "switches choose for each packet"}});
+    p.add("flowlet_gap", flowlet_gap_, "the silence that lets a queue pair change its port")
+        .between(Duration{10}, kSecond)
+        .unused_when(routing_ != "flowlet", "the routing is not flowlet");
     p.add("queue_pairs", queue_pairs_, "queue pairs that carry equal parts of each flow")
         .between(1, 128)
-        .unused_when(routing_ != "ecmp", "adaptive routing hashes nothing");
+        .unused_when(routing_ == "adaptive", "adaptive routing hashes nothing");
     p.add("overlay", overlay_, "encapsulation, from the NIC on")
         .one_of({{"none", "plain IP"}, {"vxlan", "50 more bytes a packet"}});
-    headers::declare_mtu(p, mtu_);
+    headers::declare_mtu(p, mtu_, headers::kJumboPayload);
+    p.add("pfc", pfc_, "a filling buffer pauses the link into it, one priority at a time; otherwise it drops");
+    p.add("ecn", ecn_, "switches mark packets, and their senders slow down (DCQCN)");
+    p.add("dcqcn", dcqcn_, "marking and slowing").unused_when(!ecn_, "ecn is off");
+    p.add("buffer", buffer_, "each switch's; the default size is a Tomahawk 4's")
+        .unused_when(!pfc_, "pfc is off", "headroom");
+    p.add("retransmission", retransmission_, "what is sent again after a loss; by default go-back-n only under ecmp")
+        .one_of({{"go-back-n", "everything from the first packet that came out of order"},
+                 {"selective", "only what was lost"}});
+    p.add("window", window_, "the most that a queue pair has unacknowledged; by default no limit")
+        .at_least(Bytes{16'384});
+    p.add("recovery", recovery_, "after a fault");
+  }
+
+  std::vector<std::string_view> packet_keys() const override {
+    return {"flowlet_gap", "dcqcn", "buffer", "retransmission", "recovery"};
   }
 
   FabricModel model() const override {
     const bool vxlan = overlay_ == "vxlan";
-    const double efficiency = headers::payload_share(mtu_, headers::kRoce + (vxlan ? headers::kVxlan : 0));
-    const std::string overlay = vxlan ? ", VXLAN" : "";
-    if (routing_ == "adaptive") return {Routing::kPooled, 1, efficiency, efficiency, "adaptive routing" + overlay};
-    return {Routing::kHashed, queue_pairs_, efficiency, efficiency,
-            "ECMP, " + counted(queue_pairs_, "queue pair") + overlay};
+    const bool adaptive = routing_ == "adaptive";
+    const bool ecmp = routing_ == "ecmp";
+    const Mechanisms parts{.framing = headers::roce_framing(mtu_, vxlan ? headers::kVxlan : 0),
+                           .balancing = adaptive ? Balancing::kByLoad
+                                        : ecmp   ? Balancing::kByHash
+                                                 : Balancing::kByFlowlet,
+                           .flowlet_gap = flowlet_gap_,
+                           .queue_pairs = adaptive ? 1 : queue_pairs_,
+                           .backpressure = pfc_ ? Backpressure::kPauses : Backpressure::kNone,
+                           .shared = buffer_,
+                           .control = ecn_ ? Control::kDcqcn : Control::kNone,
+                           .dcqcn = dcqcn_,
+                           .selective = retransmission_ ? *retransmission_ == "selective" : !ecmp,
+                           .window = window_,
+                           .recovery = recovery_};
+    const double efficiency = parts.framing.efficiency();
+    const std::string routing =
+        adaptive ? "adaptive routing" : (ecmp ? "ECMP, " : "flowlets, ") + counted(queue_pairs_, "queue pair");
+    return {adaptive ? Routing::kPooled : Routing::kHashed,
+            parts.queue_pairs,
+            efficiency,
+            efficiency,
+            routing + (vxlan ? ", VXLAN" : "") + (pfc_ ? "" : ", no PFC") + (ecn_ ? "" : ", no ECN"),
+            parts};
   }
 
  private:
   std::string routing_ = "ecmp";
+  Duration flowlet_gap_ = kMicrosecond * 16;
   int queue_pairs_ = 4;
   std::string overlay_ = "none";
   Bytes mtu_ = headers::kLargestRdmaPayload;
+  bool pfc_ = true;
+  bool ecn_ = true;
+  DcqcnConfig dcqcn_;
+  SharedBufferConfig buffer_{.size = headers::kTomahawk4Buffer};
+  std::optional<std::string> retransmission_;
+  std::optional<Bytes> window_;
+  RecoveryConfig recovery_{.convergence = kMillisecond * 50};
 };
 
 const Registry<FabricKind>::Add kRoce(

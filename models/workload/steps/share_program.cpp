@@ -34,6 +34,7 @@ Program share_program(const Job& job, Duration work, const Pool& pool, const All
 
   Transfer transfer = Registry<Pattern>::get(job.comm.pattern).plan(ranks_of(pool, allocation), bytes);
   transfer.key = key;
+  transfer.tenant = job.tenant.index();
   // The stated runtime already holds the traffic inside nodes, which so only limits what faster NICs can gain.
   transfer.least_s = std::min(transfer.least_s, bytes / reference_rate.bytes_per_s);
   program.phases.push_back({.compute_s = compute_s - hidden_s});

@@ -1,0 +1,146 @@
+// The parts that a kind of fabric is put together from. A setting that is left empty follows from the link rates and
+// latencies, so that the defaults stay tuned on any topology.
+
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "sim/parameters.hpp"
+#include "sim/units.hpp"
+
+namespace tenantsim {
+
+/// How a switch chooses among equally short paths.
+enum class Balancing : std::uint8_t {
+  kByDestination,
+  kByHash,
+  kByFlowlet,  ///< A connection keeps its port until it falls silent.
+  kByLoad,     ///< For each packet.
+};
+
+/// What keeps a switch's buffer from overflowing.
+enum class Backpressure : std::uint8_t {
+  kCredits,  ///< A link sends only what the buffer at its far end has room for.
+  kPauses,   ///< PFC.
+  kNone,     ///< What does not fit is dropped or trimmed.
+};
+
+/// What sets a sender's pace.
+enum class Control : std::uint8_t { kNone, kBecn, kDcqcn, kNscc, kDctcp };
+
+struct Framing {
+  Bytes mtu;
+  int overhead = 0;   ///< Bytes that a data packet adds on the wire.
+  int ack_extra = 0;  ///< An acknowledgement is a packet without payload, and this much more.
+  int shortest = 0;   ///< What a packet is padded to on the wire.
+
+  double wire(double payload) const { return payload + overhead < shortest ? shortest : payload + overhead; }
+  double efficiency() const { return mtu.value() / wire(mtu.value()); }
+};
+
+struct RecoveryConfig {
+  Duration convergence;
+  Duration detection = kMicrosecond * 100;
+  std::optional<Duration> timeout;
+  int retries = 15;
+
+  void declare(Parameters& p);
+};
+
+struct SharedBufferConfig {
+  Bytes size;
+  double alpha = 0.25;
+  std::optional<Bytes> headroom;
+
+  void declare(Parameters& p);
+};
+
+/// Zhu et al., SIGCOMM 2015, retuned for links ten times as fast.
+struct DcqcnConfig {
+  std::optional<Bytes> kmin;
+  std::optional<Bytes> kmax;
+  double pmax = 0.2;
+  double gain = 1.0 / 256;
+  Duration alpha_period = kMicrosecond;
+  Duration cut_gap = kMicrosecond * 4;
+  Duration rise_period = kMicrosecond * 300;
+  std::optional<Bytes> byte_counter;
+  int fast_recovery = 1;
+  std::optional<Rate> additive;
+  std::optional<Rate> hyper;
+  std::optional<Rate> min_rate;
+  bool keep_target = true;
+
+  void declare(Parameters& p);
+};
+
+/// InfiniBand's congestion control: switches set FECN, receivers answer with BECN, and senders space their packets.
+struct BecnConfig {
+  double threshold = 0.5;
+  double step = 0.1;
+  Duration timer = kMicrosecond * 10;
+
+  void declare(Parameters& p);
+};
+
+/// Ultra Ethernet's transport and the switch queues that it expects.
+struct SprayConfig {
+  std::string control = "window";
+  int paths = 64;
+  bool trimming = true;
+  std::optional<Bytes> queue;
+  std::optional<Duration> target_delay;
+
+  void declare(Parameters& p);
+};
+
+struct CellConfig {
+  double speedup = 1.11;
+  Bytes size{256};
+  Bytes header{16};
+  Bytes credit{4096};
+  double credit_speedup = 1.03;
+  std::optional<Bytes> egress_buffer;
+  int train = 32;
+
+  void declare(Parameters& p);
+};
+
+/// DCTCP (RFC 8257), for the tenants that use TCP.
+struct TcpConfig {
+  Bytes mtu{8960};
+  std::optional<Bytes> mark_above;
+
+  void declare(Parameters& p);
+  Framing framing() const;
+};
+
+/// A window, by default: this many bandwidth-delay products of the longest path.
+inline constexpr double kWindowInBdps = 1.5;
+
+/// One fabric, as the parts that it combines.
+struct Mechanisms {
+  Framing framing;
+  bool ethernet = true;
+  Balancing balancing = Balancing::kByHash;
+  Duration flowlet_gap;
+  int queue_pairs = 1;
+  Backpressure backpressure = Backpressure::kNone;
+  std::optional<Bytes> lane_buffer;
+  SharedBufferConfig shared;
+  Control control = Control::kNone;
+  DcqcnConfig dcqcn;
+  BecnConfig becn;
+  bool selective = false;       ///< Otherwise go-back-N.
+  std::optional<Bytes> window;  ///< The most payload that a queue pair has unacknowledged.
+  std::optional<SprayConfig> spray;
+  std::optional<CellConfig> cells;
+  RecoveryConfig recovery;
+
+  /// Under credits: the receive buffer for each lane of a link with this rate.
+  Bytes lane_buffer_at(Rate rate) const;
+};
+
+}  // namespace tenantsim

@@ -1,0 +1,63 @@
+#include "models/network/traffic_plan.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "sim/error.hpp"
+#include "sim/text.hpp"
+
+namespace tenantsim {
+namespace {
+
+constexpr std::string_view kDefaultClass = "default";
+
+Lane lane_of(const Named<TenantNetwork>& tenant, std::span<const Named<TrafficClass>> classes) {
+  Lane lane{.name = tenant.value.traffic_class.value_or(std::string(kDefaultClass)),
+            .tcp = tenant.value.transport == "tcp"};
+  const auto found = std::ranges::find(classes, lane.name, &Named<TrafficClass>::name);
+  if (found != classes.end()) {
+    lane.weight = found->value.weight;
+  } else if (lane.name != kDefaultClass) {
+    std::vector<std::string> known{std::string(kDefaultClass)};
+    for (const Named<TrafficClass>& entry : classes) known.push_back(entry.name);
+    throw SettingError(fmt::format("tenants.{}.network.class", tenant.name),
+                       fmt::format("fabric.classes has no {}. {}", quote(lane.name), suggest(lane.name, known)));
+  }
+  return lane;
+}
+
+}  // namespace
+
+void TrafficClass::declare(Parameters& p) {
+  p.add("weight", weight, "its share of a busy link, against the other classes that have traffic there")
+      .between(0.01, 1000);
+}
+
+void TenantNetwork::declare(Parameters& p) {
+  p.add("class", traffic_class, "its entry in fabric.classes; by default `default`, whose weight is 1 unless listed");
+  p.add("rate_limit", rate_limit, "the most that each NIC sends for it, headers included").at_least(Rate{125'000});
+  p.add("transport", transport, "what carries its traffic")
+      .one_of(
+          {{"rdma", "the fabric's own transport"}, {"tcp", "DCTCP, in a lossy priority beside it; needs Ethernet"}});
+}
+
+TrafficPlan plan_traffic(std::span<const Named<TrafficClass>> classes, std::span<const Named<TenantNetwork>> tenants) {
+  if (tenants.empty()) return {};
+  TrafficPlan plan{.lanes = {}, .tenants = {}};
+  for (const Named<TenantNetwork>& tenant : tenants) {
+    const Lane lane = lane_of(tenant, classes);
+    const auto same = [&](const Lane& other) { return other.name == lane.name && other.tcp == lane.tcp; };
+    const auto index = static_cast<std::size_t>(std::ranges::find_if(plan.lanes, same) - plan.lanes.begin());
+    if (index == kMostLanes) {
+      throw SettingError("fabric.classes", fmt::format("a link has {} lanes, and the tenants need more: one for each "
+                                                       "class and transport. Put some of them in one class.",
+                                                       kMostLanes));
+    }
+    if (index == plan.lanes.size()) plan.lanes.push_back(lane);
+    plan.tenants.push_back({tenant.name, index, tenant.value.rate_limit});
+  }
+  return plan;
+}
+
+}  // namespace tenantsim

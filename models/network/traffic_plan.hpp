@@ -1,0 +1,55 @@
+// How the network tells tenants apart: classes, rate limits and transports.
+
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/parameters.hpp"
+#include "sim/units.hpp"
+
+namespace tenantsim {
+
+/// Ethernet has this many priorities, and InfiniBand usually as many data lanes.
+inline constexpr std::size_t kMostLanes = 8;
+
+struct TrafficClass {
+  double weight = 1;
+
+  void declare(Parameters& p);
+};
+
+struct TenantNetwork {
+  std::optional<std::string> traffic_class;
+  std::optional<Rate> rate_limit;
+  std::string transport = "rdma";
+
+  void declare(Parameters& p);
+};
+
+/// A queue of its own at every port: a virtual lane, or a priority. Each class has one for each transport in use.
+struct Lane {
+  std::string name;
+  double weight = 1;
+  bool tcp = false;
+};
+
+struct TenantTraffic {
+  std::string name;
+  std::size_t lane = 0;
+  std::optional<Rate> rate_limit;  ///< On the wire, at each NIC.
+};
+
+/// Its default is one tenant in one lane.
+struct TrafficPlan {
+  std::vector<Lane> lanes{Lane{}};
+  std::vector<TenantTraffic> tenants{TenantTraffic{}};
+};
+
+/// For `tenants`, in their order. Throws SettingError.
+TrafficPlan plan_traffic(std::span<const Named<TrafficClass>> classes, std::span<const Named<TenantNetwork>> tenants);
+
+}  // namespace tenantsim
