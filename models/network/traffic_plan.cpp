@@ -12,8 +12,8 @@ namespace {
 
 constexpr std::string_view kDefaultClass = "default";
 
-Lane lane_of(const Named<TenantNetwork>& tenant, std::span<const Named<TrafficClass>> classes) {
-  Lane lane{.name = tenant.value.traffic_class.value_or(std::string(kDefaultClass)),
+TrafficLane lane_of(const Named<TenantNetwork>& tenant, std::span<const Named<TrafficClass>> classes) {
+  TrafficLane lane{.name = tenant.value.traffic_class.value_or(std::string(kDefaultClass)),
             .tcp = tenant.value.transport == "tcp"};
   const auto found = std::ranges::find(classes, lane.name, &Named<TrafficClass>::name);
   if (found != classes.end()) {
@@ -46,8 +46,8 @@ TrafficPlan plan_traffic(std::span<const Named<TrafficClass>> classes, std::span
   if (tenants.empty()) return {};
   TrafficPlan plan{.lanes = {}, .tenants = {}};
   for (const Named<TenantNetwork>& tenant : tenants) {
-    const Lane lane = lane_of(tenant, classes);
-    const auto same = [&](const Lane& other) { return other.name == lane.name && other.tcp == lane.tcp; };
+    const TrafficLane lane = lane_of(tenant, classes);
+    const auto same = [&](const TrafficLane& other) { return other.name == lane.name && other.tcp == lane.tcp; };
     const auto index = static_cast<std::size_t>(std::ranges::find_if(plan.lanes, same) - plan.lanes.begin());
     if (index == kMostLanes) {
       throw SettingError("fabric.classes", fmt::format("a link has {} lanes, and the tenants need more: one for each "

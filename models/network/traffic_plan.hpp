@@ -31,7 +31,7 @@ struct TenantNetwork {
 };
 
 /// A queue of its own at every port: a virtual lane, or a priority. Each class has one for each transport in use.
-struct Lane {
+struct TrafficLane {
   std::string name;
   double weight = 1;
   bool tcp = false;
@@ -45,7 +45,7 @@ struct TenantTraffic {
 
 /// Its default is one tenant in one lane.
 struct TrafficPlan {
-  std::vector<Lane> lanes{Lane{}};
+  std::vector<TrafficLane> lanes{TrafficLane{}};
   std::vector<TenantTraffic> tenants{TenantTraffic{}};
 };
 
