@@ -25,6 +25,7 @@ class Timer;
 class EventQueue {
  public:
   Time now() const { return now_; }
+  Time next_due() const { return due_.empty() ? kNever : due_.top_priority().time; }
 
   /// Fires the next timer, unless it is due after `stage` of the instant `limit`. Says whether it fired one.
   bool fire_next(Time limit = kNever, Stage stage = Stage::kShare);

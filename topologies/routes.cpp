@@ -10,15 +10,15 @@
 
 namespace tenantsim {
 
-Routes::Routes(const Topology& topology)
+Routes::Routes(const Topology& topology, const std::vector<bool>& down)
     : topology_(topology),
-      graph_(topology),
+      graph_(topology, kCoreTier, down),
       ports_(topology.switches()),
       port_sets_(topology.switches()),
       tables_(static_cast<std::size_t>(topology.count(kLeafTier))) {
   for (std::size_t i = 0; i < topology.links().size(); ++i) {
     const Link& link = topology.links()[i];
-    if (!topology.between_switches(link)) continue;
+    if (!topology.between_switches(link) || (!down.empty() && down[i])) continue;
     ports_[link.lower.index()].push_back({upward(LinkId(i)), link.upper});
     ports_[link.upper.index()].push_back({downward(LinkId(i)), link.lower});
   }
@@ -28,10 +28,15 @@ Routes::Routes(const Topology& topology)
   for (const Endpoint& endpoint : topology.endpoints()) address_.push_back(next_address[endpoint.leaf.index()]++);
 }
 
-const Routes::NextHops& Routes::compute(VertexId at, VertexId leaf) {
+Routes::Table& Routes::table_of(VertexId leaf) {
   Table& table = tables_[leaf.index()];
   if (table.distances.empty()) table = {graph_.distances_to(leaf), std::vector<const NextHops*>(ports_.size())};
-  if (table.distances[at.index()] == SwitchGraph::kUnreachable) {
+  return table;
+}
+
+const Routes::NextHops& Routes::compute(VertexId at, VertexId leaf) {
+  Table& table = table_of(leaf);
+  if (!reaches(at, leaf)) {
     throw RunError(fmt::format("no path leads from switch {} to leaf {}.", at.value(), leaf.value()));
   }
   NextHops hops;

@@ -17,6 +17,17 @@ using ChannelId = Id<struct Channel>;
 constexpr ChannelId upward(LinkId link) { return ChannelId(2 * link.value()); }
 constexpr ChannelId downward(LinkId link) { return ChannelId(2 * link.value() + 1); }
 constexpr LinkId link_of(ChannelId channel) { return LinkId(channel.value() / 2); }
+inline VertexId near_end(const Topology& topology, ChannelId channel) {
+  const Link& link = topology[link_of(channel)];
+  return channel == upward(link_of(channel)) ? link.lower : link.upper;
+}
+inline VertexId far_end(const Topology& topology, ChannelId channel) {
+  return near_end(topology, ChannelId(channel.index() ^ 1U));
+}
+/// "leaf 3 to spine 1".
+inline std::string name_of(const Topology& topology, ChannelId channel) {
+  return topology.name(near_end(topology, channel)) + " to " + topology.name(far_end(topology, channel));
+}
 
 /// Each switch's forwarding table: for a destination leaf, the ports that lie on shortest paths to it. Entries are
 /// worked out when first asked for, and equal sets of ports are stored once a switch.
@@ -33,7 +44,12 @@ class Routes {
     std::size_t neighbours = 0;  ///< Fewer than the ports where links are parallel.
   };
 
-  explicit Routes(const Topology& topology);
+  /// `down` says of each link whether to leave it out.
+  explicit Routes(const Topology& topology, const std::vector<bool>& down = {});
+
+  bool reaches(VertexId at, VertexId leaf) { return table_of(leaf).distances[at.index()] != SwitchGraph::kUnreachable; }
+  /// The number that static routes take an endpoint for.
+  std::size_t address(EndpointId endpoint) const { return address_[endpoint.index()]; }
 
   /// Throws RunError if there is no path.
   const NextHops& toward(VertexId at, VertexId leaf) {
@@ -75,6 +91,7 @@ class Routes {
     std::vector<const NextHops*> next_hops;
   };
 
+  Table& table_of(VertexId leaf);
   const NextHops& compute(VertexId at, VertexId leaf);
 
   const Topology& topology_;

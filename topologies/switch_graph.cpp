@@ -11,10 +11,13 @@ struct SwitchGraph::Graph {
   boost::adjacency_list<boost::vecS, boost::vecS, boost::undirectedS> edges;
 };
 
-SwitchGraph::SwitchGraph(const Topology& topology, int top_tier) : graph_(std::make_unique<Graph>()) {
+SwitchGraph::SwitchGraph(const Topology& topology, int top_tier, const std::vector<bool>& down)
+    : graph_(std::make_unique<Graph>()) {
   graph_->edges = decltype(Graph::edges)(topology.switches());
   std::vector<VertexId> last_lower(topology.switches());
-  for (const Link& link : topology.links()) {
+  for (std::size_t i = 0; i < topology.links().size(); ++i) {
+    const Link& link = topology.links()[i];
+    if (!down.empty() && down[i]) continue;
     if (!topology.between_switches(link) || topology[link.upper].tier > top_tier) continue;
     if (std::exchange(last_lower[link.upper.index()], link.lower) == link.lower) continue;
     boost::add_edge(link.lower.index(), link.upper.index(), graph_->edges);

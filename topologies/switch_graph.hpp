@@ -13,8 +13,8 @@ class SwitchGraph {
  public:
   static constexpr std::uint8_t kUnreachable = UINT8_MAX;
 
-  /// Leaves out the links to switches above `top_tier`.
-  explicit SwitchGraph(const Topology& topology, int top_tier = kCoreTier);
+  /// Leaves out the links to switches above `top_tier`, and those that are `down`.
+  explicit SwitchGraph(const Topology& topology, int top_tier = kCoreTier, const std::vector<bool>& down = {});
   SwitchGraph(const SwitchGraph&) = delete;
   SwitchGraph& operator=(const SwitchGraph&) = delete;
   ~SwitchGraph();

@@ -5,6 +5,7 @@
 #include "app/results/metrics.hpp"
 #include "app/results/run_tables.hpp"
 #include "app/run/simulate.hpp"
+#include "app/text/network_text.hpp"
 #include "app/text/run_text.hpp"
 
 namespace tenantsim {
@@ -26,6 +27,7 @@ class RunCommand : public Command {
     const std::string json = summary_json(summary);
     if (folder) folder->write({"run", outcome.seed, setup.resolved, json, run_tables(setup, outcome)});
     console.out << (output_.json ? json : run_text(setup.scenario, summary));
+    if (!output_.json && outcome.network) console.out << '\n' << network_text(*setup.topology, *outcome.network);
     print_remarks(console, remarks_on(setup, summary));
   }
 

@@ -63,6 +63,31 @@ class Lister {
     at["contention_gpu_hours"].add(jobs.contention_gpu_hours, "GPU-hours");
   }
 
+  void add(const TenantPackets& packets) const {
+    const Lister& at = *this;
+    at["packets"].add(packets.sent);
+    at["resent"].add(packets.resent);
+    at["delivered_bytes"].add(packets.delivered_bytes);
+    at["latency_s"].add(packets.latency_s, "s");
+  }
+
+  void add(const NetworkReport& network) const {
+    const Lister& at = *this;
+    at["packet_hops"].add(network.packet_hops);
+    at["drops"].add(network.total.drops);
+    at["trims"].add(network.total.trims);
+    at["pauses"].add(network.total.pauses);
+    at["ecn_marks"].add(network.total.marks);
+    at["reordered"].add(network.total.reordered);
+    at["timeouts"].add(network.timeouts);
+    at["peak_queue_bytes"].add(network.total.peak_queue);
+    at["peak_buffer"].add(network.peak_buffer, "ratio");
+    add(network.all);
+    for (const TenantPackets& tenant : network.tenants) {
+      if (!tenant.name.empty()) at["tenants"][tenant.name].add(tenant);
+    }
+  }
+
  private:
   std::vector<Metric>& metrics_;
   std::vector<std::string> path_;
@@ -86,6 +111,7 @@ std::vector<Metric> metrics_of(const Summary& summary) {
     root["flows"]["unfinished"].add(summary.flows->unfinished);
     root["flows"]["time_s"].add(summary.flows->time_s, "s");
   }
+  if (summary.network) root["network"].add(*summary.network);
   for (const auto& [name, load] : summary.pool_loads) root["pools"][name]["offered_load"].add(load, "ratio");
   for (const auto& [name, tenant] : summary.tenants) root["tenants"][name].add(tenant);
   for (const LedgerRow& row : summary.ledger) {

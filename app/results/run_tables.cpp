@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 
+#include "app/results/network_tables.hpp"
 #include "app/results/summary.hpp"
 #include "app/results/table_builder.hpp"
 #include "app/run/job_player.hpp"
@@ -176,6 +177,7 @@ std::vector<Table> run_tables(const Setup& setup, const Outcome& outcome) {
   tables.push_back(flows_table(setup.flows ? setup.flows->flows : no_flows, outcome));
   tables.push_back(nodes_table(setup));
   add_sharing_tables(setup, outcome, tables);
+  if (outcome.network) add_network_tables(*setup.topology, *outcome.network, tables);
   return tables;
 }
 

@@ -208,6 +208,8 @@ Summary summarise(const Setup& setup, const Outcome& outcome) {
   summary.never_submitted = static_cast<std::int64_t>(outcome.never_submitted);
   summarise_demand(setup, outcome, summary);
   summarise_sharing(setup, outcome, summary);
+  summary.network = outcome.network;
+  if (summary.network) summary.network->samples = std::vector<LinkSample>();
   summary.recorded = recorded_waits(outcome, warmup);
   if (setup.flows) summarise_flows(setup, outcome, summary);
   return summary;

@@ -65,6 +65,7 @@ struct Summary {
   Fairness fairness;
   RecordedWaits recorded;
   std::optional<FlowsSummary> flows;
+  std::optional<NetworkReport> network;  ///< Without its time series.
   double offered_load = 0;
   std::vector<Named<double>> pool_loads;
   double multi_node_share = 0;

@@ -1,5 +1,7 @@
 #include "app/run/network.hpp"
 
+#include <utility>
+
 namespace tenantsim {
 
 Network::Network(EventQueue& events, const Topology& topology, const FabricModel& fabric, const Options& options)
@@ -9,6 +11,15 @@ Network::Network(EventQueue& events, const Topology& topology, const FabricModel
   }
   if (options.fast_forward) fast_forward_.emplace(events, links_, options.seed, engine_ ? &*engine_ : nullptr);
 }
+
+Network::Network(EventQueue& events, const Topology& topology, const FabricConfig& fabric, double jitter,
+                 PacketEngine::Options options)
+    : links_(topology, fabric.model(), options.seed) {
+  const std::uint64_t seed = options.seed;
+  every_step_.emplace(events, packets_.emplace(events, topology, fabric, links_, std::move(options)), jitter, seed);
+}
+
+std::optional<NetworkReport> Network::report() { return packets_ ? std::optional(packets_->report()) : std::nullopt; }
 
 ProgramRunner& Network::for_jobs() {
   if (fast_forward_) return *fast_forward_;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "models/network/flow/flow_engine.hpp"
+#include "models/network/packet/packet_engine.hpp"
 #include "models/workload/steps/every_step.hpp"
 #include "models/workload/steps/fast_forward.hpp"
 
@@ -21,7 +22,12 @@ class Network {
   };
 
   Network(EventQueue& events, const Topology& topology, const FabricModel& fabric, const Options& options);
+  /// At packet fidelity, which plays every step.
+  Network(EventQueue& events, const Topology& topology, const FabricConfig& fabric, double jitter,
+          PacketEngine::Options options);
 
+  /// What its packets have met, if it has any.
+  std::optional<NetworkReport> report();
   ProgramRunner& for_jobs();
   std::string link_name(int link) const { return links_.name(ResourceId(link)); }
   /// For transfers that happen once, and so are always played.
@@ -30,6 +36,7 @@ class Network {
  private:
   LinkMap links_;
   std::optional<FlowEngine> engine_;
+  std::optional<PacketEngine> packets_;
   std::optional<EveryStep> every_step_;
   std::optional<FastForward> fast_forward_;
 };

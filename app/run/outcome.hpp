@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "models/cluster/cluster.hpp"
+#include "models/network/packet/report.hpp"
 #include "models/network/traffic_plan.hpp"
 #include "models/scheduler/scheduler.hpp"
 #include "models/workload/feed.hpp"
@@ -85,7 +86,8 @@ struct Outcome {
   std::vector<Booking> bookings;
   std::vector<Allocation> services;
   std::vector<Availability> availability;
-  std::unique_ptr<JobFeed> feed;  ///< Owns the jobs that the records point to.
+  std::optional<NetworkReport> network;  ///< At packet fidelity.
+  std::unique_ptr<JobFeed> feed;         ///< Owns the jobs that the records point to.
 };
 
 }  // namespace tenantsim

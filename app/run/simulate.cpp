@@ -10,6 +10,7 @@
 #include "app/run/flow_player.hpp"
 #include "app/run/job_player.hpp"
 #include "app/run/network.hpp"
+#include "app/run/packet_budget.hpp"
 #include "sim/text.hpp"
 
 namespace tenantsim {
@@ -65,8 +66,16 @@ Outcome simulate(const Setup& setup, std::uint64_t seed, const RunHooks& hooks) 
 
   EventQueue events;
   std::optional<Network> network;
-  if (const bool steps = has_steps(setup, outcome.feed->all());
-      setup.topology && scenario.fabric.has_network() && (steps || setup.flows)) {
+  const Time cut = scenario.drain ? kNever : scenario.duration.value_or(kNever);
+  if (scenario.fabric.plays_packets()) {
+    with_origins(setup.origins, [&] {
+      check_packet_budget(setup, outcome.feed->all(), setup.flows ? setup.flows->flows : std::span<const ListedFlow>());
+      network.emplace(
+          events, *setup.topology, scenario.fabric, scenario.workload.jitter,
+          PacketEngine::Options{outcome.traffic, locate_faults(scenario.faults, *setup.topology), seed, cut});
+    });
+  } else if (const bool steps = has_steps(setup, outcome.feed->all());
+             setup.topology && scenario.fabric.has_network() && (steps || setup.flows)) {
     network.emplace(events, *setup.topology, scenario.fabric.model(),
                     Network::Options{scenario.fabric.fast_forward && steps, setup.flows != nullptr,
                                      scenario.workload.jitter, seed, outcome.traffic});
@@ -86,7 +95,6 @@ Outcome simulate(const Setup& setup, std::uint64_t seed, const RunHooks& hooks) 
     return static_cast<double>(jobs.ended() + (flows ? flows->ended() : 0)) /
            static_cast<double>(outcome.feed->all().size() + (flows ? flows->ends().size() : 0));
   };
-  const Time cut = scenario.drain ? kNever : scenario.duration.value_or(kNever);
   Time stop = cut;
   Stage last_stage = Stage::kFault;
   for (std::uint64_t fired = 1; events.fire_next(stop, last_stage); ++fired) {
@@ -100,6 +108,7 @@ Outcome simulate(const Setup& setup, std::uint64_t seed, const RunHooks& hooks) 
   outcome.end = std::max(events.now(), scenario.duration.value_or(Time{}));
   events.advance_to(outcome.end);
 
+  if (network) outcome.network = network->report();
   jobs.finish();
   if (flows) outcome.flow_ends = flows->ends();
   if (!scenario.workload.backlog) outcome.never_submitted = outcome.feed->all().size() - outcome.jobs.size();

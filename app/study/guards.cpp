@@ -260,6 +260,7 @@ class ComparisonGuard {
 
 Remarks remarks_on(const Setup& setup, const Summary& summary) {
   Remarks remarks;
+  if (summary.network) remarks.warnings = summary.network->warnings;
   if (summary.queue_grows) remarks.warnings.push_back(growing_queue(""));
   for (const auto& [pool, load] : summary.pool_loads) {
     if (load > 1 && setup.scenario.duration && !setup.scenario.workload.backlog)

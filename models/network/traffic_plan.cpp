@@ -14,7 +14,7 @@ constexpr std::string_view kDefaultClass = "default";
 
 TrafficLane lane_of(const Named<TenantNetwork>& tenant, std::span<const Named<TrafficClass>> classes) {
   TrafficLane lane{.name = tenant.value.traffic_class.value_or(std::string(kDefaultClass)),
-            .tcp = tenant.value.transport == "tcp"};
+                   .tcp = tenant.value.transport == "tcp"};
   const auto found = std::ranges::find(classes, lane.name, &Named<TrafficClass>::name);
   if (found != classes.end()) {
     lane.weight = found->value.weight;

@@ -1,0 +1,41 @@
+#include "app/run/packet_budget.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "sim/text.hpp"
+
+namespace tenantsim {
+
+void check_packet_budget(const Setup& setup, std::span<const Job> jobs, std::span<const ListedFlow> flows) {
+  const Scenario& scenario = setup.scenario;
+  const Topology& topology = *setup.topology;
+  const double mtu = scenario.fabric.model().mechanisms->framing.mtu.value();
+  const Time cut = scenario.drain ? kNever : scenario.duration.value_or(kNever);
+  double bytes = 0;
+  Time first = kNever;
+  for (const ListedFlow& flow : flows) {
+    if (flow.start >= scenario.duration.value_or(kNever)) continue;
+    const Rate rate = topology[topology[flow.source].link].rate;
+    bytes += std::max(mtu, std::min(flow.size.value(), rate.bytes_per_s * (cut - flow.start).seconds()));
+    first = std::min(first, flow.start);
+  }
+  for (const Job& job : jobs) {
+    const Pool& pool = setup.layout[job.pool];
+    if (job.submit >= cut || !job.communicates() || !job.spans_nodes(pool) || job.gpus > pool.gpus()) continue;
+    const double sending_s = job.comm.share * std::min(job.runtime, cut - job.submit).seconds();
+    bytes += job.gpus * sending_s * scenario.workload.reference_rate.bytes_per_s;
+    first = std::min(first, job.submit);
+  }
+  double all_nics = 0;
+  for (const Endpoint& endpoint : topology.endpoints()) all_nics += topology[endpoint.link].rate.bytes_per_s;
+  const double packets = std::min(bytes, all_nics * std::max(0.0, (cut - first).seconds())) / mtu;
+  if (packets <= static_cast<double>(scenario.fabric.packets.limit)) return;
+  throw SettingError("fabric.fidelity",
+                     fmt::format("the run would send about {:.2g} packets, and fabric.packets.limit is {}. Give it a "
+                                 "shorter `duration`, or play it at flow fidelity and `zoom` into a moment of it.",
+                                 packets, with_commas(scenario.fabric.packets.limit)));
+}
+
+}  // namespace tenantsim

@@ -1,0 +1,140 @@
+#include "models/network/packet/buffers.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "sim/text.hpp"
+
+namespace tenantsim::packets {
+namespace {
+
+/// The bytes that a sender may go on sending after a pause reaches it. IEEE 802.3, 31B.3.7, gives them in quanta of 512
+/// bits; these are the figures that SONiC takes from it.
+double response_bytes(Rate rate) {
+  constexpr std::array<std::pair<double, int>, 7> kQuantaByGbps{
+      {{1, 2}, {10, 67}, {25, 80}, {40, 118}, {50, 147}, {100, 394}, {200, 453}}};
+  constexpr int kFrom400Gbps = 905;
+  const auto* found = std::ranges::find_if(kQuantaByGbps, [&](const auto& row) { return rate <= gbps(row.first); });
+  return 64.0 * (found == kQuantaByGbps.end() ? kFrom400Gbps : found->second);
+}
+
+}  // namespace
+
+Bytes headroom_needed(const Blueprint::Wire& wire, int largest_packet) {
+  // A nanosecond more, as the events of one are not played in order.
+  const double cable = static_cast<double>(2 * wire.latency + kPicosPerNs) / picos_per_byte(wire.rate);
+  return {std::llround(std::ceil(cable + response_bytes(wire.rate))) + 2 * largest_packet};
+}
+
+Buffers::Buffers(const Blueprint& blueprint, Wheel& wheel)
+    : blueprint_(blueprint),
+      wheel_(wheel),
+      lanes_(blueprint.lanes.size()),
+      credits_(blueprint.parts.backpressure == Backpressure::kCredits),
+      alpha_(blueprint.parts.shared.alpha),
+      shared_(blueprint.topology.switches(), Shared{blueprint.parts.shared.size.count}) {
+  const Mechanisms& parts = blueprint.parts;
+  for (const Blueprint::Wire& wire : blueprint.wires) {
+    const bool from_nic = blueprint.topology[wire.near].tier == kEndpointTier;
+    const bool holds_packets = wire.far.index() < shared_.size() && (from_nic || !parts.cells);
+    for (const Blueprint::LaneRules& lane : blueprint.lanes) {
+      Ingress& in = ingresses_.emplace_back(Ingress{.delay = wire.latency, .at = static_cast<Index>(wire.far.value())});
+      if (credits_) {
+        in.room = parts.lane_buffer_at(wire.rate).count;
+      } else if (lane.lossless && holds_packets) {
+        in.room = parts.shared.headroom.value_or(headroom_needed(wire, lane.largest)).count;
+        in.delay += time_for(response_bytes(wire.rate), picos_per_byte(wire.rate));
+      }
+    }
+  }
+  if (!credits_) reserve_headroom();
+}
+
+/// Headroom comes out of the shared buffer. Where it would take more than nine tenths, every port gets less.
+void Buffers::reserve_headroom() {
+  std::vector<double> wanted(shared_.size());
+  for (const Ingress& in : ingresses_) {
+    if (in.room > 0) wanted[in.at] += static_cast<double>(in.room);
+  }
+  const double most = 0.9 * blueprint_.parts.shared.size.value();
+  for (Ingress& in : ingresses_) {
+    if (in.room == 0) continue;
+    if (wanted[in.at] > most) in.room = static_cast<std::int64_t>(static_cast<double>(in.room) * most / wanted[in.at]);
+    shared_[in.at].size -= in.room;
+  }
+}
+
+bool Buffers::admit(Index from, const Packet& packet, std::int64_t queue) {
+  Ingress& in = ingress(from, packet.lane);
+  if (credits_) {
+    note_fill(in.held += packet.bytes, in.room);
+    return true;
+  }
+  Shared& shared = shared_[in.at];
+  const bool lossless = blueprint_.lanes[packet.lane].lossless;
+  const std::int64_t charged = lossless ? in.held : queue;
+  if (static_cast<double>(charged) <= threshold(shared) && shared.used + packet.bytes <= shared.size) {
+    in.held += packet.bytes;
+    note_fill(shared.used += packet.bytes, shared.size);
+    return true;
+  }
+  if (!lossless) return false;
+  const bool fits = in.in_headroom + packet.bytes <= in.room;
+  if (fits) {
+    note_fill(in.in_headroom += packet.bytes, in.room);
+  } else if (overflows_++ == 0) {
+    first_overflow_ = from;
+  }
+  if (!in.pausing && in.held + in.in_headroom > 0) signal(Event::Kind::kPause, from, packet.lane);
+  return fits;
+}
+
+void Buffers::release(Index from, const Packet& packet) {
+  Ingress& in = ingress(from, packet.lane);
+  if (credits_) {
+    in.held -= packet.bytes;
+    return_credit(from, packet);
+    return;
+  }
+  Shared& shared = shared_[in.at];
+  const std::int64_t out_of_headroom = std::min<std::int64_t>(in.in_headroom, packet.bytes);
+  in.in_headroom -= out_of_headroom;
+  in.held -= packet.bytes - out_of_headroom;
+  shared.used -= packet.bytes - out_of_headroom;
+  if (!in.pausing || in.in_headroom > 0) return;
+  if (in.held == 0 || static_cast<double>(in.held + 2 * blueprint_.lanes[packet.lane].largest) <= threshold(shared)) {
+    signal(Event::Kind::kResume, from, packet.lane);
+  }
+}
+
+void Buffers::signal(Event::Kind kind, Index from, std::uint8_t lane) {
+  Ingress& in = ingress(from, lane);
+  in.pausing = kind == Event::Kind::kPause;
+  wheel_.add(wheel_.tick_start() + in.delay, kind, from).lane = lane;
+}
+
+void Buffers::note_fill(std::int64_t used, std::int64_t size) {
+  if (static_cast<double>(used) > peak_ * static_cast<double>(size)) {
+    peak_ = static_cast<double>(used) / static_cast<double>(size);
+  }
+}
+
+std::vector<std::string> Buffers::warnings() const {
+  if (overflows_ == 0) return {};
+  const auto lane = static_cast<std::size_t>(
+      std::ranges::find(blueprint_.lanes, true, &Blueprint::LaneRules::lossless) - blueprint_.lanes.begin());
+  const Bytes needed = headroom_needed(blueprint_.wires[first_overflow_], blueprint_.lanes[lane].largest);
+  const std::optional<Bytes>& given = blueprint_.parts.shared.headroom;
+  return {fmt::format("too little headroom: PFC let {} drop. The link from {} has {} bytes of it and needs {}. {}",
+                      counted(overflows_, "packet"), blueprint_.name(first_overflow_),
+                      with_commas(ingresses_[first_overflow_ * lanes_ + lane].room), with_commas(needed.count),
+                      given && *given < needed
+                          ? "Raise buffer.headroom, or leave it out."
+                          : "The switch cannot keep that much for every port: raise buffer.size.")};
+}
+
+}  // namespace tenantsim::packets

@@ -1,0 +1,101 @@
+#include "models/network/packet/forwarding.hpp"
+
+#include <algorithm>
+#include <span>
+#include <utility>
+
+namespace tenantsim::packets {
+namespace {
+
+/// Connections that share an entry of a switch's table count as one.
+constexpr std::size_t kFlowletEntries = 4096;
+
+}  // namespace
+
+Forwarding::Forwarding(const Blueprint& blueprint, const Wheel& wheel, const Ports& ports)
+    : blueprint_(blueprint),
+      wheel_(wheel),
+      ports_(ports),
+      leaves_(static_cast<std::size_t>(blueprint.topology.count(kLeafTier))),
+      flowlets_(blueprint.topology.switches()),
+      random_(blueprint.seed, "adaptive routing", 0) {
+  for (const Endpoint& endpoint : blueprint.topology.endpoints()) {
+    nics_.push_back({static_cast<Index>(endpoint.leaf.value()), blueprint.downlink(static_cast<Index>(nics_.size()))});
+  }
+  const Mechanisms& parts = blueprint.parts;
+  for (const Blueprint::LaneRules& lane : blueprint.lanes) {
+    balancing_.push_back(lane.tcp && !parts.cells ? Balancing::kByHash : parts.balancing);  // TCP needs its order.
+  }
+  balancing_.push_back(parts.balancing == Balancing::kByFlowlet ? Balancing::kByHash : parts.balancing);
+  const std::vector<bool> none(blueprint.topology.links().size());
+  avoid(none, none);
+}
+
+void Forwarding::avoid(std::vector<bool> locally, const std::vector<bool>& everywhere) {
+  if (routes_ && locally == avoided_locally_ && everywhere == avoided_everywhere_) return;
+  if (!routes_ || everywhere != avoided_everywhere_)
+    routes_ = std::make_unique<Routes>(blueprint_.topology, everywhere);
+  avoided_locally_ = std::move(locally);
+  avoided_everywhere_ = everywhere;
+  table_.assign(blueprint_.topology.switches() * leaves_, kNoIndex);
+  groups_.assign(1, Group{});  // No way.
+  members_.clear();
+  known_.clear();
+}
+
+Index Forwarding::look_up(Index at, Index leaf) {
+  if (!routes_->reaches(VertexId(at), VertexId(leaf))) return 0;
+  const Routes::NextHops& hops = routes_->toward(VertexId(at), VertexId(leaf));
+  const auto [known, is_new] = known_.try_emplace(&hops, static_cast<Index>(groups_.size()));
+  if (is_new) {
+    Group& group = groups_.emplace_back(
+        Group{.first = static_cast<Index>(members_.size()), .neighbours = static_cast<Index>(hops.neighbours)});
+    for (const Routes::Port& port : hops.ports) {
+      if (avoided_locally_[link_of(port.channel).index()]) continue;
+      members_.push_back(static_cast<Index>(port.channel.value()));
+      ++group.count;
+    }
+    group.turn = static_cast<Index>(random_.below(group.count));
+  }
+  return known->second;
+}
+
+Index Forwarding::choose(Index at, Group& group, Packet& packet) {
+  if (group.count == 0) return kNoIndex;
+  const Balancing balancing = balancing_[packet.lane];
+  if (balancing == Balancing::kByDestination) return by_destination(at, group, packet);
+  if (group.count == 1) return members_[group.first];
+  return balancing == Balancing::kByLoad ? by_load(group) : by_flowlet(at, group, packet);
+}
+
+/// Routes::walk_static a hop at a time. The packet carries the divisors of the spine and the core tier.
+Index Forwarding::by_destination(Index at, const Group& group, Packet& packet) const {
+  const int tier = blueprint_.topology[VertexId(at)].tier;
+  const std::uint64_t of_spines = packet.route & UINT32_MAX;
+  const std::uint64_t divisor = tier == kLeafTier ? 1 : tier == kSpineTier ? of_spines : packet.route >> 32U;
+  if (tier == kLeafTier) packet.route = (packet.route & ~std::uint64_t{UINT32_MAX}) | group.neighbours;
+  if (tier == kSpineTier) packet.route = of_spines * group.neighbours << 32U | of_spines;
+  return members_[group.first + routes_->address(EndpointId(packet.to)) / divisor % group.count];
+}
+
+/// The port whose turn it is, unless one drawn at random has less to send.
+Index Forwarding::by_load(Group& group) {
+  group.turn = group.turn + 1 == group.count ? 0 : group.turn + 1;
+  const Index due = members_[group.first + group.turn];
+  const Picos backlog = ports_.backlog(due);
+  if (backlog == 0) return due;
+  const Index other = members_[group.first + random_.below(group.count)];
+  return ports_.backlog(other) < backlog ? other : due;
+}
+
+Index Forwarding::by_flowlet(Index at, Group& group, const Packet& packet) {
+  flowlets_[at].resize(kFlowletEntries);
+  Flowlet& flowlet = flowlets_[at][pick(mix(packet.route, at), kFlowletEntries)];
+  const std::span ports = std::span(members_).subspan(group.first, group.count);
+  const bool silent = wheel_.now() - flowlet.last > picos(blueprint_.parts.flowlet_gap);
+  if (silent || std::ranges::find(ports, flowlet.port) == ports.end()) flowlet.port = by_load(group);
+  flowlet.last = wheel_.now();
+  return flowlet.port;
+}
+
+}  // namespace tenantsim::packets

@@ -1,0 +1,124 @@
+// The ends of all connections. nics.cpp opens them and shares a NIC among them; sender.cpp and receiver.cpp are the
+// transport.
+
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "models/network/packet/blueprint.hpp"
+#include "models/network/packet/connection.hpp"
+#include "models/network/packet/ports.hpp"
+#include "sim/error.hpp"
+#include "sim/histogram.hpp"
+
+namespace tenantsim::packets {
+
+/// A sender has run out of retries.
+class GaveUp : public RunError {
+ public:
+  using RunError::RunError;
+};
+
+class Nics {
+ public:
+  struct Hooks {
+    std::function<void(Index connection)> on_milestone;
+    /// All that the connection sent for this long was lost. Says whether to count that against it.
+    std::function<bool(Picos silence)> is_hopeless;
+  };
+  struct Request {
+    Index source = 0;
+    Index destination = 0;
+    std::int64_t bytes = 0;
+    std::uint64_t route = 0;
+    std::size_t tenant = 0;
+    Index owner = 0;
+    Picos round_trip = 0;
+  };
+
+  Nics(const Blueprint& blueprint, Wheel& wheel, Ports& ports, Hooks hooks);
+
+  Index open(const Request& request);
+  /// Begins the next message, of which nothing is released yet.
+  void begin(Index id);
+  /// Lets the first `packets` of the message go.
+  void release(Index id, std::uint32_t packets);
+  /// Asks for on_milestone once the first `packets` of the message have arrived.
+  void watch(Index id, std::uint32_t packets);
+  void close(Index id);
+  const Connection& operator[](Index id) const { return connections_[id]; }
+  std::size_t open_connections() const { return connections_.size() - free_.size(); }
+
+  /// The next packet of a NIC's lane, if one of its connections may send now.
+  bool take(Index nic, std::uint8_t lane, Packet& packet);
+  void receive(Index port, const Packet& packet);
+  /// The packet will never arrive.
+  void forget(const Packet& packet);
+  void on_wake(Index id);
+  void on_timeout(Index id);
+  void on_pull_due(Index nic);
+
+  void report(NetworkReport& report) const;
+
+ private:
+  struct Shaper {
+    Picos next = 0;
+    double picos_a_byte = 0;
+  };
+  struct Puller {
+    Ring<Index> turns;
+    Picos next = 0;
+    bool will_look = false;
+  };
+  struct Tally {
+    TenantPackets packets;
+    Histogram latency_ns;
+  };
+
+  Index shaper_for(const Request& request);
+  void choose_control(Connection& connection) const;
+  Ring<Index>& turns(Index nic, std::uint8_t lane) { return turns_[nic * blueprint_.lanes.size() + lane]; }
+  void wake(Index id);
+  void join_turns(Index id);
+  Picos earliest_send(Connection& connection);
+  void let_go(Index id);
+  void recycle(Index id);
+
+  // sender.cpp
+  Packet emit(Index id);
+  static std::uint32_t pick_sequence(Connection& connection);
+  std::uint8_t pick_path(Connection& connection) const;
+  void penalise(Connection& connection, std::uint8_t path, int turns) const;
+  void set_timer(Index id);
+  void on_ack(Index id, const Packet& ack);
+  void on_nack(Index id, const Packet& nack);
+  void find_losses(Connection& connection, std::uint32_t latest_arrived);
+  void give_up(Connection& connection, Connection::Sent& sent, int penalty);
+
+  // receiver.cpp
+  void on_data(Index port, const Packet& packet);
+  bool accept_in_order(Connection& connection, const Packet& packet);
+  static bool accept_any(Connection& connection, const Packet& packet);
+  void answer(const Packet& packet, Packet::Kind kind, std::uint32_t sequence, std::uint32_t serial);
+  void want_pulls(Index id);
+
+  const Blueprint& blueprint_;
+  Wheel& wheel_;
+  Ports& ports_;
+  Hooks hooks_;
+  std::vector<Connection> connections_;
+  std::vector<Index> free_;
+  std::vector<Ring<Index>> turns_;  ///< By NIC and lane.
+  std::vector<Puller> pullers_;     ///< By NIC.
+  std::vector<Shaper> shapers_;
+  std::map<std::pair<Index, std::size_t>, Index> shaper_of_;
+  std::vector<Tally> tallies_;  ///< By tenant.
+  std::int64_t sent_ = 0;
+  std::int64_t timeouts_ = 0;
+};
+
+}  // namespace tenantsim::packets

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+
+#include "sim/units.hpp"
+
+namespace tenantsim::packets {
+
+/// Picoseconds, counted from when the first transfer was sent.
+using Picos = std::int64_t;
+
+inline constexpr Picos kPicosPerNs = 1000;
+constexpr Picos picos(Duration duration) { return duration.ns * kPicosPerNs; }
+constexpr double picos_per_byte(Rate rate) { return 1e12 / rate.bytes_per_s; }
+constexpr Picos time_for(double bytes, double picos_a_byte) { return static_cast<Picos>(bytes * picos_a_byte); }
+/// The time that packets carry. It wraps after four seconds, and differences stay right.
+constexpr std::uint32_t stamp_of(Picos time) { return static_cast<std::uint32_t>(time / kPicosPerNs); }
+
+/// Ports are numbered like the channels that they send on, NICs like endpoints, and switches like vertices.
+using Index = std::uint32_t;
+inline constexpr Index kNoIndex = UINT32_MAX;
+
+struct Packet {
+  enum class Kind : std::uint8_t {
+    kData,
+    kCells,    ///< A train of them. `connection` is its virtual output queue, and `sequence` its burst.
+    kTrimmed,  ///< The header of a data packet that did not fit a queue.
+    kAck,
+    kNack,
+    kNotice,  ///< Of congestion: a CNP or a BECN.
+    kPull,    ///< Credit from a receiver.
+  };
+
+  std::uint64_t route = 0;  ///< What switches hash. Static routing and the cell fabric keep their state here.
+  Index connection = 0;
+  Index to = 0;                ///< A NIC.
+  std::uint32_t sequence = 0;  ///< Its place in the data; in an answer, the place that the receiver is at.
+  std::uint32_t serial = 0;    ///< Which transmission it is; in an acknowledgement, how many have arrived.
+  std::uint32_t stamp = 0;     ///< When the data left its NIC.
+  std::uint16_t bytes = 0;     ///< On the wire.
+  std::uint8_t lane = 0;
+  Kind kind : 4 = Kind::kData;
+  bool marked : 1 = false;
+  bool wants_ack : 1 = false;
+};
+
+/// A packet in a switch's buffer, with the port that sent it there.
+struct Held {
+  Packet packet;
+  Index from = kNoIndex;
+};
+
+struct Event {
+  enum class Kind : std::uint8_t {
+    kAtSwitch,  ///< `packet` has crossed the link of the port `target`.
+    kAtNic,
+    kPortFree,
+    kCredit,  ///< The port gets `amount` bytes of credit for `lane`.
+    kPause,
+    kResume,
+    kWake,  ///< The connection `target` may send again.
+    kTimeout,
+    kPullDue,  ///< The NIC `target` may grant again.
+    kRequest,  ///< The egress port hears that the virtual output queue `target` has one more packet.
+    kGrantDue,
+    kGrant,
+    kTrainLost,
+  };
+
+  Picos time = 0;
+  Index target = 0;
+  Kind kind = Kind::kAtSwitch;
+  std::uint8_t lane = 0;
+  std::uint16_t amount = 0;
+  Packet packet;
+};
+
+}  // namespace tenantsim::packets

@@ -1,0 +1,198 @@
+#include "models/network/packet/packet_engine.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "models/network/packet/packet_network.hpp"
+#include "sim/error.hpp"
+#include "sim/text.hpp"
+
+namespace tenantsim {
+namespace {
+
+using packets::Index;
+
+/// A collective's data is cut into slices, and this many are on their way: the next is released to all its flows when
+/// the oldest has arrived everywhere.
+constexpr std::uint32_t kSlicesAhead = 8;
+constexpr std::size_t kMostConnections = 4'500'000;
+/// Of the engine's time, between two looks at the progress of the run.
+constexpr Duration kLongestRunAhead = kMicrosecond;
+
+/// The packets of a connection in its first `slices` of `all`.
+std::uint32_t packets_in(const packets::Connection& connection, std::uint32_t slices, std::uint32_t all) {
+  return static_cast<std::uint32_t>(std::uint64_t{connection.packets} * std::min(slices, all) / all);
+}
+
+}  // namespace
+
+struct PacketEngine::OpenTransfer {
+  OpenTransfer(EventQueue& events, std::function<void()> on_end) : end(events, Stage::kEnd, std::move(on_end)) {}
+
+  Timer end;
+  std::vector<Index> connections;
+  std::uint32_t slices = 1;
+  std::uint32_t slices_done = 0;                    ///< By all connections.
+  std::array<std::size_t, kSlicesAhead> done_by{};  ///< For each slice on its way: how many connections.
+  bool busy = false;
+  double alone_s = 0;
+  Duration least;
+  Time earliest_end;
+};
+
+PacketEngine::PacketEngine(EventQueue& events, const Topology& topology, const FabricConfig& fabric, LinkMap& links,
+                           Options options)
+    : events_(events),
+      links_(links),
+      horizon_(options.horizon),
+      blueprint_(std::make_unique<packets::Blueprint>(topology, fabric, std::move(options.traffic), options.seed)),
+      network_(std::make_unique<packets::PacketNetwork>(*blueprint_, std::move(options.faults),
+                                                        [this](Index connection) { on_milestone(connection); })),
+      play_(events, Stage::kShare, [this] { play(); }) {}
+
+PacketEngine::~PacketEngine() = default;
+
+TransferId PacketEngine::open(const Transfer& transfer, std::function<void()> on_end) {
+  const TransferId id = transfers_.acquire();
+  OpenTransfer& opened = *(transfers_[id] = std::make_unique<OpenTransfer>(events_, std::move(on_end)));
+  opened.least = from_seconds(transfer.least_s);
+  opened.alone_s =
+      transfer.sender_bytes / links_.solo_rate(transfer, links_.uses(transfer)) + links_.latency(transfer).seconds();
+
+  for (std::size_t i = 0; i < transfer.flows.size(); ++i) connect(id, transfer, i, transfer.flows[i]);
+  const std::vector<Mesh::Member>& members = transfer.mesh.members;
+  for (std::size_t from = 0; from < members.size(); ++from) {
+    for (std::size_t ahead = 1; ahead < members.size(); ++ahead) {  // Each begins with a different receiver.
+      const std::size_t to = (from + ahead) % members.size();
+      if (members[from].node == members[to].node) continue;
+      connect(id, transfer, transfer.flows.size() + to * members.size() + from,
+              {members[from].endpoint, members[to].endpoint, transfer.mesh.bytes_per_pair});
+    }
+  }
+
+  if (transfer.lockstep) {
+    double slices = std::ceil(transfer.sender_bytes * kSlicesAhead / blueprint_->config.collective_buffer.value());
+    for (const Index connection : opened.connections) {
+      slices = std::min<double>(slices, network_->nics()[connection].packets);
+    }
+    opened.slices = static_cast<std::uint32_t>(std::clamp<double>(slices, 1, UINT32_MAX));
+  }
+  return id;
+}
+
+void PacketEngine::connect(TransferId id, const Transfer& transfer, std::uint64_t flow_number, const Flow& flow) {
+  if (flow.source == flow.destination) return;
+  packets::Nics& nics = network_->nics();
+  if (nics.open_connections() >= kMostConnections) {
+    throw RunError(
+        fmt::format("packet fidelity holds at most {} queue pairs at once. Use fewer GPUs in an all-to-all, "
+                    "or fewer queue pairs.",
+                    with_commas(kMostConnections)));
+  }
+  const Mechanisms& parts = blueprint_->parts;
+  const packets::Blueprint::LaneRules& lane = blueprint_->lanes[blueprint_->traffic.tenants[transfer.tenant].lane];
+  const auto source = static_cast<Index>(flow.source.value());
+  const auto destination = static_cast<Index>(flow.destination.value());
+  const packets::Blueprint::Path path = blueprint_->path(source, destination);
+  const std::int64_t bytes = std::llround(std::min(flow.bytes, 1e18));
+  const auto queue_pairs =
+      static_cast<int>(std::clamp<std::int64_t>(bytes / lane.framing.mtu.count, 1, lane.tcp ? 1 : parts.queue_pairs));
+  for (int queue_pair = 0; queue_pair < queue_pairs; ++queue_pair) {
+    std::uint64_t route = connection_hash(blueprint_->seed, transfer.key, flow_number, queue_pair);
+    if (parts.balancing == Balancing::kByDestination) route = packets::Forwarding::kStaticStart;
+    if (parts.cells) route = network_->cells().queue_for(source, destination, transfer.tenant, path);
+    const Index connection = nics.open({source, destination, (bytes + queue_pair) / queue_pairs, route, transfer.tenant,
+                                        static_cast<Index>(id.value()), path.round_trip});
+    transfers_[id]->connections.push_back(connection);
+    if (connection >= slices_done_.size()) slices_done_.resize(connection + 1);
+  }
+}
+
+void PacketEngine::send(TransferId id) {
+  OpenTransfer& transfer = *transfers_[id];
+  transfer.earliest_end = events_.now() + transfer.least;
+  if (transfer.connections.empty()) {
+    transfer.end.set(transfer.earliest_end);
+    return;
+  }
+  network_->advance(events_.now());
+  set_busy(transfer, true);
+  transfer.slices_done = 0;
+  packets::Nics& nics = network_->nics();
+  for (const Index connection : transfer.connections) {
+    slices_done_[connection] = 0;
+    nics.begin(connection);
+    nics.watch(connection, packets_in(nics[connection], 1, transfer.slices));
+  }
+  release(transfer);
+  play_.set(events_.now());
+}
+
+void PacketEngine::release(OpenTransfer& transfer) {
+  packets::Nics& nics = network_->nics();
+  for (const Index connection : transfer.connections) {
+    nics.release(connection, packets_in(nics[connection], transfer.slices_done + kSlicesAhead, transfer.slices));
+  }
+}
+
+void PacketEngine::on_milestone(Index connection) {
+  packets::Nics& nics = network_->nics();
+  OpenTransfer& transfer = *transfers_[TransferId(nics[connection].owner)];
+  for (std::uint32_t& done = slices_done_[connection];
+       done < transfer.slices && nics[connection].expected >= nics[connection].milestone;) {
+    ++transfer.done_by[done++ % kSlicesAhead];
+    nics.watch(connection, packets_in(nics[connection], done + 1, transfer.slices));
+  }
+  const std::uint32_t before = transfer.slices_done;
+  while (transfer.done_by[transfer.slices_done % kSlicesAhead] == transfer.connections.size()) {
+    transfer.done_by[transfer.slices_done++ % kSlicesAhead] = 0;
+  }
+  if (transfer.slices_done == transfer.slices) {
+    finish(transfer, network_->now() + Duration{1});  // Its last byte came within the present nanosecond.
+  } else if (transfer.slices_done > before && before + kSlicesAhead < transfer.slices) {
+    release(transfer);
+  }
+}
+
+void PacketEngine::finish(OpenTransfer& transfer, Time time) {
+  set_busy(transfer, false);
+  transfer.end.set(std::max(time, transfer.earliest_end));
+  limit_ = std::min(limit_, time);
+}
+
+void PacketEngine::set_busy(OpenTransfer& transfer, bool busy) {
+  under_way_ -= std::exchange(transfer.busy, busy) ? 1 : 0;
+  under_way_ += busy ? 1 : 0;
+  busy_ = under_way_ > 0;
+}
+
+void PacketEngine::close(TransferId id) {
+  set_busy(*transfers_[id], false);
+  for (const Index connection : transfers_[id]->connections) network_->nics().close(connection);
+  transfers_[id].reset();
+  transfers_.release(id);
+}
+
+void PacketEngine::play() {
+  limit_ = std::min({events_.next_due(), horizon_, events_.now() + kLongestRunAhead});
+  network_->play(limit_, busy_);
+  if (const Time next = network_->next(busy_); next < horizon_) play_.set(std::max(next, events_.now()));
+}
+
+double PacketEngine::alone_s(TransferId id) const { return transfers_[id]->alone_s; }
+
+double PacketEngine::delivered(TransferId id) const {
+  double bytes = 0;
+  for (const Index connection : transfers_[id]->connections) {
+    bytes += static_cast<double>(network_->nics()[connection].delivered);
+  }
+  return bytes;
+}
+
+NetworkReport PacketEngine::report() { return network_->report(events_.now()); }
+
+}  // namespace tenantsim

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "models/network/fabric.hpp"
+#include "models/network/faults.hpp"
+#include "models/network/flow/link_map.hpp"
+#include "models/network/packet/report.hpp"
+#include "models/network/transfer.hpp"
+#include "sim/event_queue.hpp"
+#include "sim/slab.hpp"
+
+namespace tenantsim {
+
+namespace packets {
+class Blueprint;
+class PacketNetwork;
+}  // namespace packets
+
+/// Plays transfers packet by packet, as queue pairs on the routes and hashes of the flow engine. Between two events of
+/// the cluster it runs ahead on a clock of its own. Its events throw RunError where traffic can never arrive.
+class PacketEngine final : public TransferEngine {
+ public:
+  struct Options {
+    TrafficPlan traffic;
+    std::vector<LinkFault> faults;
+    std::uint64_t seed = 0;
+    Time horizon = kNever;  ///< Nothing at or after it is played.
+  };
+
+  /// The fabric must have mechanisms. `links` only answers alone_s().
+  PacketEngine(EventQueue& events, const Topology& topology, const FabricConfig& fabric, LinkMap& links,
+               Options options);
+  ~PacketEngine() override;
+
+  TransferId open(const Transfer& transfer, std::function<void()> on_end) override;
+  void send(TransferId id) override;
+  void close(TransferId id) override;
+  /// The flow engine's estimate.
+  double alone_s(TransferId id) const override;
+
+  /// The payload that has arrived since it was opened, of all its flows.
+  double delivered(TransferId id) const;
+  /// What has happened until now.
+  NetworkReport report();
+
+ private:
+  struct OpenTransfer;
+
+  void connect(TransferId id, const Transfer& transfer, std::uint64_t flow_number, const Flow& flow);
+  void release(OpenTransfer& transfer);
+  void on_milestone(std::uint32_t connection);
+  void finish(OpenTransfer& transfer, Time time);
+  void set_busy(OpenTransfer& transfer, bool busy);
+  void play();
+
+  EventQueue& events_;
+  LinkMap& links_;
+  Time horizon_;
+  std::unique_ptr<packets::Blueprint> blueprint_;
+  std::unique_ptr<packets::PacketNetwork> network_;
+  Slab<TransferId, std::unique_ptr<OpenTransfer>> transfers_;
+  std::vector<std::uint32_t> slices_done_;  ///< By connection.
+  std::size_t under_way_ = 0;
+  bool busy_ = false;
+  Time limit_;  ///< Of the present run ahead.
+  Timer play_;
+};
+
+}  // namespace tenantsim

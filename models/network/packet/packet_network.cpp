@@ -1,0 +1,182 @@
+#include "models/network/packet/packet_network.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "models/network/packet/standstill.hpp"
+#include "sim/error.hpp"
+#include "sim/text.hpp"
+
+namespace tenantsim::packets {
+namespace {
+
+/// 64 bits of picoseconds last 106 days, and timers need room beyond the present.
+constexpr Duration kLongestRun = kDay * 50;
+
+}  // namespace
+
+PacketNetwork::PacketNetwork(const Blueprint& blueprint, std::vector<LinkFault> faults,
+                             std::function<void(Index)> on_milestone)
+    : blueprint_(blueprint),
+      buffers_(blueprint, wheel_),
+      ports_(blueprint, wheel_, buffers_, nics_, cells_),
+      forwarding_(blueprint, wheel_, ports_),
+      cells_(blueprint, wheel_, buffers_, ports_, forwarding_),
+      nics_(blueprint, wheel_, ports_,
+            {std::move(on_milestone),
+             [this](Picos silence) { return !faults_.may_improve(now(), {silence / kPicosPerNs}); }}),
+      faults_(blueprint, std::move(faults)),
+      series_(blueprint.wires.size(), blueprint.config.sample_every) {}
+
+void PacketNetwork::advance(Time time) {
+  if (!origin_) origin_ = sampled_until_ = time;
+  if (time - *origin_ > kLongestRun) {
+    throw RunError("packet fidelity plays at most 50 days from the first packet. Use flow fidelity, and `zoom`.");
+  }
+  wheel_.advance((time - *origin_).ns);
+  if (time >= next_chore_) do_chores();
+}
+
+Time PacketNetwork::next(bool busy) const {
+  const Tick tick = wheel_.next();
+  const Time event = tick == kNoTick ? kNever : *origin_ + Duration{tick};
+  return busy ? std::min({event, faults_.next_change(), next_search_}) : event;
+}
+
+void PacketNetwork::play(const Time& limit, const bool& busy) {
+  try {
+    for (Time time; (time = next(busy)) < limit;) {
+      advance(time);
+      wheel_.play([this](Event& event) { handle(event); });
+    }
+  } catch (const GaveUp& error) {
+    sample(now());
+    throw RunError(fmt::format("{} {}", error.what(), where_lost()));
+  }
+}
+
+inline void PacketNetwork::at_switch(Index from, Packet& packet) {
+  const Index at = ports_.far_end(from);
+  const bool data = packet.kind == Packet::Kind::kData;
+  if (blueprint_.parts.cells) {
+    if (data) {
+      cells_.enter(from, packet);
+      return;
+    }
+    if (packet.kind == Packet::Kind::kCells && forwarding_.leaf_of(packet.to) == at) {
+      cells_.reassemble(packet);
+      return;
+    }
+  }
+  if (const Index port = forwarding_.port_for(at, packet); port != kNoIndex) {
+    ports_.send(port, packet, data ? from : kNoIndex);
+  } else {
+    if (data) buffers_.pass(from, packet);
+    ports_.drop(from, packet);
+  }
+}
+
+inline void PacketNetwork::handle(Event& event) {
+  using enum Event::Kind;
+  const Index target = event.target;
+  // clang-format off
+  switch (event.kind) {
+    case kAtSwitch: at_switch(target, event.packet); break;
+    case kAtNic: nics_.receive(target, event.packet); break;
+    case kPortFree: ports_.on_free(target); break;
+    case kCredit: ports_.on_credit(target, event.lane, event.amount); break;
+    case kPause: ports_.on_pause(target, event.lane, true); break;
+    case kResume: ports_.on_pause(target, event.lane, false); break;
+    case kWake: nics_.on_wake(target); break;
+    case kTimeout: nics_.on_timeout(target); break;
+    case kPullDue: nics_.on_pull_due(target); break;
+    case kRequest: cells_.on_request(target); break;
+    case kGrantDue: cells_.on_grant_due(target); break;
+    case kGrant: cells_.on_grant(target); break;
+    case kTrainLost: cells_.reassemble(event.packet); break;
+  }
+  // clang-format on
+}
+
+void PacketNetwork::do_chores() {
+  const Time time = now();
+  if (const Time end = series_.step_end(sampled_until_); time >= end) {
+    sample(end);
+    // Nothing has moved since, though ports may have stayed stopped.
+    for (int steps = 0; steps < 4 && series_.step_end(sampled_until_) <= time; ++steps) {
+      sample(series_.step_end(sampled_until_));
+    }
+    if (series_.step_end(sampled_until_) <= time) sample(time);
+  }
+  if (time >= faults_.next_change()) faults_.apply(time, ports_, forwarding_);
+  if (time >= next_search_) {
+    if (const std::optional<std::string> found = standstill()) {
+      throw RunError(fmt::format("at {}, {}", readable_seconds(time.seconds()), *found));
+    }
+    const bool moving = std::exchange(hops_at_search_, ports_.packet_hops()) != ports_.packet_hops();
+    search_gap_ = std::max(moving ? Duration{} : search_gap_ * 2, kMillisecond);
+    next_search_ = time + search_gap_;
+  }
+  next_chore_ = std::min({series_.step_end(sampled_until_), faults_.next_change(), next_search_});
+}
+
+void PacketNetwork::sample(Time until) {
+  for (Index port = 0; port < blueprint_.wires.size(); ++port) {
+    series_.add(sampled_until_, ChannelId(port), ports_.take_counts(port, picos(until - *origin_)));
+  }
+  sampled_until_ = until;
+  series_.shorten();
+}
+
+/// A cycle needs a route that turns back up, and so a fault. A credit or a resume may be a round trip away.
+std::optional<std::string> PacketNetwork::standstill() const {
+  if (faults_.faults().empty()) return std::nullopt;
+  return find_standstill(blueprint_, ports_,
+                         wheel_.now() - std::max(picos(kMillisecond) / 2, 4 * blueprint_.longest_round_trip),
+                         [this](Index port) { return faults_.storm_end(port, now()) == kNever; });
+}
+
+std::string PacketNetwork::where_lost() const {
+  const std::vector<LinkCounts>& links = series_.totals();
+  const auto worst = std::ranges::max_element(links, {}, &LinkCounts::drops);
+  if (worst->drops == 0) return "Its answers were lost. Give the fault a `for`, or raise recovery.retries.";
+  return fmt::format("The link from {} lost the most: {}. Give the fault a `for`, or raise recovery.retries.",
+                     blueprint_.name(static_cast<Index>(worst - links.begin())), counted(worst->drops, "packet"));
+}
+
+std::vector<std::string> PacketNetwork::storm_warnings(const NetworkReport& report) const {
+  std::vector<std::string> warnings;
+  for (const LinkFault& fault : faults_.faults()) {
+    const ChannelId port = downward(fault.links.front());
+    if (fault.kind != LinkFault::Kind::kStorm || report.links[port.index()].stopped == Duration{}) continue;
+    std::vector<bool> stopped(report.links.size());
+    for (const LinkSample& sample : report.samples) {
+      const bool meanwhile = sample.start + report.step > fault.from && sample.start < fault.until;
+      if (meanwhile && sample.channel != port && sample.counts.stopped > Duration{})
+        stopped[sample.channel.index()] = true;
+    }
+    warnings.push_back(fmt::format("a storm stopped the link from {} for {}, and meanwhile {} stood still at times.",
+                                   blueprint_.name(static_cast<Index>(port.value())),
+                                   readable_seconds(report.links[port.index()].stopped.seconds()),
+                                   counted(std::ranges::count(stopped, true), "other link")));
+  }
+  return warnings;
+}
+
+NetworkReport PacketNetwork::report(Time until) {
+  NetworkReport report{.from = origin_.value_or(until), .until = until};
+  if (origin_) sample(std::min(until, *origin_ + kLongestRun));
+  report.packet_hops = ports_.packet_hops();
+  report.peak_buffer = buffers_.peak();
+  series_.report(report);
+  nics_.report(report);
+  for (const Blueprint::Wire& wire : blueprint_.wires) report.rates.push_back(wire.rate);
+  report.warnings = storm_warnings(report);
+  for (std::string& warning : buffers_.warnings()) report.warnings.push_back(std::move(warning));
+  if (std::optional<std::string> found = standstill()) report.warnings.push_back("at the end, " + *found);
+  return report;
+}
+
+}  // namespace tenantsim::packets

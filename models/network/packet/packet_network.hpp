@@ -1,0 +1,60 @@
+// The parts of the packet engine put together, and the loop that plays their events.
+
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "models/network/packet/cell_fabric.hpp"
+#include "models/network/packet/fault_clock.hpp"
+#include "models/network/packet/link_series.hpp"
+#include "models/network/packet/nics.hpp"
+
+namespace tenantsim::packets {
+
+class PacketNetwork {
+ public:
+  PacketNetwork(const Blueprint& blueprint, std::vector<LinkFault> faults, std::function<void(Index)> on_milestone);
+
+  Nics& nics() { return nics_; }
+  const Nics& nics() const { return nics_; }
+  CellFabric& cells() { return cells_; }
+
+  Time now() const { return origin_.value_or(Time{}) + Duration{wheel_.tick()}; }
+  /// Moves on to a time before which nothing is due. The first call starts the clock.
+  void advance(Time time);
+  /// When something is next due. Faults and the search for deadlocks count only while it is `busy`.
+  Time next(bool busy) const;
+  /// Plays what is due before `limit`, which its hooks may lower. Throws RunError at a standstill.
+  void play(const Time& limit, const bool& busy);
+
+  NetworkReport report(Time until);
+
+ private:
+  void handle(Event& event);
+  void at_switch(Index from, Packet& packet);
+  void do_chores();
+  void sample(Time until);
+  std::optional<std::string> standstill() const;
+  std::vector<std::string> storm_warnings(const NetworkReport& report) const;
+  std::string where_lost() const;
+
+  const Blueprint& blueprint_;
+  Wheel wheel_;
+  Buffers buffers_;
+  Ports ports_;
+  Forwarding forwarding_;
+  CellFabric cells_;
+  Nics nics_;
+  FaultClock faults_;
+  LinkSeries series_;
+  std::optional<Time> origin_;
+  Time sampled_until_;
+  Time next_search_;
+  Time next_chore_;
+  Duration search_gap_;
+  std::int64_t hops_at_search_ = 0;
+};
+
+}  // namespace tenantsim::packets

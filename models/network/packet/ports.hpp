@@ -1,0 +1,161 @@
+// The sending side of every link, at NICs and switches alike: a queue for each lane, weighted arbitration among the
+// lanes that are not stopped, marking, and the wire. A packet that finds its port idle costs one event.
+
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <vector>
+
+#include "models/network/packet/blueprint.hpp"
+#include "models/network/packet/buffers.hpp"
+#include "models/network/packet/report.hpp"
+#include "models/network/packet/ring.hpp"
+#include "models/network/packet/wheel.hpp"
+#include "sim/random.hpp"
+
+namespace tenantsim::packets {
+
+class CellFabric;
+class Nics;
+
+/// What faults have done to a link.
+struct LinkHealth {
+  bool down = false;
+  bool storm = false;
+  double speed = 1;
+  double loss = 0;
+
+  bool operator==(const LinkHealth&) const = default;
+};
+
+/// Start-time fair queueing: of the lanes in `eligible`, the one whose turn it is. `tag` gives a lane's virtual time.
+template <class Tag>
+std::uint8_t lane_due(unsigned eligible, Tag tag) {
+  auto due = static_cast<std::uint8_t>(std::countr_zero(eligible));
+  for (unsigned others = eligible & (eligible - 1); others != 0; others &= others - 1) {
+    const auto lane = static_cast<std::uint8_t>(std::countr_zero(others));
+    if (tag(lane) < tag(due)) due = lane;
+  }
+  return due;
+}
+
+class Ports {
+ public:
+  Ports(const Blueprint& blueprint, Wheel& wheel, Buffers& buffers, Nics& nics, CellFabric& cells);
+
+  /// The switch that a port's link leads to.
+  Index far_end(Index port) const { return ports_[port].far; }
+
+  /// Sends or queues a packet. `from` is the port that brought it, if it is data that needs room in a buffer.
+  void send(Index port, const Packet& packet, Index from = kNoIndex) {
+    Port& out = ports_[port];
+    if (out.free_at > wheel_.now() || out.waiting != 0 || (out.stopped >> packet.lane & 1U) != 0) {
+      enqueue(port, packet, from);
+      return;
+    }
+    if (from != kNoIndex) buffers_.pass(from, packet);
+    transmit(port, packet);
+  }
+  /// A NIC has data in this lane, which its port will come and take.
+  void offer(Index port, std::uint8_t lane);
+  /// Counts a packet as lost at this port.
+  void drop(Index port, const Packet& packet);
+  /// Marks a data packet that leaves this many bytes behind it in a queue for this port.
+  void mark(Index port, Packet& packet, std::int64_t queue);
+
+  void on_free(Index port);
+  void on_credit(Index port, std::uint8_t lane, int bytes);
+  void on_pause(Index port, std::uint8_t lane, bool paused);
+  void set_health(Index port, const LinkHealth& health);
+
+  /// How long a packet that came now would wait, if nothing is stopped.
+  Picos backlog(Index port) const {
+    const Port& out = ports_[port];
+    return std::max<Picos>(0, out.free_at - wheel_.now()) + time_for(static_cast<double>(out.queued), out.picos_a_byte);
+  }
+  std::int64_t queued(Index port) const { return ports_[port].queued; }
+  const Ring<Held>& queue(Index port, std::uint8_t lane) const { return lanes_[port * stride_ + lane].queue; }
+  /// The lanes that have been stopped since before `time`, a bit for each.
+  unsigned stopped_since(Index port, Picos time) const;
+
+  std::int64_t packet_hops() const { return packet_hops_; }
+  void count_hops(std::int64_t hops) { packet_hops_ += hops; }
+  LinkCounts& counts(Index port) { return details_[port].counts; }
+  /// The counts since the last call, which was before `time`.
+  LinkCounts take_counts(Index port, Picos time);
+
+ private:
+  /// What a passing packet touches, in one cache line. The sets of lanes have a bit for each.
+  struct alignas(64) Port {
+    Picos free_at = 0;
+    Picos latency = 0;
+    double picos_a_byte = 0;
+    std::int64_t sent = 0;
+    std::int64_t queued = 0;
+    std::int64_t peak = 0;
+    Index far = 0;
+    Index nic = kNoIndex;  ///< At its near end.
+    std::uint16_t waiting = 0;
+    std::uint16_t stopped = 0;
+    Event::Kind arrival = Event::Kind::kAtSwitch;
+    bool will_look = false;  ///< A kPortFree is on its way.
+    bool loses = false;
+    bool spends_credits = false;
+  };
+  struct PortLane {
+    Ring<Held> queue;
+    std::int64_t bytes = 0;
+    std::int64_t limit = INT64_MAX;
+    std::int64_t credits = 0;
+    Marking marking;
+    double tag = 0;
+    Picos stopped_at = INT64_MIN / 2;
+  };
+  struct Details {
+    LinkCounts counts;
+    LinkHealth health;
+    Picos stopped_at = 0;
+    Picos stopped_for = 0;
+    double virtual_time = 0;
+    unsigned refused = 0;  ///< The lanes that are paused or out of credits.
+  };
+
+  PortLane& lane_of(Index port, std::uint8_t lane) { return lanes_[port * stride_ + lane]; }
+  void enqueue(Index port, const Packet& packet, Index from);
+  void overflow(Index port, Packet packet);
+  void look_again(Index port);
+  void serve(Index port);
+  bool serve_lane(Index port, std::uint8_t lane);
+  void charge(Index port, const Packet& packet);
+  bool lose(Index port, const Packet& packet);
+  void spend_credits(Index port, const Packet& packet);
+  void restop(Index port);
+
+  void transmit(Index port, const Packet& packet) {
+    Port& out = ports_[port];
+    out.free_at = std::max(out.free_at, wheel_.now()) + time_for(packet.bytes, out.picos_a_byte);
+    if (out.loses && lose(port, packet)) return;
+    if (out.spends_credits && packet.kind == Packet::Kind::kData) spend_credits(port, packet);
+    out.sent += packet.bytes;
+    packet_hops_ += packet.kind == Packet::Kind::kData ? 1 : 0;
+    wheel_.add(out.free_at + out.latency, out.arrival, port).packet = packet;
+  }
+
+  const Blueprint& blueprint_;
+  Wheel& wheel_;
+  Buffers& buffers_;
+  Nics& nics_;
+  CellFabric& cells_;
+  std::uint8_t control_;
+  std::size_t stride_;
+  std::int64_t packet_hops_ = 0;
+  std::vector<Port> ports_;
+  std::vector<PortLane> lanes_;
+  std::vector<Details> details_;
+  Random marks_;
+  Random losses_;
+};
+
+}  // namespace tenantsim::packets

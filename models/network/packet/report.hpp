@@ -1,0 +1,67 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "sim/statistics.hpp"
+#include "sim/units.hpp"
+#include "topologies/routes.hpp"
+
+namespace tenantsim {
+
+/// What happened in some time on one direction of a link, and in the queues in front of it.
+struct LinkCounts {
+  std::int64_t bytes = 0;  ///< On the wire.
+  std::int64_t peak_queue = 0;
+  Duration stopped;  ///< Some lane was paused, or out of credits.
+  std::int64_t pauses = 0;
+  std::int64_t marks = 0;
+  std::int64_t drops = 0;  ///< Data packets, the trimmed ones too.
+  std::int64_t trims = 0;
+  std::int64_t reordered = 0;  ///< Data packets that it delivered to a NIC after a later one.
+
+  void add(const LinkCounts& other);
+  bool operator==(const LinkCounts&) const = default;
+};
+
+struct LinkSample {
+  Time start;
+  ChannelId channel;
+  LinkCounts counts;
+};
+
+struct TenantPackets {
+  std::string name;
+  std::int64_t sent = 0;  ///< Data packets, those sent again too.
+  std::int64_t resent = 0;
+  std::int64_t arrived = 0;
+  std::int64_t delivered_bytes = 0;  ///< Payload, counted once.
+  Distribution latency_s;            ///< From a packet's first bit leaving a NIC until its last reaches the other.
+};
+
+/// What the packet engine saw.
+struct NetworkReport {
+  Time from;  ///< The first transfer was sent.
+  Time until;
+  std::int64_t packet_hops = 0;
+  std::int64_t timeouts = 0;
+  double peak_buffer = 0;  ///< The fullest that any buffer was, as a part of its size.
+  LinkCounts total;
+  TenantPackets all;
+  std::vector<TenantPackets> tenants;  ///< In the order of the traffic plan.
+  std::vector<LinkCounts> links;       ///< By channel.
+  std::vector<Rate> rates;             ///< By channel.
+  Duration step;
+  std::vector<LinkSample> samples;  ///< By time and channel, without those in which nothing happened.
+  std::vector<std::string> warnings;
+
+  /// The part of what a link could have carried in `length`. A packet counts when it starts, so that could pass 1.
+  double use(ChannelId channel, const LinkCounts& counts, Duration length) const {
+    return std::min(1.0,
+                    ratio(static_cast<double>(counts.bytes), rates[channel.index()].bytes_per_s * length.seconds()));
+  }
+};
+
+}  // namespace tenantsim

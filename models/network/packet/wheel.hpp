@@ -1,0 +1,122 @@
+// The packet engine's clock and events: a timing wheel with a slot for each nanosecond, and a heap for what is due
+// after its turn. An event keeps its time to the picosecond, so that no rate is rounded, but the events of one
+// nanosecond are played in the order in which they were added.
+
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <limits>
+#include <utility>
+#include <vector>
+
+#include "models/network/packet/packet.hpp"
+
+namespace tenantsim::packets {
+
+/// A nanosecond of the engine's clock.
+using Tick = std::int64_t;
+inline constexpr Tick kNoTick = std::numeric_limits<Tick>::max();
+
+class Wheel {
+ public:
+  Wheel() : slots_(kSlots) {}
+
+  Picos now() const { return now_; }
+  Tick tick() const { return tick_; }
+  /// Of the present tick. Signals that must stay in order count their delay from it.
+  Picos tick_start() const { return tick_ * kPicosPerNs; }
+
+  /// `time` is not before the present tick. The caller fills in the rest of the event at once.
+  Event& add(Picos time, Event::Kind kind, Index target) {
+    const auto due = static_cast<Tick>(static_cast<std::uint64_t>(time) / kPicosPerNs);
+    Event& event = due - tick_ < static_cast<Tick>(kSlots) ? place(due) : postpone(due);
+    event.time = time;
+    event.target = target;
+    event.kind = kind;
+    return event;
+  }
+
+  /// The first tick that has an event.
+  Tick next() const;
+
+  /// Moves on to a tick before which nothing is due.
+  void advance(Tick tick) {
+    tick_ = tick;
+    now_ = tick_start();
+  }
+
+  /// Hands over each event of the present tick, those that are added meanwhile too.
+  template <class Handle>
+  void play(Handle handle) {
+    if (!later_.empty() && later_.front().due <= tick_) bring_forward();
+    const std::size_t index = static_cast<std::size_t>(tick_) % kSlots;
+    while (slots_[index].first != nullptr) {
+      const Slot slot = std::exchange(slots_[index], {});
+      for (Chunk* chunk = slot.first; chunk != nullptr;) {
+        const bool last = chunk == slot.last;
+        const std::size_t count = last ? slot.used : kChunkEvents;
+        for (std::size_t i = 0; i < count; ++i) {
+          now_ = chunk->events[i].time;
+          handle(chunk->events[i]);
+        }
+        Chunk* const following = last ? nullptr : chunk->next;
+        chunk->next = std::exchange(free_, chunk);
+        chunk = following;
+      }
+    }
+    occupied_[index / 64] &= ~(std::uint64_t{1} << index % 64);
+  }
+
+ private:
+  static constexpr std::size_t kSlots = 16'384;
+  static constexpr std::size_t kChunkEvents = 16;
+
+  /// Chunks are reused last in, first out, so the wheel writes to memory that it has just read.
+  struct Chunk {
+    Chunk* next = nullptr;
+    std::array<Event, kChunkEvents> events;
+  };
+  struct Slot {
+    Chunk* first = nullptr;
+    Chunk* last = nullptr;
+    std::size_t used = kChunkEvents;  ///< Of the last chunk.
+  };
+  struct Later {
+    Tick due = 0;
+    std::uint64_t serial = 0;
+    std::size_t event = 0;
+
+    auto operator<=>(const Later&) const = default;
+  };
+
+  Event& place(Tick due) {
+    const std::size_t index = static_cast<std::size_t>(due) % kSlots;
+    Slot& slot = slots_[index];
+    if (slot.used == kChunkEvents) {
+      Chunk* const chunk = free_ != nullptr ? std::exchange(free_, free_->next) : new_chunk();
+      (slot.first == nullptr ? slot.first : slot.last->next) = chunk;
+      slot.last = chunk;
+      slot.used = 0;
+      occupied_[index / 64] |= std::uint64_t{1} << index % 64;
+    }
+    return slot.last->events[slot.used++];
+  }
+  Chunk* new_chunk();
+  Event& postpone(Tick due);
+  void bring_forward();
+
+  Tick tick_ = 0;
+  Picos now_ = 0;
+  Chunk* free_ = nullptr;
+  std::vector<Slot> slots_;
+  std::array<std::uint64_t, kSlots / 64> occupied_{};
+  std::deque<Chunk> chunks_;
+  std::vector<Later> later_;  ///< A heap.
+  std::vector<Event> later_events_;
+  std::vector<std::size_t> free_later_;
+  std::uint64_t serial_ = 0;
+};
+
+}  // namespace tenantsim::packets
