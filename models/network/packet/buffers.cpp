@@ -22,6 +22,8 @@ double response_bytes(Rate rate) {
   return 64.0 * (found == kQuantaByGbps.end() ? kFrom400Gbps : found->second);
 }
 
+std::int32_t as_room(Bytes bytes) { return static_cast<std::int32_t>(std::min<std::int64_t>(bytes.count, 1 << 30)); }
+
 }  // namespace
 
 Bytes headroom_needed(const Blueprint::Wire& wire, int largest_packet) {
@@ -42,11 +44,12 @@ Buffers::Buffers(const Blueprint& blueprint, Wheel& wheel)
     const bool from_nic = blueprint.topology[wire.near].tier == kEndpointTier;
     const bool holds_packets = wire.far.index() < shared_.size() && (from_nic || !parts.cells);
     for (const Blueprint::LaneRules& lane : blueprint.lanes) {
-      Ingress& in = ingresses_.emplace_back(Ingress{.delay = wire.latency, .at = static_cast<Index>(wire.far.value())});
+      Ingress& in = ingresses_.emplace_back(
+          Ingress{.delay = wire.latency, .at = static_cast<Index>(wire.far.value()), .lossless = lane.lossless});
       if (credits_) {
-        in.room = parts.lane_buffer_at(wire.rate).count;
+        in.room = as_room(parts.lane_buffer_at(wire.rate));
       } else if (lane.lossless && holds_packets) {
-        in.room = parts.shared.headroom.value_or(headroom_needed(wire, lane.largest)).count;
+        in.room = as_room(parts.shared.headroom.value_or(headroom_needed(wire, lane.largest)));
         in.delay += time_for(response_bytes(wire.rate), picos_per_byte(wire.rate));
       }
     }
@@ -63,7 +66,7 @@ void Buffers::reserve_headroom() {
   const double most = 0.9 * blueprint_.parts.shared.size.value();
   for (Ingress& in : ingresses_) {
     if (in.room == 0) continue;
-    if (wanted[in.at] > most) in.room = static_cast<std::int64_t>(static_cast<double>(in.room) * most / wanted[in.at]);
+    if (wanted[in.at] > most) in.room = static_cast<std::int32_t>(static_cast<double>(in.room) * most / wanted[in.at]);
     shared_[in.at].size -= in.room;
   }
 }
@@ -75,14 +78,13 @@ bool Buffers::admit(Index from, const Packet& packet, std::int64_t queue) {
     return true;
   }
   Shared& shared = shared_[in.at];
-  const bool lossless = blueprint_.lanes[packet.lane].lossless;
-  const std::int64_t charged = lossless ? in.held : queue;
+  const std::int64_t charged = in.lossless ? in.held : queue;
   if (static_cast<double>(charged) <= threshold(shared) && shared.used + packet.bytes <= shared.size) {
     in.held += packet.bytes;
     note_fill(shared.used += packet.bytes, shared.size);
     return true;
   }
-  if (!lossless) return false;
+  if (!in.lossless) return false;
   const bool fits = in.in_headroom + packet.bytes <= in.room;
   if (fits) {
     note_fill(in.in_headroom += packet.bytes, in.room);
@@ -101,7 +103,7 @@ void Buffers::release(Index from, const Packet& packet) {
     return;
   }
   Shared& shared = shared_[in.at];
-  const std::int64_t out_of_headroom = std::min<std::int64_t>(in.in_headroom, packet.bytes);
+  const std::int32_t out_of_headroom = std::min<std::int32_t>(in.in_headroom, packet.bytes);
   in.in_headroom -= out_of_headroom;
   in.held -= packet.bytes - out_of_headroom;
   shared.used -= packet.bytes - out_of_headroom;

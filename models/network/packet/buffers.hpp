@@ -24,6 +24,10 @@ class Buffers {
     if (credits_) return_credit(from, packet);
   }
 
+  [[gnu::always_inline]] void prefetch(Index from, std::uint8_t lane) const {
+    if (lane < lanes_) prefetch_all(ingresses_[from * lanes_ + lane]);
+  }
+
   /// What credits for a packet cost: they come in blocks of 64 bytes.
   static constexpr int credits_for(int bytes) { return (bytes + 63) / 64 * 64; }
 
@@ -37,13 +41,14 @@ class Buffers {
     std::int64_t used = 0;
   };
   /// What one lane of one link has put into the switch at its far end.
-  struct Ingress {
+  struct alignas(32) Ingress {
     std::int64_t held = 0;
-    std::int64_t in_headroom = 0;
-    std::int64_t room = 0;  ///< Its headroom, or the buffer that its credits stand for.
-    Picos delay = 0;        ///< Until the sender acts on a credit or a pause.
+    Picos delay = 0;  ///< Until the sender acts on a credit or a pause.
+    std::int32_t in_headroom = 0;
+    std::int32_t room = 0;  ///< Its headroom, or the buffer that its credits stand for.
     Index at = 0;
     bool pausing = false;
+    bool lossless = false;
   };
 
   Ingress& ingress(Index from, std::uint8_t lane) { return ingresses_[from * lanes_ + lane]; }

@@ -12,24 +12,24 @@
 
 namespace tenantsim::packets {
 
-/// A queue pair, with both of its ends. It carries one message after another, all of the same size, and numbers its
-/// packets on through them.
-struct Connection {
-  /// A transmission whose fate the sender does not know yet.
-  struct Sent {
-    std::uint32_t sequence = 0;
-    std::uint32_t stamp = 0;
-    std::uint8_t path = 0;
-    bool settled = false;  ///< It has arrived, or is given up for lost.
-  };
+/// A transmission whose fate the sender does not know yet.
+struct Sent {
+  std::uint32_t sequence = 0;
+  std::uint32_t stamp = 0;
+  std::uint8_t path = 0;
+  bool settled = false;  ///< It has arrived, or is given up for lost.
+};
 
-  std::uint64_t route = 0;
+// A connection is laid out by who reads what for each packet, in whole cache lines.
+
+struct alignas(64) BothEnds {
+  Ring<Sent> sent;  ///< By serial; only under selective retransmission.
   Index source = 0;
   Index destination = 0;
-  Index owner = 0;  ///< Whatever opened it says what this means.
   Index tenant = 0;
-  Index shaper = kNoIndex;
-  std::uint32_t packets = 0;  ///< Of a message.
+  std::uint32_t end = 0;         ///< Of the present message.
+  std::uint32_t released = 0;    ///< What may be sent of it so far.
+  std::uint32_t travelling = 0;  ///< Its packets in the network, of any kind.
   std::uint16_t mtu = 0;
   std::uint16_t last_payload = 0;
   std::uint8_t lane = 0;
@@ -39,12 +39,16 @@ struct Connection {
   bool pulled = false;  ///< It needs the receiver's credits.
   bool echoes_marks = false;
   bool closed = false;
-  std::uint32_t travelling = 0;  ///< Its packets in the network, of any kind.
-  std::uint32_t holds = 0;       ///< Events and lists that name it.
+};
 
-  // The sender.
-  std::uint32_t end = 0;       ///< Of the present message.
-  std::uint32_t released = 0;  ///< What it may send of that so far.
+struct alignas(64) SendingEnd {
+  std::uint64_t route = 0;
+  Pace pace;
+  Picos next_send = 0;
+  Picos asked_at = 0;  ///< For an acknowledgement.
+  Ring<std::uint32_t> to_resend;
+  std::vector<std::uint8_t> penalties;  ///< By path: the turns that it has to sit out.
+  Index shaper = kNoIndex;
   std::uint32_t next = 0;
   std::uint32_t furthest = 0;
   std::uint32_t answered = 0;  ///< Go-back-N: the packets acknowledged. Otherwise the transmissions.
@@ -55,32 +59,33 @@ struct Connection {
   bool timer_set = false;
   bool probing = false;
   std::uint8_t path = 0;
-  Pace pace;
-  Picos next_send = 0;
-  Picos asked_at = 0;  ///< For an acknowledgement.
-  Picos deadline = 0;
-  Picos heard_at = 0;
-  Picos round_trip = 0;
-  int timeouts = 0;  ///< In a row.
-  int lost_probes = 0;
-  Ring<Sent> sent;  ///< By serial.
-  Ring<std::uint32_t> to_resend;
+};
 
-  // The receiver.
+struct alignas(64) ReceivingEnd {
+  Ring<std::uint8_t> ahead;  ///< By sequence from `expected`: whether it has arrived.
+  std::int64_t delivered = 0;
   std::uint32_t expected = 0;
   std::uint32_t milestone = 0;  ///< Its owner is told when this many have arrived in order.
   std::uint32_t arrivals = 0;
-  std::uint32_t newest = 0;  ///< The stamp of the last sent that has arrived.
-  std::uint32_t unacknowledged = 0;
+  std::uint32_t newest = 0;               ///< The stamp of the last sent that has arrived.
   std::uint32_t refused_in = UINT32_MAX;  ///< Go-back-N: the round in which it last asked the sender to go back.
   std::uint32_t granted = 0;
   std::uint32_t wasted = 0;  ///< Credits that went on packets which were lost, or on probes.
+  std::uint8_t unacknowledged = 0;
   bool in_pull_turns = false;
-  Picos next_notice = 0;
-  std::int64_t delivered = 0;
-  Ring<std::uint8_t> ahead;  ///< By sequence from `expected`: whether it has arrived.
+};
 
-  std::vector<std::uint8_t> penalties;  ///< By path: the turns that it has to sit out.
+/// A queue pair. It carries one message after another, all of the same size, and numbers its packets on through them.
+struct Connection : BothEnds, SendingEnd, ReceivingEnd {
+  Index owner = 0;            ///< Whatever opened it says what this means.
+  std::uint32_t packets = 0;  ///< Of a message.
+  std::uint32_t holds = 0;    ///< Events and lists that name it.
+  int timeouts = 0;           ///< In a row.
+  int lost_probes = 0;
+  Picos round_trip = 0;
+  Picos deadline = 0;
+  Picos heard_at = 0;
+  Picos next_notice = 0;
   std::variant<NoControl, Becn, Dcqcn, Nscc, Dctcp> control;
 
   std::uint32_t in_flight() const { return selective ? sent.end() - answered - lost : next - answered; }

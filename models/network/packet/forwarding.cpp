@@ -37,27 +37,25 @@ void Forwarding::avoid(std::vector<bool> locally, const std::vector<bool>& every
     routes_ = std::make_unique<Routes>(blueprint_.topology, everywhere);
   avoided_locally_ = std::move(locally);
   avoided_everywhere_ = everywhere;
-  table_.assign(blueprint_.topology.switches() * leaves_, kNoIndex);
-  groups_.assign(1, Group{});  // No way.
+  table_.assign(blueprint_.topology.switches() * leaves_, {});
   members_.clear();
   known_.clear();
 }
 
-Index Forwarding::look_up(Index at, Index leaf) {
-  if (!routes_->reaches(VertexId(at), VertexId(leaf))) return 0;
+Forwarding::Group Forwarding::look_up(Index at, Index leaf) {
+  if (!routes_->reaches(VertexId(at), VertexId(leaf))) return {.first = 0};
   const Routes::NextHops& hops = routes_->toward(VertexId(at), VertexId(leaf));
-  const auto [known, is_new] = known_.try_emplace(&hops, static_cast<Index>(groups_.size()));
-  if (is_new) {
-    Group& group = groups_.emplace_back(
-        Group{.first = static_cast<Index>(members_.size()), .neighbours = static_cast<Index>(hops.neighbours)});
+  Group& group = known_[&hops];
+  if (group.first == kNoIndex) {
+    group = {.first = static_cast<Index>(members_.size()), .neighbours = static_cast<Index>(hops.neighbours)};
     for (const Routes::Port& port : hops.ports) {
       if (avoided_locally_[link_of(port.channel).index()]) continue;
       members_.push_back(static_cast<Index>(port.channel.value()));
       ++group.count;
     }
-    group.turn = static_cast<Index>(random_.below(group.count));
   }
-  return known->second;
+  group.turn = static_cast<Index>(random_.below(group.count));
+  return group;
 }
 
 Index Forwarding::choose(Index at, Group& group, Packet& packet) {
@@ -80,8 +78,8 @@ Index Forwarding::by_destination(Index at, const Group& group, Packet& packet) c
 
 /// The port whose turn it is, unless one drawn at random has less to send.
 Index Forwarding::by_load(Group& group) {
-  group.turn = group.turn + 1 == group.count ? 0 : group.turn + 1;
   const Index due = members_[group.first + group.turn];
+  group.turn = group.turn + 1 == group.count ? 0 : group.turn + 1;
   const Picos backlog = ports_.backlog(due);
   if (backlog == 0) return due;
   const Index other = members_[group.first + random_.below(group.count)];

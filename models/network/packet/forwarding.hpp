@@ -25,13 +25,21 @@ class Forwarding {
   Index port_for(Index at, Packet& packet) {
     const Attachment& to = nics_[packet.to];
     if (to.leaf == at) return to.downlink;
-    Index& entry = table_[at * leaves_ + to.leaf];
-    if (entry == kNoIndex) entry = look_up(at, to.leaf);
-    Group& group = groups_[entry];
+    Group& group = table_[at * leaves_ + to.leaf];
+    if (group.first == kNoIndex) group = look_up(at, to.leaf);
     if (balancing_[packet.lane] == Balancing::kByHash && group.count > 0) {
       return members_[group.first + (group.count == 1 ? 0 : pick(mix(packet.route, at), group.count))];
     }
     return choose(at, group, packet);
+  }
+
+  /// A guess at port_for() that changes nothing.
+  Index likely_port(Index at, const Packet& packet) const {
+    const Attachment& to = nics_[packet.to];
+    const Group& group = table_[at * leaves_ + to.leaf];
+    if (group.count == 0) return to.downlink;
+    const bool hashed = balancing_[packet.lane] == Balancing::kByHash;
+    return members_[group.first + (hashed ? pick(mix(packet.route, at), group.count) : group.turn)];
   }
 
   /// By link: those that the switches at their ends avoid, and those that all switches route around.
@@ -42,9 +50,10 @@ class Forwarding {
     Index leaf = 0;
     Index downlink = 0;
   };
-  /// Equally good ports of one switch.
+  /// A switch's equally good ports towards one leaf. Each leaf has its own turn: with one for all, senders that keep
+  /// step would each meet the same port every time.
   struct Group {
-    Index first = 0;
+    Index first = kNoIndex;  ///< In `members_`.
     Index count = 0;
     Index neighbours = 0;
     Index turn = 0;
@@ -54,7 +63,7 @@ class Forwarding {
     Index port = kNoIndex;
   };
 
-  Index look_up(Index at, Index leaf);
+  Group look_up(Index at, Index leaf);
   Index choose(Index at, Group& group, Packet& packet);
   Index by_destination(Index at, const Group& group, Packet& packet) const;
   Index by_load(Group& group);
@@ -66,10 +75,9 @@ class Forwarding {
   std::size_t leaves_;
   std::vector<Attachment> nics_;
   std::vector<Balancing> balancing_;  ///< By lane.
-  std::vector<Index> table_;          ///< By switch and leaf: a group.
-  std::vector<Group> groups_;
+  std::vector<Group> table_;          ///< By switch and leaf.
   std::vector<Index> members_;
-  std::map<const Routes::NextHops*, Index> known_;
+  std::map<const Routes::NextHops*, Group> known_;
   std::unique_ptr<Routes> routes_;
   std::vector<bool> avoided_locally_;
   std::vector<bool> avoided_everywhere_;

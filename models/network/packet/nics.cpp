@@ -43,23 +43,23 @@ Index Nics::open(const Request& request) {
   const std::int64_t mtu = rules.framing.mtu.count;
   const std::int64_t packets = std::max<std::int64_t>(1, (request.bytes + mtu - 1) / mtu);
   const bool sprays = parts.spray && !rules.tcp;
-  Connection& connection =
-      connections_[id] = {.route = request.route,
-                          .source = request.source,
-                          .destination = request.destination,
-                          .owner = request.owner,
-                          .tenant = static_cast<Index>(request.tenant),
-                          .shaper = shaper_for(request),
-                          // A longer message cannot end within the run's limit of packets.
-                          .packets = static_cast<std::uint32_t>(std::min(packets, blueprint_.config.limit + 1)),
-                          .mtu = static_cast<std::uint16_t>(mtu),
-                          .last_payload = static_cast<std::uint16_t>(request.bytes - (packets - 1) * mtu),
-                          .lane = static_cast<std::uint8_t>(lane),
-                          .selective = parts.selective || rules.tcp,
-                          .sprays = sprays,
-                          .pulled = sprays && parts.spray->control != "window",
-                          .echoes_marks = sprays || rules.tcp,
-                          .round_trip = request.round_trip};
+  BothEnds ends{.source = request.source,
+                .destination = request.destination,
+                .tenant = static_cast<Index>(request.tenant),
+                .mtu = static_cast<std::uint16_t>(mtu),
+                .last_payload = static_cast<std::uint16_t>(request.bytes - (packets - 1) * mtu),
+                .lane = static_cast<std::uint8_t>(lane),
+                .selective = parts.selective || rules.tcp,
+                .sprays = sprays,
+                .pulled = sprays && parts.spray->control != "window",
+                .echoes_marks = sprays || rules.tcp};
+  Connection& connection = connections_[id] = {std::move(ends)};
+  connection.route = request.route;
+  connection.shaper = shaper_for(request);
+  connection.owner = request.owner;
+  // A longer message cannot end within the run's limit of packets.
+  connection.packets = static_cast<std::uint32_t>(std::min(packets, blueprint_.config.limit + 1));
+  connection.round_trip = request.round_trip;
   choose_control(connection);
   connection.ack_every = std::isinf(connection.pace.window) ? kAckEvery : kAckEveryWithWindow;
   return id;

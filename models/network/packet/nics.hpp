@@ -62,6 +62,31 @@ class Nics {
   void on_timeout(Index id);
   void on_pull_due(Index nic);
 
+  /// For take() and receive(), at a depth of pointers from 0 to 2.
+  template <int kDepth>
+  [[gnu::always_inline]] void prefetch_turn(Index nic) const {
+    const Ring<Index>& waiting = turns_[nic * blueprint_.lanes.size()];
+    if (kDepth == 1) waiting.prefetch(waiting.first());
+    if (kDepth < 2 || waiting.empty()) return;
+    const Connection& connection = connections_[waiting[waiting.first()]];
+    prefetch_all<BothEnds>(connection);
+    prefetch_all<SendingEnd>(connection);
+  }
+  template <int kDepth>
+  [[gnu::always_inline]] void prefetch_arrival(const Packet& packet) const {
+    const Connection& connection = connections_[packet.connection];
+    if (packet.kind != Packet::Kind::kData) {
+      if (kDepth == 0) prefetch_all(connection);
+      if (kDepth == 2) connection.sent.prefetch(connection.sent.first());
+    } else if (kDepth == 0) {
+      prefetch_all<BothEnds>(connection);
+      prefetch_all<ReceivingEnd>(connection);
+    } else if (kDepth == 2) {
+      connection.sent.prefetch(packet.serial);
+      connection.ahead.prefetch(packet.sequence);
+    }
+  }
+
   void report(NetworkReport& report) const;
 
  private:
@@ -97,7 +122,7 @@ class Nics {
   void on_ack(Index id, const Packet& ack);
   void on_nack(Index id, const Packet& nack);
   void find_losses(Connection& connection, std::uint32_t latest_arrived);
-  void give_up(Connection& connection, Connection::Sent& sent, int penalty);
+  void give_up(Connection& connection, Sent& sent, int penalty);
 
   // receiver.cpp
   void on_data(Index port, const Packet& packet);

@@ -49,7 +49,7 @@ void PacketNetwork::play(const Time& limit, const bool& busy) {
   try {
     for (Time time; (time = next(busy)) < limit;) {
       advance(time);
-      wheel_.play([this](Event& event) { handle(event); });
+      wheel_.play([this](std::span<Event> events) { handle(events); });
     }
   } catch (const GaveUp& error) {
     sample(now());
@@ -98,6 +98,35 @@ inline void PacketNetwork::handle(Event& event) {
     case kTrainLost: cells_.reassemble(event.packet); break;
   }
   // clang-format on
+}
+
+/// A large network does not fit the cache, and each event reaches its data through a few pointers. So the memory for a
+/// batch of events is asked for together, a pointer deeper each time.
+void PacketNetwork::handle(std::span<Event> events) {
+  if (events.size() > 2) {
+    prefetch<0>(events);
+    prefetch<1>(events);
+    prefetch<2>(events);
+  }
+  for (Event& event : events) {
+    wheel_.begin(event);
+    handle(event);
+  }
+}
+
+template <int kDepth>
+[[gnu::always_inline]] inline void PacketNetwork::prefetch(std::span<const Event> events) const {
+  for (const Event& event : events) {
+    if (event.kind == Event::Kind::kPortFree) {
+      const Index nic = ports_.prefetch_service<kDepth>(event.target);
+      if (nic != kNoIndex) nics_.prefetch_turn<kDepth>(nic);
+    } else if (event.kind == Event::Kind::kAtNic) {
+      nics_.prefetch_arrival<kDepth>(event.packet);
+    } else if (event.kind == Event::Kind::kAtSwitch && kDepth == 0) {
+      buffers_.prefetch(event.target, event.packet.lane);
+      ports_.prefetch_entry(forwarding_.likely_port(ports_.far_end(event.target), event.packet), event.packet.lane);
+    }
+  }
 }
 
 void PacketNetwork::do_chores() {

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "models/network/packet/cell_fabric.hpp"
@@ -32,6 +33,9 @@ class PacketNetwork {
   NetworkReport report(Time until);
 
  private:
+  void handle(std::span<Event> events);
+  template <int kDepth>
+  void prefetch(std::span<const Event> events) const;
   void handle(Event& event);
   void at_switch(Index from, Packet& packet);
   void do_chores();

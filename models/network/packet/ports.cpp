@@ -17,6 +17,7 @@ Ports::Ports(const Blueprint& blueprint, Wheel& wheel, Buffers& buffers, Nics& n
       control_(blueprint.control_lane()),
       stride_(blueprint.lanes.size() + 1),
       details_(blueprint.wires.size()),
+      lane_details_(blueprint.wires.size() * stride_),
       marks_(blueprint.seed, "marks", 0),
       losses_(blueprint.seed, "corruption", 0) {
   const Mechanisms& parts = blueprint.parts;
@@ -25,9 +26,9 @@ Ports::Ports(const Blueprint& blueprint, Wheel& wheel, Buffers& buffers, Nics& n
   lanes_.reserve(blueprint.wires.size() * stride_);
   for (const Blueprint::Wire& wire : blueprint.wires) {
     const bool to_nic = wire.far.index() >= switches;
+    far_ends_.push_back(static_cast<Index>(wire.far.index() - (to_nic ? switches : 0)));
     ports_.push_back({.latency = wire.latency,
                       .picos_a_byte = picos_per_byte(wire.rate),
-                      .far = static_cast<Index>(wire.far.index() - (to_nic ? switches : 0)),
                       .nic = wire.near.index() < switches ? kNoIndex : static_cast<Index>(wire.near.index() - switches),
                       .arrival = to_nic ? Event::Kind::kAtNic : Event::Kind::kAtSwitch,
                       .spends_credits = parts.backpressure == Backpressure::kCredits});
@@ -105,7 +106,7 @@ void Ports::serve(Index port) {
   for (unsigned eligible = 0; (eligible = out.waiting & ~out.stopped) != 0;) {
     const std::uint8_t lane = (eligible >> control_ & 1U) != 0
                                   ? control_
-                                  : lane_due(eligible, [&](std::uint8_t each) { return lane_of(port, each).tag; });
+                                  : lane_due(eligible, [&](std::uint8_t each) { return details_of(port, each).tag; });
     if (serve_lane(port, lane)) return;
   }
 }
@@ -123,7 +124,7 @@ bool Ports::serve_lane(Index port, std::uint8_t lane_number) {
     return true;
   }
   PortLane& lane = lane_of(port, lane_number);
-  Held held = lane.queue.pop();
+  Held& held = lane.queue.pop();
   lane.bytes -= held.packet.bytes;
   out.queued -= held.packet.bytes;
   if (lane.queue.empty()) {
@@ -136,13 +137,13 @@ bool Ports::serve_lane(Index port, std::uint8_t lane_number) {
   }
   if (lane_number != control_) charge(port, held.packet);
   transmit(port, held.packet);
-  if (out.arrival == Event::Kind::kAtNic && blueprint_.parts.cells) cells_.resume(out.far);
+  if (out.arrival == Event::Kind::kAtNic && blueprint_.parts.cells) cells_.resume(far_end(port));
   return true;
 }
 
 void Ports::charge(Index port, const Packet& packet) {
   if (control_ == 1) return;
-  double& tag = lane_of(port, packet.lane).tag;
+  double& tag = details_of(port, packet.lane).tag;
   double& virtual_time = details_[port].virtual_time;
   virtual_time = std::max(virtual_time, tag);
   tag = virtual_time + packet.bytes / blueprint_.lanes[packet.lane].weight;
@@ -152,7 +153,9 @@ void Ports::mark(Index port, Packet& packet, std::int64_t queue) {
   const PortLane& lane = lane_of(port, packet.lane);
   if (packet.marked || static_cast<float>(queue) <= lane.marking.low) return;
   // A port that has lately lacked credits is a victim of congestion elsewhere.
-  if (ports_[port].spends_credits && wheel_.now() - lane.stopped_at < blueprint_.longest_round_trip) return;
+  if (ports_[port].spends_credits &&
+      wheel_.now() - details_of(port, packet.lane).stopped_at < blueprint_.longest_round_trip)
+    return;
   if (marks_.uniform() >= lane.marking.chance(static_cast<double>(queue))) return;
   packet.marked = true;
   ++counts(port).marks;
@@ -212,7 +215,7 @@ void Ports::restop(Index port) {
   unsigned stopped = details.health.down ? 0 : details.refused;
   for (std::uint8_t lane = 0; lane < control_; ++lane) {
     if (details.health.storm && !details.health.down && blueprint_.lanes[lane].lossless) stopped |= 1U << lane;
-    if (((stopped & ~out.stopped) >> lane & 1U) != 0) lane_of(port, lane).stopped_at = wheel_.now();
+    if (((stopped & ~out.stopped) >> lane & 1U) != 0) details_of(port, lane).stopped_at = wheel_.now();
   }
   if (out.stopped == 0) details.stopped_at = std::max(wheel_.now(), out.free_at);
   if (stopped == 0) details.stopped_for += std::max<Picos>(0, wheel_.now() - details.stopped_at);
@@ -223,7 +226,7 @@ void Ports::restop(Index port) {
 unsigned Ports::stopped_since(Index port, Picos time) const {
   unsigned lanes = ports_[port].stopped;
   for (std::uint8_t lane = 0; lane < control_ && lanes != 0; ++lane) {
-    if (lanes_[port * stride_ + lane].stopped_at >= time) lanes &= ~(1U << lane);
+    if (lane_details_[port * stride_ + lane].stopped_at >= time) lanes &= ~(1U << lane);
   }
   return lanes;
 }

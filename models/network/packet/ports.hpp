@@ -45,8 +45,8 @@ class Ports {
  public:
   Ports(const Blueprint& blueprint, Wheel& wheel, Buffers& buffers, Nics& nics, CellFabric& cells);
 
-  /// The switch that a port's link leads to.
-  Index far_end(Index port) const { return ports_[port].far; }
+  /// The switch or the NIC that a port's link leads to.
+  Index far_end(Index port) const { return far_ends_[port]; }
 
   /// Sends or queues a packet. `from` is the port that brought it, if it is data that needs room in a buffer.
   void send(Index port, const Packet& packet, Index from = kNoIndex) {
@@ -80,6 +80,24 @@ class Ports {
   /// The lanes that have been stopped since before `time`, a bit for each.
   unsigned stopped_since(Index port, Picos time) const;
 
+  [[gnu::always_inline]] void prefetch_entry(Index port, std::uint8_t lane) const {
+    prefetch_all(ports_[port]);
+    prefetch_all(lanes_[port * stride_ + lane]);
+  }
+  /// For on_free(), at a depth of pointers from 0 to 2. Returns the NIC that it will ask, once that is known.
+  template <int kDepth>
+  [[gnu::always_inline]] Index prefetch_service(Index port) const {
+    if (kDepth == 0) {
+      prefetch_entry(port, 0);
+      return kNoIndex;
+    }
+    const Ring<Held>& first = queue(port, 0);
+    if (first.empty()) return ports_[port].nic;
+    if (kDepth == 1) first.prefetch(first.first());
+    if (kDepth == 2 && first[first.first()].from != kNoIndex) buffers_.prefetch(first[first.first()].from, 0);
+    return kNoIndex;
+  }
+
   std::int64_t packet_hops() const { return packet_hops_; }
   void count_hops(std::int64_t hops) { packet_hops_ += hops; }
   LinkCounts& counts(Index port) { return details_[port].counts; }
@@ -95,7 +113,6 @@ class Ports {
     std::int64_t sent = 0;
     std::int64_t queued = 0;
     std::int64_t peak = 0;
-    Index far = 0;
     Index nic = kNoIndex;  ///< At its near end.
     std::uint16_t waiting = 0;
     std::uint16_t stopped = 0;
@@ -104,12 +121,14 @@ class Ports {
     bool loses = false;
     bool spends_credits = false;
   };
-  struct PortLane {
+  struct alignas(64) PortLane {
     Ring<Held> queue;
     std::int64_t bytes = 0;
     std::int64_t limit = INT64_MAX;
     std::int64_t credits = 0;
     Marking marking;
+  };
+  struct LaneDetails {
     double tag = 0;
     Picos stopped_at = INT64_MIN / 2;
   };
@@ -123,6 +142,7 @@ class Ports {
   };
 
   PortLane& lane_of(Index port, std::uint8_t lane) { return lanes_[port * stride_ + lane]; }
+  LaneDetails& details_of(Index port, std::uint8_t lane) { return lane_details_[port * stride_ + lane]; }
   void enqueue(Index port, const Packet& packet, Index from);
   void overflow(Index port, Packet packet);
   void look_again(Index port);
@@ -154,6 +174,8 @@ class Ports {
   std::vector<Port> ports_;
   std::vector<PortLane> lanes_;
   std::vector<Details> details_;
+  std::vector<LaneDetails> lane_details_;
+  std::vector<Index> far_ends_;  ///< By port. Apart, since the receiving side reads nothing else of a port.
   Random marks_;
   Random losses_;
 };

@@ -2,9 +2,19 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <vector>
+#include <memory>
+#include <utility>
 
 namespace tenantsim::packets {
+
+/// Starts loading an object into the cache.
+template <class Object>
+[[gnu::always_inline]] inline void prefetch_all(const Object& object) {
+  constexpr std::size_t kCacheLine = 64;
+  const auto* bytes = reinterpret_cast<const char*>(&object);
+  for (std::size_t at = 0; at < sizeof(Object); at += kCacheLine) __builtin_prefetch(bytes + at);
+  if (alignof(Object) < std::min(sizeof(Object), kCacheLine)) __builtin_prefetch(bytes + sizeof(Object) - 1);
+}
 
 /// A queue that grows. An item keeps the number that it was pushed under. Unlike std::deque, an empty one owns nothing.
 template <class Item>
@@ -25,22 +35,28 @@ class Ring {
     (*this)[end_++] = item;
   }
   Item& pop() { return (*this)[first_++]; }
+  /// Starts loading the place of an item, which need not be there yet.
+  [[gnu::always_inline]] void prefetch(std::uint32_t number) const {
+    if (items_) prefetch_all((*this)[number]);
+  }
   /// Empties it, and numbers the next item.
   void restart(std::uint32_t number) { first_ = end_ = number; }
 
  private:
+  using Items = Item[];  // NOLINT(modernize-avoid-c-arrays): a vector would take two more words.
+
   [[gnu::noinline]] void grow() {
-    std::vector<Item> larger(std::max<std::size_t>(4, 2 * items_.size()));
-    const auto mask = static_cast<std::uint32_t>(larger.size() - 1);
+    const std::uint32_t mask = std::max(4U, 2 * size()) - 1;
+    auto larger = std::make_unique<Items>(std::size_t{mask} + 1);
     for (std::uint32_t number = first_; number != end_; ++number) larger[number & mask] = (*this)[number];
-    items_.swap(larger);
+    items_ = std::move(larger);
     mask_ = mask;
   }
 
   std::uint32_t first_ = 0;
   std::uint32_t end_ = 0;
   std::uint32_t mask_ = UINT32_MAX;
-  std::vector<Item> items_;
+  std::unique_ptr<Items> items_;
 };
 
 }  // namespace tenantsim::packets

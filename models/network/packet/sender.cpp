@@ -59,8 +59,8 @@ Packet Nics::emit(Index id) {
                      now - connection.asked_at > blueprint_.timeout / 4;
   if (packet.wants_ack) connection.asked_at = now;
 
-  std::visit([&](auto& control) { control.on_send(connection.pace, now, packet.bytes); }, connection.control);
   if (connection.pace.picos_a_byte > 0) {
+    std::visit([&](auto& control) { control.on_send(connection.pace, now, packet.bytes); }, connection.control);
     const double line = picos_per_byte(blueprint_.wires[blueprint_.uplink(connection.source)].rate);
     connection.next_send = std::max(connection.next_send, now - time_for(kCatchUp * packet.bytes, line)) +
                            time_for(packet.bytes, connection.pace.picos_a_byte);
@@ -178,7 +178,7 @@ void Nics::find_losses(Connection& connection, std::uint32_t latest_arrived) {
       blueprint_.lanes[connection.lane].tcp || (parts.balancing == Balancing::kByHash && !parts.spray);
   const Picos grace = one_path ? 0 : blueprint_.timeout / 2;
   for (; !connection.sent.empty(); connection.sent.pop()) {
-    Connection::Sent& oldest = connection.sent.front();
+    Sent& oldest = connection.sent.front();
     if (oldest.settled) continue;
     if (static_cast<std::int32_t>(latest_arrived - oldest.stamp) * kPicosPerNs <= grace) break;
     give_up(connection, oldest, kLossPenalty);
@@ -186,7 +186,7 @@ void Nics::find_losses(Connection& connection, std::uint32_t latest_arrived) {
   }
 }
 
-void Nics::give_up(Connection& connection, Connection::Sent& sent, int penalty) {
+void Nics::give_up(Connection& connection, Sent& sent, int penalty) {
   sent.settled = true;
   ++connection.lost;
   connection.to_resend.push(sent.sequence);

@@ -8,10 +8,12 @@
 #include <cstdint>
 #include <deque>
 #include <limits>
+#include <span>
 #include <utility>
 #include <vector>
 
 #include "models/network/packet/packet.hpp"
+#include "models/network/packet/ring.hpp"
 
 namespace tenantsim::packets {
 
@@ -47,7 +49,10 @@ class Wheel {
     now_ = tick_start();
   }
 
-  /// Hands over each event of the present tick, those that are added meanwhile too.
+  /// Sets the clock to an event of the present tick.
+  void begin(const Event& event) { now_ = event.time; }
+
+  /// Hands over the events of the present tick, a few at a time, and those that are added meanwhile too.
   template <class Handle>
   void play(Handle handle) {
     if (!later_.empty() && later_.front().due <= tick_) bring_forward();
@@ -57,11 +62,9 @@ class Wheel {
       for (Chunk* chunk = slot.first; chunk != nullptr;) {
         const bool last = chunk == slot.last;
         const std::size_t count = last ? slot.used : kChunkEvents;
-        for (std::size_t i = 0; i < count; ++i) {
-          now_ = chunk->events[i].time;
-          handle(chunk->events[i]);
-        }
         Chunk* const following = last ? nullptr : chunk->next;
+        if (const Chunk* soon = last ? slots_[(index + 1) % kSlots].first : following) prefetch_all(*soon);
+        handle(std::span(chunk->events.data(), count));
         chunk->next = std::exchange(free_, chunk);
         chunk = following;
       }

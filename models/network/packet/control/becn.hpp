@@ -13,9 +13,7 @@ class Becn : public NoControl {
  public:
   Becn(const BecnConfig& config, Rate line) : config_(&config), line_(picos_per_byte(line)) {}
 
-  void on_send(Pace& pace, Picos now, int) {
-    if (entry_ > 0) move(pace, now, 0);
-  }
+  void on_send(Pace& pace, Picos now, int) { move(pace, now, 0); }
   void on_notice(Pace& pace, Picos now) { move(pace, now, 1); }
 
  private:

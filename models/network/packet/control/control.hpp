@@ -25,6 +25,7 @@ struct Feedback {
 
 /// Heeds nothing. The others hide what they do heed.
 struct NoControl {
+  /// Only while the sender is below the rate of its link.
   void on_send(Pace&, Picos, int) {}
   void on_notice(Pace&, Picos) {}
   void on_ack(Pace&, const Feedback&) {}

@@ -13,7 +13,7 @@ class Dcqcn : public NoControl {
   Dcqcn(const DcqcnConfig& config, Rate line) : config_(&config), line_(line.bytes_per_s) {}
 
   void on_send(Pace& pace, Picos now, int bytes) {
-    if (pace.picos_a_byte > 0 && (now >= next_rise_ || config_->byte_counter)) catch_up(pace, now, bytes);
+    if (now >= next_rise_ || config_->byte_counter) catch_up(pace, now, bytes);
   }
   void on_notice(Pace& pace, Picos now);
 
