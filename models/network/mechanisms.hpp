@@ -57,17 +57,17 @@ struct SharedBufferConfig {
   void declare(Parameters& p);
 };
 
-/// Zhu et al., SIGCOMM 2015, retuned for links ten times as fast.
+/// Zhu et al., SIGCOMM 2015, retuned for 400 Gb/s. Slower links stretch the default times, and faster ones the queues.
 struct DcqcnConfig {
   std::optional<Bytes> kmin;
   std::optional<Bytes> kmax;
-  double pmax = 0.2;
-  double gain = 1.0 / 256;
-  Duration alpha_period = kMicrosecond;
-  Duration cut_gap = kMicrosecond * 4;
-  Duration rise_period = kMicrosecond * 300;
+  double pmax = 0.02;
+  double gain = 1.0 / 32;
+  std::optional<Duration> alpha_period;
+  std::optional<Duration> cut_gap;
+  std::optional<Duration> rise_period;
   std::optional<Bytes> byte_counter;
-  int fast_recovery = 1;
+  int fast_recovery = 3;
   std::optional<Rate> additive;
   std::optional<Rate> hyper;
   std::optional<Rate> min_rate;

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "models/network/packet/control/dcqcn.hpp"
 #include "topologies/blocks.hpp"
 
 namespace tenantsim::packets {
 namespace {
 
 constexpr double kLeastBdpPackets = 16;
-constexpr Duration kDcqcnKmin = kMicrosecond * 32;
 
 }  // namespace
 
@@ -80,10 +80,8 @@ Marking Blueprint::marking(Rate rate, const LaneRules& lane) const {
   }
   if (parts.control == Control::kBecn) return step(parts.becn.threshold * parts.lane_buffer_at(rate).value());
   if (parts.control != Control::kDcqcn) return {};
-  const DcqcnConfig& dcqcn = parts.dcqcn;
-  const double usual = dcqcn.kmax ? dcqcn.kmax->value() / 4 : rate.bytes_per_s * kDcqcnKmin.seconds();
-  const double kmin = dcqcn.kmin ? dcqcn.kmin->value() : usual;
-  return ramp(kmin, dcqcn.kmax ? dcqcn.kmax->value() : 4 * kmin, dcqcn.pmax);
+  const DcqcnTuning dcqcn(parts.dcqcn, rate);
+  return ramp(dcqcn.kmin, dcqcn.kmax, parts.dcqcn.pmax);
 }
 
 }  // namespace tenantsim::packets

@@ -42,13 +42,16 @@ Buffers::Buffers(const Blueprint& blueprint, Wheel& wheel)
   const Mechanisms& parts = blueprint.parts;
   for (const Blueprint::Wire& wire : blueprint.wires) {
     const bool from_nic = blueprint.topology[wire.near].tier == kEndpointTier;
-    const bool holds_packets = wire.far.index() < shared_.size() && (from_nic || !parts.cells);
+    const bool to_switch = wire.far.index() < shared_.size();
     for (const Blueprint::LaneRules& lane : blueprint.lanes) {
       Ingress& in = ingresses_.emplace_back(
           Ingress{.delay = wire.latency, .at = static_cast<Index>(wire.far.value()), .lossless = lane.lossless});
       if (credits_) {
         in.room = as_room(parts.lane_buffer_at(wire.rate));
-      } else if (lane.lossless && holds_packets) {
+      } else if (parts.cells && !from_nic) {
+        in.of_cells = true;
+        in.room = as_room(Bytes{2 * headroom_needed(wire, kLargestTrain).count});
+      } else if (lane.lossless && to_switch) {
         in.room = as_room(parts.shared.headroom.value_or(headroom_needed(wire, lane.largest)));
         in.delay += time_for(response_bytes(wire.rate), picos_per_byte(wire.rate));
       }
@@ -61,11 +64,11 @@ Buffers::Buffers(const Blueprint& blueprint, Wheel& wheel)
 void Buffers::reserve_headroom() {
   std::vector<double> wanted(shared_.size());
   for (const Ingress& in : ingresses_) {
-    if (in.room > 0) wanted[in.at] += static_cast<double>(in.room);
+    if (in.room > 0 && !in.of_cells) wanted[in.at] += static_cast<double>(in.room);
   }
   const double most = 0.9 * blueprint_.parts.shared.size.value();
   for (Ingress& in : ingresses_) {
-    if (in.room == 0) continue;
+    if (in.room == 0 || in.of_cells) continue;
     if (wanted[in.at] > most) in.room = static_cast<std::int32_t>(static_cast<double>(in.room) * most / wanted[in.at]);
     shared_[in.at].size -= in.room;
   }
@@ -73,8 +76,9 @@ void Buffers::reserve_headroom() {
 
 bool Buffers::admit(Index from, const Packet& packet, std::int64_t queue) {
   Ingress& in = ingress(from, packet.lane);
-  if (credits_) {
+  if (credits_ || in.of_cells) {
     note_fill(in.held += packet.bytes, in.room);
+    if (in.of_cells && !in.pausing && 2 * in.held > in.room) signal(Event::Kind::kPause, from, packet.lane);
     return true;
   }
   Shared& shared = shared_[in.at];
@@ -100,6 +104,11 @@ void Buffers::release(Index from, const Packet& packet) {
   if (credits_) {
     in.held -= packet.bytes;
     return_credit(from, packet);
+    return;
+  }
+  if (in.of_cells) {
+    in.held -= packet.bytes;
+    if (in.pausing && 2 * in.held <= in.room) signal(Event::Kind::kResume, from, packet.lane);
     return;
   }
   Shared& shared = shared_[in.at];

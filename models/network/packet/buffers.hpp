@@ -49,6 +49,7 @@ class Buffers {
     Index at = 0;
     bool pausing = false;
     bool lossless = false;
+    bool of_cells = false;  ///< It has `room` to itself, and pauses its link when half full.
   };
 
   Ingress& ingress(Index from, std::uint8_t lane) { return ingresses_[from * lanes_ + lane]; }

@@ -11,7 +11,8 @@ CellFabric::CellFabric(const Blueprint& blueprint, Wheel& wheel, Buffers& buffer
     : blueprint_(blueprint), wheel_(wheel), buffers_(buffers), ports_(ports), forwarding_(forwarding) {
   if (!blueprint.parts.cells) return;
   config_ = *blueprint.parts.cells;
-  config_.train = std::min(config_.train, static_cast<int>(UINT16_MAX / (config_.size.count + config_.header.count)));
+  config_.train =
+      std::min(config_.train, static_cast<int>(kLargestTrain / (config_.size.count + config_.header.count)));
   for (Index nic = 0; nic < blueprint.topology.endpoints().size(); ++nic) {
     const Rate rate = blueprint.wires[blueprint.downlink(nic)].rate;
     const Bytes room = config_.egress_buffer.value_or(Bytes{std::llround(kWindowInBdps * blueprint.bdp(rate))});

@@ -1,6 +1,7 @@
 // The scheduled part of a cell fabric. A packet waits at its first leaf, in a virtual output queue for its last port
 // and its tenant, and asks that port for credit. The port grants credits a little faster than it can send, by class
 // weight and then in turn. A credit's packets are packed into cells, sprayed, and put back in order at the last leaf.
+// Between its switches, a link is stopped while its far end holds more of its cells than a round trip's worth.
 // Requests and grants take the links' latency, and no bandwidth.
 
 #pragma once

@@ -14,8 +14,8 @@ namespace tenantsim::packets {
 
 /// A transmission whose fate the sender does not know yet.
 struct Sent {
+  Picos time = 0;
   std::uint32_t sequence = 0;
-  std::uint32_t stamp = 0;
   std::uint8_t path = 0;
   bool settled = false;  ///< It has arrived, or is given up for lost.
 };
@@ -64,13 +64,12 @@ struct alignas(64) SendingEnd {
 struct alignas(64) ReceivingEnd {
   Ring<std::uint8_t> ahead;  ///< By sequence from `expected`: whether it has arrived.
   std::int64_t delivered = 0;
+  std::uint64_t newest = 0;  ///< The place, in the order of sending, of the last sent that has arrived.
   std::uint32_t expected = 0;
   std::uint32_t milestone = 0;  ///< Its owner is told when this many have arrived in order.
   std::uint32_t arrivals = 0;
-  std::uint32_t newest = 0;               ///< The stamp of the last sent that has arrived.
   std::uint32_t refused_in = UINT32_MAX;  ///< Go-back-N: the round in which it last asked the sender to go back.
   std::uint32_t granted = 0;
-  std::uint32_t wasted = 0;  ///< Credits that went on packets which were lost, or on probes.
   std::uint8_t unacknowledged = 0;
   bool in_pull_turns = false;
 };
@@ -80,6 +79,7 @@ struct Connection : BothEnds, SendingEnd, ReceivingEnd {
   Index owner = 0;            ///< Whatever opened it says what this means.
   std::uint32_t packets = 0;  ///< Of a message.
   std::uint32_t holds = 0;    ///< Events and lists that name it.
+  std::uint32_t wasted = 0;   ///< Credits that went on packets which were lost, or on probes.
   int timeouts = 0;           ///< In a row.
   int lost_probes = 0;
   Picos round_trip = 0;
@@ -92,12 +92,6 @@ struct Connection : BothEnds, SendingEnd, ReceivingEnd {
   bool has_data() const { return next < released || !to_resend.empty(); }
   bool has_credit() const { return !pulled || sent.end() < allowed; }
   bool can_send() const { return !closed && (probing || (has_data() && in_flight() < pace.window && has_credit())); }
-  /// For a transmission that the receiver cannot know of: a probe, or one that replaces a packet lost without trace.
-  void add_own_credit() {
-    ++allowed;
-    ++granted;
-    ++wasted;
-  }
   int payload(std::uint32_t sequence) const { return sequence + 1 == end ? last_payload : mtu; }
 };
 

@@ -105,7 +105,7 @@ class Nics {
   };
 
   Index shaper_for(const Request& request);
-  void choose_control(Connection& connection) const;
+  void choose_control(Connection& connection);
   Ring<Index>& turns(Index nic, std::uint8_t lane) { return turns_[nic * blueprint_.lanes.size() + lane]; }
   void wake(Index id);
   void join_turns(Index id);
@@ -121,7 +121,7 @@ class Nics {
   void set_timer(Index id);
   void on_ack(Index id, const Packet& ack);
   void on_nack(Index id, const Packet& nack);
-  void find_losses(Connection& connection, std::uint32_t latest_arrived);
+  void find_losses(Index id, Picos latest_arrived);
   void give_up(Connection& connection, Sent& sent, int penalty);
 
   // receiver.cpp
@@ -141,6 +141,7 @@ class Nics {
   std::vector<Puller> pullers_;     ///< By NIC.
   std::vector<Shaper> shapers_;
   std::map<std::pair<Index, std::size_t>, Index> shaper_of_;
+  std::map<double, DcqcnTuning> dcqcn_;  ///< By the rate of a NIC.
   std::vector<Tally> tallies_;  ///< By tenant.
   std::int64_t sent_ = 0;
   std::int64_t timeouts_ = 0;

@@ -20,6 +20,8 @@ constexpr std::uint32_t stamp_of(Picos time) { return static_cast<std::uint32_t>
 using Index = std::uint32_t;
 inline constexpr Index kNoIndex = UINT32_MAX;
 
+inline constexpr int kLargestTrain = 9216;  ///< In bytes on the wire.
+
 struct Packet {
   enum class Kind : std::uint8_t {
     kData,

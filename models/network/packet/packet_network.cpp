@@ -71,7 +71,7 @@ inline void PacketNetwork::at_switch(Index from, Packet& packet) {
     }
   }
   if (const Index port = forwarding_.port_for(at, packet); port != kNoIndex) {
-    ports_.send(port, packet, data ? from : kNoIndex);
+    ports_.send(port, packet, packet.lane == blueprint_.control_lane() ? kNoIndex : from);
   } else {
     if (data) buffers_.pass(from, packet);
     ports_.drop(from, packet);
@@ -169,10 +169,11 @@ std::optional<std::string> PacketNetwork::standstill() const {
 
 std::string PacketNetwork::where_lost() const {
   const std::vector<LinkCounts>& links = series_.totals();
-  const auto worst = std::ranges::max_element(links, {}, &LinkCounts::drops);
-  if (worst->drops == 0) return "Its answers were lost. Give the fault a `for`, or raise recovery.retries.";
+  const auto lost = [](const LinkCounts& link) { return link.drops - link.trims; };
+  const auto worst = std::ranges::max_element(links, {}, lost);
+  if (lost(*worst) == 0) return "Its answers were lost. Give the fault a `for`, or raise recovery.retries.";
   return fmt::format("The link from {} lost the most: {}. Give the fault a `for`, or raise recovery.retries.",
-                     blueprint_.name(static_cast<Index>(worst - links.begin())), counted(worst->drops, "packet"));
+                     blueprint_.name(static_cast<Index>(worst - links.begin())), counted(lost(*worst), "packet"));
 }
 
 std::vector<std::string> PacketNetwork::storm_warnings(const NetworkReport& report) const {

@@ -151,10 +151,10 @@ void Ports::charge(Index port, const Packet& packet) {
 
 void Ports::mark(Index port, Packet& packet, std::int64_t queue) {
   const PortLane& lane = lane_of(port, packet.lane);
-  if (packet.marked || static_cast<float>(queue) <= lane.marking.low) return;
+  if (packet.marked || packet.kind != Packet::Kind::kData || static_cast<float>(queue) <= lane.marking.low) return;
   // A port that has lately lacked credits is a victim of congestion elsewhere.
   if (ports_[port].spends_credits &&
-      wheel_.now() - details_of(port, packet.lane).stopped_at < blueprint_.longest_round_trip)
+      wheel_.now() - details_of(port, packet.lane).changed_at < blueprint_.longest_round_trip)
     return;
   if (marks_.uniform() >= lane.marking.chance(static_cast<double>(queue))) return;
   packet.marked = true;
@@ -194,7 +194,8 @@ void Ports::on_credit(Index port, std::uint8_t lane, int bytes) {
 void Ports::on_pause(Index port, std::uint8_t lane, bool paused) {
   Details& details = details_[port];
   details.refused = paused ? details.refused | 1U << lane : details.refused & ~(1U << lane);
-  details.counts.pauses += paused ? 1 : 0;
+  const bool is_pfc = !blueprint_.parts.cells || ports_[port].nic != kNoIndex;
+  details.counts.pauses += paused && is_pfc ? 1 : 0;
   restop(port);
 }
 
@@ -215,7 +216,7 @@ void Ports::restop(Index port) {
   unsigned stopped = details.health.down ? 0 : details.refused;
   for (std::uint8_t lane = 0; lane < control_; ++lane) {
     if (details.health.storm && !details.health.down && blueprint_.lanes[lane].lossless) stopped |= 1U << lane;
-    if (((stopped & ~out.stopped) >> lane & 1U) != 0) details_of(port, lane).stopped_at = wheel_.now();
+    if (((stopped ^ out.stopped) >> lane & 1U) != 0) details_of(port, lane).changed_at = wheel_.now();
   }
   if (out.stopped == 0) details.stopped_at = std::max(wheel_.now(), out.free_at);
   if (stopped == 0) details.stopped_for += std::max<Picos>(0, wheel_.now() - details.stopped_at);
@@ -226,7 +227,7 @@ void Ports::restop(Index port) {
 unsigned Ports::stopped_since(Index port, Picos time) const {
   unsigned lanes = ports_[port].stopped;
   for (std::uint8_t lane = 0; lane < control_ && lanes != 0; ++lane) {
-    if (lane_details_[port * stride_ + lane].stopped_at >= time) lanes &= ~(1U << lane);
+    if (lane_details_[port * stride_ + lane].changed_at >= time) lanes &= ~(1U << lane);
   }
   return lanes;
 }

@@ -130,7 +130,7 @@ class Ports {
   };
   struct LaneDetails {
     double tag = 0;
-    Picos stopped_at = INT64_MIN / 2;
+    Picos changed_at = INT64_MIN / 2;  ///< When it last stopped or started.
   };
   struct Details {
     LinkCounts counts;

@@ -17,12 +17,9 @@ void Nics::on_data(Index port, const Packet& packet) {
   Tally& tally = tallies_[connection.tenant];
   const Picos now = wheel_.now();
   tally.latency_ns.add(stamp_of(now) - packet.stamp);
-  if (connection.arrivals > 0 && static_cast<std::int32_t>(packet.stamp - connection.newest) < 0 &&
-      packet.sequence < connection.expected + connection.ahead.size()) {
-    ++ports_.counts(port).reordered;
-  } else {
-    connection.newest = packet.stamp;
-  }
+  const std::uint64_t place = std::uint64_t{packet.serial} << 32U | packet.sequence;
+  if (place < connection.newest) ++ports_.counts(port).reordered;
+  connection.newest = std::max(connection.newest, place);
 
   const std::uint32_t before = connection.expected;
   if (connection.selective ? accept_any(connection, packet) : accept_in_order(connection, packet)) {
@@ -31,8 +28,7 @@ void Nics::on_data(Index port, const Packet& packet) {
     tally.packets.delivered_bytes += payload;
   }
   if (packet.marked && !connection.echoes_marks && now >= connection.next_notice) {
-    const Mechanisms& parts = blueprint_.parts;
-    connection.next_notice = now + (parts.control == Control::kDcqcn ? picos(parts.dcqcn.cut_gap) : 0);
+    if (const auto* dcqcn = std::get_if<Dcqcn>(&connection.control)) connection.next_notice = now + dcqcn->cut_gap();
     answer(packet, Packet::Kind::kNotice, 0, 0);
   }
   if (++connection.unacknowledged >= connection.ack_every || packet.wants_ack ||
@@ -47,7 +43,6 @@ void Nics::on_data(Index port, const Packet& packet) {
 
 /// Go-back-N. A gap is reported once in each of the sender's rounds.
 bool Nics::accept_in_order(Connection& connection, const Packet& packet) {
-  ++connection.arrivals;
   if (packet.sequence == connection.expected) {
     ++connection.expected;
     connection.refused_in = UINT32_MAX;

@@ -36,7 +36,11 @@ Packet Nics::emit(Index id) {
     connection.heard_at = now;
     connection.deadline = now + blueprint_.timeout;
   }
-  if (connection.probing) connection.add_own_credit();
+  if (connection.probing) {  // It brings its own credit.
+    ++connection.allowed;
+    ++connection.granted;
+    ++connection.wasted;
+  }
   const std::uint32_t sequence = pick_sequence(connection);
   const bool again = sequence < connection.furthest;
   connection.furthest = std::max(connection.furthest, sequence + 1);
@@ -52,7 +56,7 @@ Packet Nics::emit(Index id) {
       .lane = connection.lane};
   const std::uint8_t path = connection.sprays ? pick_path(connection) : 0;
   packet.route += path;
-  if (connection.selective) connection.sent.push({sequence, packet.stamp, path});
+  if (connection.selective) connection.sent.push({now, sequence, path});
 
   packet.wants_ack = std::exchange(connection.probing, false) || !connection.has_data() || !connection.has_credit() ||
                      connection.pace.window < 2 * connection.ack_every ||
@@ -148,7 +152,7 @@ void Nics::on_ack(Index id, const Packet& ack) {
     const Feedback feedback{now, static_cast<double>(fresh), static_cast<double>(connection.in_flight()),
                             std::max<Picos>(0, round_trip - connection.round_trip), ack.marked};
     std::visit([&](auto& control) { control.on_ack(connection.pace, feedback); }, connection.control);
-    find_losses(connection, ack.stamp);
+    find_losses(id, now - round_trip);
   } else {
     connection.next = std::max(connection.next, connection.answered);
   }
@@ -172,17 +176,19 @@ void Nics::on_nack(Index id, const Packet& nack) {
 }
 
 /// On one path, a packet is lost once a later one has arrived. On many, it gets half a timeout's grace.
-void Nics::find_losses(Connection& connection, std::uint32_t latest_arrived) {
+void Nics::find_losses(Index id, Picos latest_arrived) {
+  Connection& connection = connections_[id];
   const Mechanisms& parts = blueprint_.parts;
   const bool one_path =
       blueprint_.lanes[connection.lane].tcp || (parts.balancing == Balancing::kByHash && !parts.spray);
-  const Picos grace = one_path ? 0 : blueprint_.timeout / 2;
+  const Picos grace = one_path ? kPicosPerNs : blueprint_.timeout / 2;
   for (; !connection.sent.empty(); connection.sent.pop()) {
     Sent& oldest = connection.sent.front();
     if (oldest.settled) continue;
-    if (static_cast<std::int32_t>(latest_arrived - oldest.stamp) * kPicosPerNs <= grace) break;
+    if (latest_arrived - oldest.time <= grace) break;
     give_up(connection, oldest, kLossPenalty);
-    connection.add_own_credit();
+    ++connection.wasted;
+    if (connection.pulled) want_pulls(id);  // Stands for a request to send.
   }
 }
 

@@ -49,10 +49,11 @@ std::optional<std::string> find_standstill(const Blueprint& blueprint, const Por
     const auto stopped = std::ssize(waits);
     for (const auto& [port, others] : waits) {
       if (!storms_for_good(port) || ports.queue(port, lane).empty()) continue;
+      const std::string spread = stopped > 1 ? ", and has stopped " + counted(stopped - 1, "other link") : "";
       return fmt::format(
-          "a {} storm: the link from {} is stopped for good with packets waiting, and has stopped {}. "
-          "Give the fault a `for` to see the network recover.",
-          cause, blueprint.name(port), counted(stopped - 1, "other link"));
+          "a {} storm: the link from {} is stopped for good with packets waiting{}. Give the fault a `for` "
+          "to see the network recover.",
+          cause, blueprint.name(port), spread);
     }
     // A port that waits for one that can move may move too.
     for (std::size_t before = 0; before != waits.size();) {

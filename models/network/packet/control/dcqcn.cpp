@@ -17,25 +17,42 @@ constexpr double kRecovered = 0.999;
 
 }  // namespace
 
+DcqcnTuning::DcqcnTuning(const DcqcnConfig& settings, Rate rate) : config(settings), line(rate.bytes_per_s) {
+  constexpr double kKmaxOverKmin = 8;
+  const double speed = line / gbps(400).bytes_per_s;
+  const auto time = [&](const std::optional<Duration>& given, double microseconds) {
+    return given ? picos(*given) : static_cast<Picos>(microseconds * 1e6 / std::min(1.0, speed));
+  };
+  const auto rate_or = [](const std::optional<Rate>& given, double usual) { return given ? given->bytes_per_s : usual; };
+  const double usual_kmin = config.kmax ? config.kmax->value() / kKmaxOverKmin : 100e3 * std::max(1.0, speed);
+  kmin = config.kmin ? config.kmin->value() : usual_kmin;
+  kmax = config.kmax ? config.kmax->value() : kKmaxOverKmin * kmin;
+  alpha_period = time(config.alpha_period, 16);
+  cut_gap = time(config.cut_gap, 4);
+  rise_period = time(config.rise_period, 5);
+  additive = rate_or(config.additive, line / 2000);
+  hyper = rate_or(config.hyper, 10 * additive);
+  least = std::min(line, rate_or(config.min_rate, line / 400));
+}
+
 void Dcqcn::on_notice(Pace& pace, Picos now) {
   if (pace.picos_a_byte > 0) catch_up(pace, now, 0);
-  if (last_cut_ >= 0) alpha_ *= power(1 - config_->gain, (now - last_cut_) / picos(config_->alpha_period) - 1);
-  if (!config_->keep_target || timer_rises_ + byte_rises_ > 0) target_ = rate_;
-  const double least = config_->min_rate ? config_->min_rate->bytes_per_s : line_ / 400;
-  rate_ = std::max(std::min(least, line_), rate_ * (1 - alpha_ / 2));
-  alpha_ += config_->gain * (1 - alpha_);
+  if (last_cut_ >= 0) alpha_ *= power(1 - tuning_->config.gain, (now - last_cut_) / tuning_->alpha_period - 1);
+  if (!tuning_->config.keep_target || timer_rises_ + byte_rises_ > 0) target_ = rate_;
+  rate_ = std::max(tuning_->least, rate_ * (1 - alpha_ / 2));
+  alpha_ += tuning_->config.gain * (1 - alpha_);
   last_cut_ = now;
-  next_rise_ = now + picos(config_->rise_period);
+  next_rise_ = now + tuning_->rise_period;
   bytes_ = timer_rises_ = byte_rises_ = 0;
   publish(pace);
 }
 
 void Dcqcn::catch_up(Pace& pace, Picos now, int bytes) {
-  for (; next_rise_ <= now && rate_ < line_; next_rise_ += picos(config_->rise_period)) {
+  for (; next_rise_ <= now && rate_ < tuning_->line; next_rise_ += tuning_->rise_period) {
     ++timer_rises_;
     rise();
   }
-  if (config_->byte_counter && (bytes_ += bytes) >= config_->byte_counter->count) {
+  if (tuning_->config.byte_counter && (bytes_ += bytes) >= tuning_->config.byte_counter->count) {
     bytes_ = 0;
     ++byte_rises_;
     rise();
@@ -46,18 +63,17 @@ void Dcqcn::catch_up(Pace& pace, Picos now, int bytes) {
 /// Fast recovery, then additive increase, and hyper increase once timer and byte counter have both had their steps.
 /// Without a byte counter, one additive step comes between the two.
 void Dcqcn::rise() {
-  const int steps = config_->fast_recovery;
-  const double additive = config_->additive ? config_->additive->bytes_per_s : line_ / 5000;
-  if ((config_->byte_counter ? std::min(timer_rises_, byte_rises_) : timer_rises_ - 1) > steps) {
-    target_ += config_->hyper ? config_->hyper->bytes_per_s : 10 * additive;
+  const int steps = tuning_->config.fast_recovery;
+  if ((tuning_->config.byte_counter ? std::min(timer_rises_, byte_rises_) : timer_rises_ - 1) > steps) {
+    target_ += tuning_->hyper;
   } else if (std::max(timer_rises_, byte_rises_) > steps) {
-    target_ += additive;
+    target_ += tuning_->additive;
   }
-  target_ = std::min(target_, line_);
+  target_ = std::min(target_, tuning_->line);
   rate_ = (rate_ + target_) / 2;
-  if (rate_ > kRecovered * line_) rate_ = target_ = line_;
+  if (rate_ > kRecovered * tuning_->line) rate_ = target_ = tuning_->line;
 }
 
-void Dcqcn::publish(Pace& pace) const { pace.picos_a_byte = rate_ < line_ ? picos_per_byte(Rate{rate_}) : 0; }
+void Dcqcn::publish(Pace& pace) const { pace.picos_a_byte = rate_ < tuning_->line ? picos_per_byte(Rate{rate_}) : 0; }
 
 }  // namespace tenantsim::packets

@@ -7,13 +7,30 @@
 
 namespace tenantsim::packets {
 
+/// The settings at one link rate, with the defaults filled in. Rates are in bytes a second.
+struct DcqcnTuning {
+  DcqcnTuning(const DcqcnConfig& settings, Rate rate);
+
+  DcqcnConfig config;
+  double line;
+  double kmin;
+  double kmax;
+  Picos alpha_period;
+  Picos cut_gap;
+  Picos rise_period;
+  double additive;
+  double hyper;
+  double least;
+};
+
 /// The sender's side of DCQCN (Zhu et al., SIGCOMM 2015, section 3.1).
 class Dcqcn : public NoControl {
  public:
-  Dcqcn(const DcqcnConfig& config, Rate line) : config_(&config), line_(line.bytes_per_s) {}
+  explicit Dcqcn(const DcqcnTuning& tuning) : tuning_(&tuning), rate_(tuning.line), target_(tuning.line) {}
 
+  Picos cut_gap() const { return tuning_->cut_gap; }
   void on_send(Pace& pace, Picos now, int bytes) {
-    if (now >= next_rise_ || config_->byte_counter) catch_up(pace, now, bytes);
+    if (now >= next_rise_ || tuning_->config.byte_counter) catch_up(pace, now, bytes);
   }
   void on_notice(Pace& pace, Picos now);
 
@@ -22,10 +39,9 @@ class Dcqcn : public NoControl {
   void rise();
   void publish(Pace& pace) const;
 
-  const DcqcnConfig* config_;
-  double line_;
-  double rate_ = line_;
-  double target_ = line_;
+  const DcqcnTuning* tuning_;
+  double rate_;
+  double target_;
   double alpha_ = 1;
   Picos last_cut_ = -1;
   Picos next_rise_ = 0;
