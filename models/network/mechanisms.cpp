@@ -41,11 +41,17 @@ void DcqcnConfig::declare(Parameters& p) {
       .between(Bytes{1}, kLargestBuffer);
   p.add("pmax", pmax, "the part of the packets that is marked just below kmax").between(0, 1);
   p.add("gain", gain, "weight of each period in the sender's estimate of congestion, alpha").between(0.0001, 1);
-  p.add("alpha_period", alpha_period, "alpha decays after each such time without a notification; by default 16 µs, and longer in proportion below 400 Gb/s")
+  p.add("alpha_period", alpha_period,
+        "alpha decays after each such time without a notification; by default 16 µs, and longer in proportion below "
+        "400 Gb/s")
       .between(Duration{100}, kSecond);
-  p.add("cut_gap", cut_gap, "least time between two notifications, each of which cuts the rate; by default 4 µs, and longer in proportion below 400 Gb/s")
+  p.add("cut_gap", cut_gap,
+        "least time between two notifications, each of which cuts the rate; by default 4 µs, and longer in proportion "
+        "below 400 Gb/s")
       .between(Duration{}, kSecond);
-  p.add("rise_period", rise_period, "the rate rises after each such time without a cut; by default 5 µs, and longer in proportion below 400 Gb/s").between(kMicrosecond, kSecond);
+  p.add("rise_period", rise_period,
+        "the rate rises after each such time without a cut; by default 5 µs, and longer in proportion below 400 Gb/s")
+      .between(kMicrosecond, kSecond);
   p.add("byte_counter", byte_counter, "it also rises after each so many bytes; by default never")
       .between(Bytes{16'384}, kLargestBuffer);
   p.add("fast_recovery", fast_recovery, "rises that only go back towards the rate before the cut").between(0, 100);

@@ -62,7 +62,7 @@ struct DcqcnConfig {
   std::optional<Bytes> kmin;
   std::optional<Bytes> kmax;
   double pmax = 0.02;
-  double gain = 1.0 / 32;
+  double gain = 1.0 / 64;
   std::optional<Duration> alpha_period;
   std::optional<Duration> cut_gap;
   std::optional<Duration> rise_period;
@@ -79,8 +79,8 @@ struct DcqcnConfig {
 /// InfiniBand's congestion control: switches set FECN, receivers answer with BECN, and senders space their packets.
 struct BecnConfig {
   double threshold = 0.5;
-  double step = 0.1;
-  Duration timer = kMicrosecond * 10;
+  double step = 0.01;
+  Duration timer = kMicrosecond;
 
   void declare(Parameters& p);
 };

@@ -85,7 +85,8 @@ void Nics::choose_control(Connection& connection) {
   if (parts.spray) connection.pace.window = usual_window(blueprint_, connection);
   if (parts.window) connection.pace.window = std::floor(parts.window->value() / connection.mtu);
   if (parts.control == Control::kBecn) connection.control = Becn(parts.becn, line);
-  if (parts.control == Control::kDcqcn) connection.control = Dcqcn(dcqcn_.try_emplace(line.bytes_per_s, parts.dcqcn, line).first->second);
+  if (parts.control == Control::kDcqcn)
+    connection.control = Dcqcn(dcqcn_.try_emplace(line.bytes_per_s, parts.dcqcn, line).first->second);
   if (parts.control == Control::kNscc) {
     const std::optional<Duration>& target = parts.spray->target_delay;
     const double bdp = blueprint_.bdp(line);

@@ -142,7 +142,7 @@ class Nics {
   std::vector<Shaper> shapers_;
   std::map<std::pair<Index, std::size_t>, Index> shaper_of_;
   std::map<double, DcqcnTuning> dcqcn_;  ///< By the rate of a NIC.
-  std::vector<Tally> tallies_;  ///< By tenant.
+  std::vector<Tally> tallies_;           ///< By tenant.
   std::int64_t sent_ = 0;
   std::int64_t timeouts_ = 0;
 };

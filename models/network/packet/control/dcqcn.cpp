@@ -23,7 +23,9 @@ DcqcnTuning::DcqcnTuning(const DcqcnConfig& settings, Rate rate) : config(settin
   const auto time = [&](const std::optional<Duration>& given, double microseconds) {
     return given ? picos(*given) : static_cast<Picos>(microseconds * 1e6 / std::min(1.0, speed));
   };
-  const auto rate_or = [](const std::optional<Rate>& given, double usual) { return given ? given->bytes_per_s : usual; };
+  const auto rate_or = [](const std::optional<Rate>& given, double usual) {
+    return given ? given->bytes_per_s : usual;
+  };
   const double usual_kmin = config.kmax ? config.kmax->value() / kKmaxOverKmin : 100e3 * std::max(1.0, speed);
   kmin = config.kmin ? config.kmin->value() : usual_kmin;
   kmax = config.kmax ? config.kmax->value() : kKmaxOverKmin * kmin;
@@ -37,7 +39,7 @@ DcqcnTuning::DcqcnTuning(const DcqcnConfig& settings, Rate rate) : config(settin
 
 void Dcqcn::on_notice(Pace& pace, Picos now) {
   if (pace.picos_a_byte > 0) catch_up(pace, now, 0);
-  if (last_cut_ >= 0) alpha_ *= power(1 - tuning_->config.gain, (now - last_cut_) / tuning_->alpha_period - 1);
+  if (last_cut_ >= 0) alpha_ *= power(1 - tuning_->config.gain, (now - last_cut_) / tuning_->alpha_period);
   if (!tuning_->config.keep_target || timer_rises_ + byte_rises_ > 0) target_ = rate_;
   rate_ = std::max(tuning_->least, rate_ * (1 - alpha_ / 2));
   alpha_ += tuning_->config.gain * (1 - alpha_);

@@ -1,0 +1,105 @@
+#include <map>
+#include <vector>
+
+#include <gtest/gtest.h>
+
+#include "models/network/packet/control/dcqcn.hpp"
+#include "models/network/packet/control/dctcp.hpp"
+#include "models/network/packet/wheel.hpp"
+#include "sim/histogram.hpp"
+#include "sim/random.hpp"
+
+namespace tenantsim::packets {
+namespace {
+
+TEST(Wheel, PlaysEachEventOnceInItsNanosecond) {
+  Wheel wheel;
+  Random random(1, "wheel", 0);
+  std::map<Index, Picos> due;
+  Index added = 0;
+  const auto add = [&] {
+    // Into the same tick, within the wheel's turn, about its end, and far beyond.
+    const std::vector<std::size_t> spans{500, 40'000, 20'000'000, 3'000'000'000};
+    const auto time = wheel.now() + static_cast<Picos>(random.below(spans[random.below(4)]));
+    due[added] = time;
+    wheel.add(time, Event::Kind::kWake, added++);
+  };
+  for (int i = 0; i < 3000; ++i) add();
+  for (Tick tick = 0, last = 0; (tick = wheel.next()) != kNoTick; last = tick) {
+    ASSERT_GE(tick, last);
+    wheel.advance(tick);
+    wheel.play([&](std::span<Event> events) {
+      for (const Event& event : events) {
+        wheel.begin(event);
+        EXPECT_EQ(event.time, due.at(event.target));
+        EXPECT_EQ(event.time / kPicosPerNs, tick);
+        due.erase(event.target);
+        if (added < 50'000) add();
+      }
+    });
+  }
+  EXPECT_TRUE(due.empty());
+}
+
+TEST(Dcqcn, CutsAndRecoversAsThePaperSays) {
+  const Duration period = kMicrosecond * 55;
+  const DcqcnTuning tuning({.gain = 0.5,
+                            .alpha_period = period,
+                            .rise_period = period,
+                            .fast_recovery = 2,
+                            .additive = gbps(1),
+                            .hyper = gbps(4),
+                            .keep_target = false},
+                           gbps(40));
+  Dcqcn control(tuning);
+  Pace pace;
+  const auto gbps_at = [&](int microseconds) {
+    control.on_send(pace, picos(kMicrosecond * microseconds), 1000);
+    return 8000 / pace.picos_a_byte;
+  };
+  control.on_notice(pace, 0);
+  control.on_notice(pace, 0);
+  EXPECT_DOUBLE_EQ(gbps_at(54), 10);
+  EXPECT_DOUBLE_EQ(gbps_at(55), 15);
+  EXPECT_DOUBLE_EQ(gbps_at(110), 17.5);
+  EXPECT_DOUBLE_EQ(gbps_at(165), (17.5 + 21) / 2);
+  EXPECT_DOUBLE_EQ(gbps_at(220), (19.25 + 25) / 2);
+  control.on_notice(pace, picos(period * 4));  // Alpha has halved in each of four quiet periods.
+  EXPECT_DOUBLE_EQ(gbps_at(220), 22.125 * (1 - 1.0 / 32));
+}
+
+TEST(Dctcp, CutsOnceAWindowByHalfItsEstimate) {
+  Dctcp control;
+  Pace pace{.window = 100};
+  control.on_ack(pace, {.packets = 1, .in_flight = 99, .marked = true});
+  EXPECT_DOUBLE_EQ(pace.window, 50);
+  control.on_ack(pace, {.packets = 49, .in_flight = 50, .marked = true});
+  EXPECT_DOUBLE_EQ(pace.window, 50);
+  control.on_ack(pace, {.packets = 51, .in_flight = 40, .marked = true});
+  const double alpha = (15.0 / 16 + 2.0 / 50 / 16) * 15 / 16 + 1.0 / 51 / 16;
+  EXPECT_NEAR(pace.window, 50 * (1 - alpha / 2), 1e-9);
+}
+
+TEST(Histogram, AgreesWithSorting) {
+  Random random(1, "histogram", 0);
+  for (const double mean : {20.0, 5e3, 1e8}) {
+    Histogram halves;
+    Histogram other;
+    std::vector<double> values;
+    for (int i = 0; i < 20'001; ++i) {
+      const auto value = static_cast<std::uint32_t>(random.exponential(mean));
+      (i % 2 == 0 ? halves : other).add(value);
+      values.push_back(2.0 * value);
+    }
+    halves.add(other);
+    const Distribution binned = halves.describe(2);
+    const Distribution exact = describe(values);
+    EXPECT_DOUBLE_EQ(binned.mean, exact.mean);
+    EXPECT_DOUBLE_EQ(binned.max, exact.max);
+    EXPECT_NEAR(binned.p50 / exact.p50, 1, 0.004);
+    EXPECT_NEAR(binned.p99 / exact.p99, 1, 0.004);
+  }
+}
+
+}  // namespace
+}  // namespace tenantsim::packets

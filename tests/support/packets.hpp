@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "tests/support/harness.hpp"
+
+namespace tenantsim::testing {
+
+inline constexpr double kLineRate = 50e9;
+inline const std::vector<std::string> kRealFabrics{"infiniband", "roce", "endpoint", "cell"};
+
+struct Shape {
+  int leaves = 0;
+  int per_leaf = 0;
+  int spines = 0;
+};
+
+struct Sending {
+  int source = 0;
+  int destination = 0;
+  double bytes = 0;
+  std::string tenant = "a";
+  double start_s = 0;
+};
+
+/// On 400 Gb/s links of 1 µs, with one NIC a node. A setting that begins with a dot is one of the kind's block.
+Played play_packets(const std::string& kind, Shape shape, const std::vector<Sending>& flows,
+                    std::vector<std::string> set = {});
+
+/// The message of the RunError with which it stops, or "finished".
+std::string failure(const std::string& kind, Shape shape, const std::vector<Sending>& flows,
+                    const std::vector<std::string>& set);
+
+std::vector<Sending> incast(int first_sender, int senders, int receiver, double bytes);
+std::vector<Sending> permutation(int nics, double bytes, std::uint64_t seed);
+
+}  // namespace tenantsim::testing
