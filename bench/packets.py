@@ -1,0 +1,177 @@
+#!/usr/bin/env python3
+"""The packet engine's figures in docs/fabrics.md and docs/performance.md.
+
+usage: packets.py TENANTSIM [HTSIM FLOWS], from the project's root
+
+HTSIM is a folder with htsim_roce and htsim_uec (github.com/ultraethernet/uet-htsim), to measure beside. FLOWS is a
+folder with the flow lists permutation-128.csv, permutation-1024.csv and incast-32.csv.
+"""
+
+import csv
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from statistics import mean
+from typing import Any, NamedTuple
+
+from speed import timed
+
+KINDS = ("infiniband", "roce", "endpoint", "cell")
+# As htsim_roce is run: one path a flow, no congestion control, and a pause at 50 packets.
+PFC_ALONE = "fabric.roce={ecn: false, queue_pairs: 1, buffer: {alpha: 0.0018}}"
+SEEDS = (13, 14, 15, 16, 17)
+
+
+class Shape(NamedTuple):
+    leaves: int
+    per_leaf: int
+    spines: int
+
+    @property
+    def hosts(self) -> int:
+        return self.leaves * self.per_leaf
+
+
+class Measured(NamedTuple):
+    cpu_s: float
+    mean_us: float
+    max_us: float
+    hops: int = 0
+
+
+def command(binary: Path, scratch: Path, shape: Shape, kind: str, *settings: str) -> list[str | Path]:
+    scenario = {
+        "pools": {"main": {"nodes": shape.hosts, "node": {"gpus": 1}}},
+        "topology": {"nodes_per_leaf": shape.per_leaf, "spines": shape.spines},
+        "fabric": {"kind": kind, "fidelity": "packet"},
+    }
+    (scratch / "packets.json").write_text(json.dumps(scenario))
+    return [binary, "run", scratch / "packets.json", "--json", *(word for s in settings for word in ("--set", s))]
+
+
+def ours(words: list[str | Path], repeats: int = 1) -> Measured:
+    run = timed(*words, repeats=repeats)
+    summary = json.loads(run.out)
+    times = summary["flows"]["time_s"]
+    hops = summary.get("network", {}).get("packet_hops", 0)
+    return Measured(run.cpu_s, times["mean"] * 1e6, times["max"] * 1e6, hops)
+
+
+def peak_mb(words: list[str | Path]) -> float:
+    """In a process of its own, since the peak of a process's children never falls."""
+    probe = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL, check=True); "
+    probe += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    return int(timed(sys.executable, "-c", probe, *words).out) * 1024 / 1e6
+
+
+def permutation(size: str) -> str:
+    return f"workload.patterns=[{{kind: permutation, size: {size}}}]"
+
+
+def speed(binary: Path, scratch: Path) -> None:
+    for shape, size in ((Shape(16, 8, 8), "16MB"), (Shape(32, 32, 32), "4MB")):
+        for kind in KINDS:
+            words = command(binary, scratch, shape, kind, permutation(size))
+            run = ours(words, repeats=3)
+            print(f"{shape.hosts} hosts, {kind}: {run.hops / run.cpu_s / 1e6:.1f} million packet-hops a CPU s, ", end="")
+            print(f"{peak_mb([*words, '--out', scratch / 'out']):.0f} MB with --out")
+
+
+def against_flows(binary: Path, scratch: Path) -> None:
+    for shape in (Shape(8, 8, 8), Shape(8, 8, 4)):
+        for kind in KINDS:
+            errors = []
+            for seed in SEEDS:
+                words = command(binary, scratch, shape, kind, permutation("64MB"), f"seed={seed}")
+                errors.append(ours([*words, "--set", "fabric.fidelity=flow"]).mean_us / ours(words).mean_us - 1)
+            print(f"{shape.spines} spines, {kind}: flows against packets {min(errors):+.1%} to {max(errors):+.1%}")
+
+
+def gbps(binary: Path, scenario: str, *options: str | Path) -> dict[str, float]:
+    summary: dict[str, Any] = json.loads(timed(binary, "run", f"scenarios/dcqcn/{scenario}", "--json", *options).out)
+    return {name: tenant["throughput_gbps"] for name, tenant in summary["network"]["tenants"].items()}
+
+
+def dcqcn_paper(binary: Path, scratch: Path) -> None:
+    def over_seeds(scenario: str, tenant: str, *settings: str) -> str:
+        options = [word for s in settings for word in ("--set", s)]
+        rates = sorted(gbps(binary, scenario, "--seed", str(seed), *options)[tenant] for seed in range(1, 16))
+        return f"{rates[0]:.1f}, {rates[len(rates) // 2]:.1f}, {rates[-1]:.1f}"
+
+    for name, ecn in (("PFC alone", "fabric.roce.ecn=false"), ("DCQCN", "fabric.roce.ecn=true")):
+        print(f"{name}, Gb/s as least, median, most of 15 seeds:")
+        for tenant in ("h1", "h4"):
+            print(f"  unfairness, {tenant}: {over_seeds('unfairness.yaml', tenant, ecn)}")
+        print(f"  victim: {over_seeds('victim.yaml', 'victim', ecn)}")
+        more = "workload.patterns.0.nics=[0-3, 16-17, 31]"
+        print(f"  victim, two more senders: {over_seeds('victim.yaml', 'victim', ecn, more)}")
+    for senders in (2, 4, 8, 12, 16, 19):
+        gbps(binary, "incast.yaml", "--set", f"workload.patterns.0.senders={senders}", "--out", scratch / "out")
+        rows = csv.DictReader(timed(binary, "export", scratch / "out", "link_samples").out.splitlines())
+        late = [row for row in rows if row["link"] == "1" and float(row["start_s"]) >= 0.1]
+        rate, queue = 40 * mean(float(r["use"]) for r in late), max(int(r["peak_queue_bytes"]) for r in late)
+        print(f"incast of {senders}, from 100 ms on: {rate:.1f} Gb/s on the wire, queue at most {queue / 1e3:.0f} kB")
+
+
+def htsim(folder: Path, scratch: Path, flows: Path, shape: Shape, spray: bool, seed: int, end_us: int) -> Measured:
+    """htsim_roce takes no topology file. Its two tiers for twice the hosts have our leaves, and some left empty."""
+    with flows.open(newline="") as file:
+        rows = list(csv.DictReader(file))
+    nodes = shape.hosts if spray else 2 * shape.per_leaf**2
+    lines = [f"{row['src']}->{row['dst']} id {i + 1} start 0 size {row['bytes']}" for i, row in enumerate(rows)]
+    (scratch / "flows.cm").write_text("\n".join([f"Nodes {nodes}", f"Connections {len(rows)}", *lines, ""]))
+    tier = "Downlink_speed_Gbps 400\nDownlink_Latency_ns 1000\nSwitch_Latency_ns 0\nRadix_Down"
+    (scratch / "net.topo").write_text(
+        f"Nodes {nodes}\nTiers 2\nPodsize {nodes}\n\nTier 0\n{tier} {shape.per_leaf}\nRadix_Up {shape.spines}\n\n"
+        f"Tier 1\n{tier} {shape.leaves}\n"
+    )
+    if spray:
+        own = f"htsim_uec -topo {scratch}/net.topo -mtu 4160 -paths 64 -sender_cc_only"
+    else:
+        own = "htsim_roce -tiers 2 -hop_latency 1 -mtu 4096 -paths 1 -q 5000 -pfc_thresholds 40 50"
+    program, *options = own.split()
+    options += f"-nodes {nodes} -linkspeed 400000 -strat ecmp_host -seed {seed} -end {end_us}".split()
+    run = timed(folder / program, *options, "-tm", scratch / "flows.cm", "-o", scratch / "log.dat")
+    ends = [float(end) for end in re.findall(r"finished at (\S+)", run.out)]
+    if len(ends) != len(rows):
+        raise subprocess.SubprocessError(f"{program} ended {len(ends)} of {len(rows)} flows")
+    return Measured(run.cpu_s, mean(ends), max(ends))
+
+
+def against_htsim(binary: Path, scratch: Path, folder: Path, lists: Path) -> None:
+    def spread(runs: list[Measured]) -> str:
+        means, ends = [run.mean_us for run in runs], [run.max_us for run in runs]
+        return f"mean {min(means):.0f} to {max(means):.0f} us, last {min(ends):.0f} to {max(ends):.0f}"
+
+    cases = (("permutation-128", Shape(16, 8, 8)), ("permutation-1024", Shape(32, 32, 32)))
+    for name, shape in (*cases, ("incast-32", Shape(16, 8, 8))):
+        flows = lists / f"{name}.csv"
+        for kind, settings in (("roce", [PFC_ALONE]), ("endpoint", [])):
+            words = command(binary, scratch, shape, kind, f"workload.flows.file={flows}", *settings)
+            seeds = SEEDS if kind == "roce" else SEEDS[:1]
+            we = [ours([*words, "--seed", str(seed)]) for seed in seeds]
+            they = [htsim(folder, scratch, flows, shape, kind != "roce", seed, 4000) for seed in seeds]
+            # Timed again, ending with its last flow.
+            cpu_s = htsim(folder, scratch, flows, shape, kind != "roce", seeds[0], int(they[0].max_us) + 2).cpu_s
+            own_s = ours([*words, "--seed", str(seeds[0])], repeats=3).cpu_s
+            print(f"{name}, {kind}: {spread(we)}; htsim {spread(they)}")
+            print(f"  {own_s:.3f} CPU s against {cpu_s:.2f}: {cpu_s / own_s:.1f} times as fast", flush=True)
+
+
+def main(binary: Path, *peer: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        if peer:
+            against_htsim(binary, Path(scratch), peer[0], peer[1])
+            return
+        speed(binary, Path(scratch))
+        against_flows(binary, Path(scratch))
+        dcqcn_paper(binary, Path(scratch))
+
+
+if __name__ == "__main__":
+    if len(sys.argv) not in (2, 4):
+        sys.exit(__doc__)
+    main(*(Path(argument).resolve() for argument in sys.argv[1:]))
