@@ -76,7 +76,9 @@ def speed(binary: Path, scratch: Path) -> None:
         for kind in KINDS:
             words = command(binary, scratch, shape, kind, permutation(size))
             run = ours(words, repeats=3)
-            print(f"{shape.hosts} hosts, {kind}: {run.hops / run.cpu_s / 1e6:.1f} million packet-hops a CPU s, ", end="")
+            print(
+                f"{shape.hosts} hosts, {kind}: {run.hops / run.cpu_s / 1e6:.1f} million packet-hops a CPU s, ", end=""
+            )
             print(f"{peak_mb([*words, '--out', scratch / 'out']):.0f} MB with --out")
 
 

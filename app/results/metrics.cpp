@@ -63,11 +63,12 @@ class Lister {
     at["contention_gpu_hours"].add(jobs.contention_gpu_hours, "GPU-hours");
   }
 
-  void add(const TenantPackets& packets) const {
+  void add(const TenantPackets& packets, Duration length) const {
     const Lister& at = *this;
     at["packets"].add(packets.sent);
     at["resent"].add(packets.resent);
     at["delivered_bytes"].add(packets.delivered_bytes);
+    at["throughput_gbps"].add(ratio(8e-9 * static_cast<double>(packets.delivered_bytes), length.seconds()), "Gb/s");
     at["latency_s"].add(packets.latency_s, "s");
   }
 
@@ -82,9 +83,9 @@ class Lister {
     at["timeouts"].add(network.timeouts);
     at["peak_queue_bytes"].add(network.total.peak_queue);
     at["peak_buffer"].add(network.peak_buffer, "ratio");
-    add(network.all);
+    add(network.all, network.until - network.from);
     for (const TenantPackets& tenant : network.tenants) {
-      if (!tenant.name.empty()) at["tenants"][tenant.name].add(tenant);
+      if (!tenant.name.empty()) at["tenants"][tenant.name].add(tenant, network.until - network.from);
     }
   }
 

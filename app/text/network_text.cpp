@@ -23,11 +23,14 @@ std::string readable_bytes(std::int64_t count) {
 
 std::string latency_text(const NetworkReport& report) {
   TextTable table;
-  table.add({"packet latency", "packets", "resent", "mean", "p50", "p99", "longest"});
+  table.add({"", "packets", "resent", "Gb/s", "mean latency", "p50", "p99", "longest"});
   const auto add = [&](std::string name, const TenantPackets& packets) {
     const Distribution& latency = packets.latency_s;
-    table.add({std::move(name), with_commas(packets.sent), with_commas(packets.resent), readable_seconds(latency.mean),
-               readable_seconds(latency.p50), readable_seconds(latency.p99), readable_seconds(latency.max)});
+    table.add({std::move(name), with_commas(packets.sent), with_commas(packets.resent),
+               fmt::format("{:.1f}", ratio(8e-9 * static_cast<double>(packets.delivered_bytes),
+                                           (report.until - report.from).seconds())),
+               readable_seconds(latency.mean), readable_seconds(latency.p50), readable_seconds(latency.p99),
+               readable_seconds(latency.max)});
   };
   add("all", report.all);
   std::vector<const TenantPackets*> senders;

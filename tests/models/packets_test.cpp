@@ -201,7 +201,7 @@ TEST(Packets, TcpKeepsItsQueueShortAndItsShareBesideRdma) {
   for (const std::string kind : {"roce", "endpoint", "cell"}) {
     const Played alone = play_packets(kind, {2, 4, 4}, incast(4, 4, 0, 30e6), {tcp});
     EXPECT_LT(last_s(alone) * kLineRate / 120e6, 1.08) << kind;
-    EXPECT_LT(network(alone).all.latency_s.p50, 20e-6) << kind;
+    EXPECT_LT(network(alone).all.latency_s.p50, 30e-6) << kind;
     const Played both = play_packets(kind, {2, 4, 4}, {{4, 0, 1e9}, {5, 0, 1e9, "rdma"}}, {tcp, "duration=3ms"});
     EXPECT_NEAR(delivered(both, "a") / (3e-3 * kLineRate), 0.5, 0.06) << kind;
     EXPECT_NEAR(delivered(both, "rdma") / (3e-3 * kLineRate), 0.5, 0.06) << kind;

@@ -59,6 +59,7 @@ struct alignas(64) SendingEnd {
   bool timer_set = false;
   bool probing = false;
   std::uint8_t path = 0;
+  std::uint8_t good_path = 0;  ///< The last that worked, which every other probe takes.
 };
 
 struct alignas(64) ReceivingEnd {

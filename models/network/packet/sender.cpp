@@ -58,8 +58,9 @@ Packet Nics::emit(Index id) {
   packet.route += path;
   if (connection.selective) connection.sent.push({now, sequence, path});
 
-  packet.wants_ack = std::exchange(connection.probing, false) || !connection.has_data() || !connection.has_credit() ||
-                     connection.pace.window < 2 * connection.ack_every ||
+  const bool fills_window = blueprint_.parts.window && connection.in_flight() >= connection.pace.window;
+  packet.wants_ack = std::exchange(connection.probing, false) || fills_window || !connection.has_data() ||
+                     !connection.has_credit() || connection.pace.window < 2 * connection.ack_every ||
                      now - connection.asked_at > blueprint_.timeout / 4;
   if (packet.wants_ack) connection.asked_at = now;
 
@@ -84,6 +85,7 @@ std::uint32_t Nics::pick_sequence(Connection& connection) {
 }
 
 std::uint8_t Nics::pick_path(Connection& connection) const {
+  if (connection.probing && connection.timeouts % 2 == 1) return connection.good_path;
   const int paths = blueprint_.parts.spray->paths;
   for (int tried = 0; tried < paths; ++tried) {
     connection.path = static_cast<std::uint8_t>(connection.path + 1 == paths ? 0 : connection.path + 1);
@@ -147,7 +149,8 @@ void Nics::on_ack(Index id, const Packet& ack) {
   connection.answered += fresh;
   if (connection.selective) {
     if (connection.pulled) connection.allowed = std::max(connection.allowed, ack.sequence);
-    if (ack.marked) penalise(connection, static_cast<std::uint8_t>(ack.route - connection.route), kMarkPenalty);
+    connection.good_path = static_cast<std::uint8_t>(ack.route - connection.route);
+    if (ack.marked) penalise(connection, connection.good_path, kMarkPenalty);
     const Picos round_trip = (stamp_of(now) - ack.stamp) * kPicosPerNs;
     const Feedback feedback{now, static_cast<double>(fresh), static_cast<double>(connection.in_flight()),
                             std::max<Picos>(0, round_trip - connection.round_trip), ack.marked};

@@ -1,0 +1,15 @@
+# A storage incast floods one NIC while a training job's flows cross the same switches to other NICs.
+#
+#   tenantsim compare scenarios/noisy-neighbour.yaml
+#   tenantsim compare scenarios/noisy-neighbour.yaml --set tenants.training.network.class=gold
+pools:
+  main: {nodes: 8, node: dgx-h100}
+topology: {nodes_per_leaf: 2, spines: 16}
+fabric:
+  fidelity: packet
+  classes:
+    gold: {weight: 4}
+workload:
+  patterns:
+    - {kind: incast, tenant: storage, nics: [0-7, 16-23, 32-39, 48], to: 48, size: 8MB}
+    - {kind: permutation, tenant: training, nics: [8-15, 24-31, 40-47, 56-63], size: 32MB}
