@@ -8,6 +8,7 @@
 #include "app/results/run_tables.hpp"
 #include "app/scenario/schema.hpp"
 #include "sim/text.hpp"
+#include "tests/app/setting_cases.hpp"
 #include "tests/support/harness.hpp"
 
 namespace tenantsim::testing {
@@ -30,17 +31,6 @@ workload:
   trace: {file: FOLDER/jobs.csv}
   flows: {file: FOLDER/flows.csv}
 )";
-
-/// The cases that share settings under which their keys matter.
-struct Group {
-  std::vector<std::string> given;
-  std::vector<std::string> changes;
-};
-
-std::vector<std::string> prefixed(const std::string& prefix, std::vector<std::string> changes) {
-  for (std::string& change : changes) change.insert(0, prefix);
-  return changes;
-}
 
 std::vector<Group> groups() {
   const std::vector<std::string> comm{"pattern=all-to-all", "share=0.6", "overlap=0.5", "step=40s"};
@@ -161,7 +151,7 @@ void collect_keys(const SchemaNode& node, std::set<std::string>& keys) {
 std::string schema_key(const std::string& change) {
   std::vector<std::string> parts = split(change.substr(0, change.find('=')), '.');
   for (std::string& part : parts) part = part == "0" ? "N" : part;
-  const std::set<std::string> maps{"pools", "tenants", "services", "reservations", "fallback", "parameters"};
+  const std::set<std::string> maps{"pools", "tenants", "services", "reservations", "fallback", "parameters", "classes"};
   for (std::size_t i = 1; i < parts.size(); ++i) parts[i] = maps.contains(parts[i - 1]) ? "NAME" : parts[i];
   return join(parts, ".");
 }
@@ -183,6 +173,7 @@ TEST(Settings, EachOneMovesAResult) {
   };
   scratch.write("sacct.txt", "1|x|y|2025-03-01T00:00:00|2025-03-01T00:00:00|2025-03-01T01:00:00|gres/gpu=1\n");
   scratch.write("two-ways.txt", record('|', 1) + record(';', 2) + '\n');
+  scratch.write("crowd.csv", crowd_of_flows());
   scratch.write("other.csv", "gpus,submit_s,runtime_s\n1,0,5\n");
   scratch.write("flows.csv", "src,dst,bytes,start_s\n0,20,1e9,0\n");
   scratch.write("comma.csv", "src;dst;bytes;start_s\n0;20;1000;1,500\n");
@@ -211,12 +202,23 @@ TEST(Settings, EachOneMovesAResult) {
   std::set<std::string> untested;
   collect_keys(scenario_schema(), untested);
   untested.erase("variants.NAME");  // Tested with compare.
-  for (const Group& group : groups()) {
+  const auto results_or_refusal = [&](const std::vector<std::string>& set) -> std::string {
+    if (!set.back().ends_with("retries=1") && !set.back().starts_with("fabric.packets.limit")) return results(set);
+    try {  // These two act by stopping the run.
+      return results(set);
+    } catch (const std::runtime_error& error) {
+      EXPECT_THAT(error.what(), ::testing::ContainsRegex("gave up after 1 probe|limit is 9\\."));
+      return error.what();
+    }
+  };
+  std::vector<Group> all = groups();
+  for (const Group& group : packet_groups()) all.push_back(group);
+  for (const Group& group : all) {
     const std::string before = results(group.given);
     for (const std::string& change : group.changes) {
       std::vector<std::string> set = group.given;
       set.push_back(change);
-      EXPECT_TRUE(results(set) != before) << change << " changes nothing";
+      EXPECT_TRUE(results_or_refusal(set) != before) << change << " changes nothing";
       untested.erase(schema_key(change));
     }
   }

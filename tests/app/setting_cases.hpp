@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace tenantsim::testing {
+
+/// The cases that share settings under which their keys matter.
+struct Group {
+  std::vector<std::string> given;
+  std::vector<std::string> changes;
+};
+
+inline std::vector<std::string> prefixed(const std::string& prefix, std::vector<std::string> changes) {
+  for (std::string& change : changes) change.insert(0, prefix);
+  return changes;
+}
+
+/// The flow list FOLDER/crowd.csv, which the groups at packet fidelity play.
+std::string crowd_of_flows();
+std::vector<Group> packet_groups();
+
+}  // namespace tenantsim::testing
