@@ -27,11 +27,11 @@ void FabricConfig::declare(Parameters& p) {
                {"packet", "packets, buffers, credits, pauses and marks; for milliseconds to seconds"}});
   p.add("fast_forward", fast_forward, "jump ahead at each job's mean step time; false plays every step")
       .unused_when(!has_network(), kNoNetwork)
-      .unused_when(fidelity == "packet", "packet fidelity plays every step");
+      .unused_when(plays_packets(), "packet fidelity plays every step");
   p.add("classes", classes, "traffic classes, each a virtual lane or a priority; a tenant names its own")
       .unused_when(!has_network(), kNoNetwork);
-  p.add("tcp", tcp, "for the tenants whose transport is tcp").unused_when(fidelity != "packet", kNoPackets);
-  p.add("packets", packets, "how packet fidelity plays a run").unused_when(fidelity != "packet", kNoPackets);
+  p.add("tcp", tcp, "for the tenants whose transport is tcp").unused_when(!plays_packets(), kNoPackets);
+  p.add("packets", packets, "how packet fidelity plays a run").unused_when(!plays_packets(), kNoPackets);
   auto block = blocks_.begin();
   for (const FabricKind& entry : Registry<FabricKind>::all()) {
     Fabric& fabric = **block++;

@@ -77,6 +77,9 @@ TEST(PacketFaults, AStormIsReportedAndStopsTheRunIfItNeverEnds) {
     EXPECT_THAT(passing.outcome.network->warnings, ElementsAre(HasSubstr("leaf 1 to NIC 4 for 5.00 ms")));
     EXPECT_GT(passing.summary.flows->time_s.p50, 5e-3) << "the other flows are stopped too";
     EXPECT_EQ(passing.outcome.network->total.drops, 0);
+    for (const LinkSample& sample : passing.outcome.network->samples) {
+      EXPECT_LE(sample.counts.stopped, passing.outcome.network->step + Duration{1});
+    }
     EXPECT_THAT(failure(kind, {2, 4, 2}, kAcross, {small, fault("at: 20us, nic: 4, kind: storm")}),
                 HasSubstr("storm: the link from leaf 1 to NIC 4 is stopped for good"));
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "models/network/packet/blueprint.hpp"
+#include "models/network/packet/ring.hpp"
 #include "models/network/packet/wheel.hpp"
 
 namespace tenantsim::packets {

@@ -24,10 +24,11 @@ constexpr std::size_t kStepsKept = 8;  ///< However many links there are.
 
 }  // namespace
 
-void LinkSeries::add(Time time, ChannelId channel, const LinkCounts& counts) {
-  if (counts == LinkCounts{}) return;
+bool LinkSeries::add(Time time, ChannelId channel, const LinkCounts& counts) {
+  if (counts == LinkCounts{}) return false;
   totals_[channel.index()].add(counts);
   samples_.push_back({step_start(time), channel, counts});
+  return true;
 }
 
 void LinkSeries::shorten() {

@@ -13,8 +13,8 @@ class LinkSeries {
 
   /// The end of the step that holds `time`.
   Time step_end(Time time) const { return step_start(time) + step_; }
-  /// For the step that holds `time`.
-  void add(Time time, ChannelId channel, const LinkCounts& counts);
+  /// For the step that holds `time`. Says whether there was anything to add.
+  bool add(Time time, ChannelId channel, const LinkCounts& counts);
   /// To be called after each step.
   void shorten();
   const std::vector<LinkCounts>& totals() const { return totals_; }

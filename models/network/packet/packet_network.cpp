@@ -1,6 +1,7 @@
 #include "models/network/packet/packet_network.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include <fmt/core.h>
@@ -14,8 +15,21 @@ namespace {
 
 /// 64 bits of picoseconds last 106 days, and timers need room beyond the present.
 constexpr Duration kLongestRun = kDay * 50;
+constexpr std::size_t kPortsInCache = 1024;
 
 }  // namespace
+
+/// Some events of one tick, by kind: the first three kinds, and all the others.
+struct PacketNetwork::Batch {
+  static constexpr std::uint8_t kOthers = 3;
+
+  std::array<std::array<Event*, Wheel::kChunkEvents>, kOthers + 1> events;
+  std::array<std::size_t, kOthers + 1> counts{};
+
+  std::span<Event* const> of(Event::Kind kind) const {
+    return {events[static_cast<std::size_t>(kind)].data(), counts[static_cast<std::size_t>(kind)]};
+  }
+};
 
 PacketNetwork::PacketNetwork(const Blueprint& blueprint, std::vector<LinkFault> faults,
                              std::function<void(Index)> on_milestone)
@@ -28,7 +42,8 @@ PacketNetwork::PacketNetwork(const Blueprint& blueprint, std::vector<LinkFault> 
             {std::move(on_milestone),
              [this](Picos silence) { return !faults_.may_improve(now(), {silence / kPicosPerNs}); }}),
       faults_(blueprint, std::move(faults)),
-      series_(blueprint.wires.size(), blueprint.config.sample_every) {}
+      series_(blueprint.wires.size(), blueprint.config.sample_every),
+      outgrows_cache_(blueprint.wires.size() > kPortsInCache) {}
 
 void PacketNetwork::advance(Time time) {
   if (!origin_) origin_ = sampled_until_ = time;
@@ -78,14 +93,11 @@ inline void PacketNetwork::at_switch(Index from, Packet& packet) {
   }
 }
 
-inline void PacketNetwork::handle(Event& event) {
+inline void PacketNetwork::handle(const Event& event) {
   using enum Event::Kind;
   const Index target = event.target;
   // clang-format off
   switch (event.kind) {
-    case kAtSwitch: at_switch(target, event.packet); break;
-    case kAtNic: nics_.receive(target, event.packet); break;
-    case kPortFree: ports_.on_free(target); break;
     case kCredit: ports_.on_credit(target, event.lane, event.amount); break;
     case kPause: ports_.on_pause(target, event.lane, true); break;
     case kResume: ports_.on_pause(target, event.lane, false); break;
@@ -96,49 +108,60 @@ inline void PacketNetwork::handle(Event& event) {
     case kGrantDue: cells_.on_grant_due(target); break;
     case kGrant: cells_.on_grant(target); break;
     case kTrainLost: cells_.reassemble(event.packet); break;
+    case kAtSwitch: case kAtNic: case kPortFree: break;
   }
   // clang-format on
 }
 
-/// A large network does not fit the cache, and each event reaches its data through a few pointers. So the memory for a
-/// batch of events is asked for together, a pointer deeper each time.
+/// Events are played kind by kind, which the processor can predict.
 void PacketNetwork::handle(std::span<Event> events) {
-  if (events.size() > 2) {
-    prefetch<0>(events);
-    prefetch<1>(events);
-    prefetch<2>(events);
-  }
+  Batch batch;
   for (Event& event : events) {
-    wheel_.begin(event);
-    handle(event);
+    const auto kind = std::min<std::size_t>(static_cast<std::size_t>(event.kind), Batch::kOthers);
+    batch.events[kind][batch.counts[kind]++] = &event;
+  }
+  if (outgrows_cache_) prefetch(batch);
+  for (const Event* event : batch.of(Event::Kind::kPortFree)) {
+    wheel_.begin(*event);
+    ports_.on_free(event->target);
+  }
+  for (Event* event : batch.of(Event::Kind::kAtSwitch)) {
+    wheel_.begin(*event);
+    at_switch(event->target, event->packet);
+  }
+  for (const Event* event : batch.of(Event::Kind::kAtNic)) {
+    wheel_.begin(*event);
+    nics_.receive(event->target, event->packet);
+  }
+  for (const Event* event : batch.of(Event::Kind{Batch::kOthers})) {
+    wheel_.begin(*event);
+    handle(*event);
   }
 }
 
-template <int kDepth>
-[[gnu::always_inline]] inline void PacketNetwork::prefetch(std::span<const Event> events) const {
-  for (const Event& event : events) {
-    if (event.kind == Event::Kind::kPortFree) {
-      const Index nic = ports_.prefetch_service<kDepth>(event.target);
+/// Each event reaches its data through a few pointers. So the memory for a batch is asked for together, a pointer
+/// deeper each time.
+[[gnu::always_inline]] inline void PacketNetwork::prefetch(const Batch& batch) const {
+  const auto at_depth = [&]<int kDepth>() __attribute__((always_inline)) {
+    for (const Event* event : batch.of(Event::Kind::kPortFree)) {
+      const Index nic = ports_.prefetch_service<kDepth>(event->target);
       if (nic != kNoIndex) nics_.prefetch_turn<kDepth>(nic);
-    } else if (event.kind == Event::Kind::kAtNic) {
-      nics_.prefetch_arrival<kDepth>(event.packet);
-    } else if (event.kind == Event::Kind::kAtSwitch && kDepth == 0) {
-      buffers_.prefetch(event.target, event.packet.lane);
-      ports_.prefetch_entry(forwarding_.likely_port(ports_.far_end(event.target), event.packet), event.packet.lane);
     }
+    for (const Event* event : batch.of(Event::Kind::kAtNic)) nics_.prefetch_arrival<kDepth>(event->packet);
+  };
+  at_depth.operator()<0>();
+  for (const Event* event : batch.of(Event::Kind::kAtSwitch)) {
+    const Packet& packet = event->packet;
+    buffers_.prefetch(event->target, packet.lane);
+    ports_.prefetch_entry(forwarding_.likely_port(ports_.far_end(event->target), packet), packet.lane);
   }
+  at_depth.operator()<1>();
+  at_depth.operator()<2>();
 }
 
 void PacketNetwork::do_chores() {
   const Time time = now();
-  if (const Time end = series_.step_end(sampled_until_); time >= end) {
-    sample(end);
-    // Nothing has moved since, though ports may have stayed stopped.
-    for (int steps = 0; steps < 4 && series_.step_end(sampled_until_) <= time; ++steps) {
-      sample(series_.step_end(sampled_until_));
-    }
-    if (series_.step_end(sampled_until_) <= time) sample(time);
-  }
+  sample_steps_before(time);
   if (time >= faults_.next_change()) faults_.apply(time, ports_, forwarding_);
   if (time >= next_search_) {
     if (const std::optional<std::string> found = standstill()) {
@@ -151,12 +174,21 @@ void PacketNetwork::do_chores() {
   next_chore_ = std::min({series_.step_end(sampled_until_), faults_.next_change(), next_search_});
 }
 
-void PacketNetwork::sample(Time until) {
+/// Over a silence, ports that stay stopped or full count in every step.
+void PacketNetwork::sample_steps_before(Time time) {
+  while (series_.step_end(sampled_until_) <= time) {
+    if (!sample(series_.step_end(sampled_until_))) sampled_until_ = time;
+  }
+}
+
+bool PacketNetwork::sample(Time until) {
+  bool any = false;
   for (Index port = 0; port < blueprint_.wires.size(); ++port) {
-    series_.add(sampled_until_, ChannelId(port), ports_.take_counts(port, picos(until - *origin_)));
+    any |= series_.add(sampled_until_, ChannelId(port), ports_.take_counts(port, picos(until - *origin_)));
   }
   sampled_until_ = until;
   series_.shorten();
+  return any;
 }
 
 /// A cycle needs a route that turns back up, and so a fault. A credit or a resume may be a round trip away.
@@ -197,7 +229,11 @@ std::vector<std::string> PacketNetwork::storm_warnings(const NetworkReport& repo
 
 NetworkReport PacketNetwork::report(Time until) {
   NetworkReport report{.from = origin_.value_or(until), .until = until};
-  if (origin_) sample(std::min(until, *origin_ + kLongestRun));
+  if (origin_) {
+    const Time end = std::min(until, *origin_ + kLongestRun);
+    sample_steps_before(end - Duration{1});
+    sample(end);
+  }
   report.packet_hops = ports_.packet_hops();
   report.peak_buffer = buffers_.peak();
   series_.report(report);

@@ -33,13 +33,16 @@ class PacketNetwork {
   NetworkReport report(Time until);
 
  private:
+  struct Batch;
+
   void handle(std::span<Event> events);
-  template <int kDepth>
-  void prefetch(std::span<const Event> events) const;
-  void handle(Event& event);
+  void prefetch(const Batch& batch) const;
+  void handle(const Event& event);
   void at_switch(Index from, Packet& packet);
   void do_chores();
-  void sample(Time until);
+  void sample_steps_before(Time time);
+  /// Says whether any link had anything to count.
+  bool sample(Time until);
   std::optional<std::string> standstill() const;
   std::vector<std::string> storm_warnings(const NetworkReport& report) const;
   std::string where_lost() const;
@@ -53,6 +56,7 @@ class PacketNetwork {
   Nics nics_;
   FaultClock faults_;
   LinkSeries series_;
+  bool outgrows_cache_;
   std::optional<Time> origin_;
   Time sampled_until_;
   Time next_search_;

@@ -87,7 +87,7 @@ void Ports::offer(Index port, std::uint8_t lane) {
   look_again(port);
 }
 
-void Ports::look_again(Index port) {
+[[gnu::always_inline]] inline void Ports::look_again(Index port) {
   Port& out = ports_[port];
   if (out.will_look || (out.waiting & ~out.stopped) == 0) return;
   out.will_look = true;
@@ -101,7 +101,7 @@ void Ports::on_free(Index port) {
   look_again(port);
 }
 
-void Ports::serve(Index port) {
+[[gnu::always_inline]] inline void Ports::serve(Index port) {
   const Port& out = ports_[port];
   for (unsigned eligible = 0; (eligible = out.waiting & ~out.stopped) != 0;) {
     const std::uint8_t lane = (eligible >> control_ & 1U) != 0
@@ -111,7 +111,7 @@ void Ports::serve(Index port) {
   }
 }
 
-bool Ports::serve_lane(Index port, std::uint8_t lane_number) {
+[[gnu::always_inline]] inline bool Ports::serve_lane(Index port, std::uint8_t lane_number) {
   Port& out = ports_[port];
   if (out.nic != kNoIndex && lane_number != control_) {
     Packet packet;
@@ -141,7 +141,7 @@ bool Ports::serve_lane(Index port, std::uint8_t lane_number) {
   return true;
 }
 
-void Ports::charge(Index port, const Packet& packet) {
+[[gnu::always_inline]] inline void Ports::charge(Index port, const Packet& packet) {
   if (control_ == 1) return;
   double& tag = details_of(port, packet.lane).tag;
   double& virtual_time = details_[port].virtual_time;

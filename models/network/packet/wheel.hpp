@@ -1,6 +1,6 @@
 // The packet engine's clock and events: a timing wheel with a slot for each nanosecond, and a heap for what is due
 // after its turn. An event keeps its time to the picosecond, so that no rate is rounded, but the events of one
-// nanosecond are played in the order in which they were added.
+// nanosecond are handed over in the order in which they were added.
 
 #pragma once
 
@@ -13,7 +13,6 @@
 #include <vector>
 
 #include "models/network/packet/packet.hpp"
-#include "models/network/packet/ring.hpp"
 
 namespace tenantsim::packets {
 
@@ -23,6 +22,8 @@ inline constexpr Tick kNoTick = std::numeric_limits<Tick>::max();
 
 class Wheel {
  public:
+  static constexpr std::size_t kChunkEvents = 32;
+
   Wheel() : slots_(kSlots) {}
 
   Picos now() const { return now_; }
@@ -63,7 +64,11 @@ class Wheel {
         const bool last = chunk == slot.last;
         const std::size_t count = last ? slot.used : kChunkEvents;
         Chunk* const following = last ? nullptr : chunk->next;
-        if (const Chunk* soon = last ? slots_[(index + 1) % kSlots].first : following) prefetch_all(*soon);
+        const Slot& after = last ? slots_[(index + 1) % kSlots] : slot;
+        if (const Chunk* soon = last ? after.first : following) {
+          const std::size_t used = soon == after.last ? after.used : kChunkEvents;
+          for (std::size_t i = 0; i < used; ++i) __builtin_prefetch(&soon->events[i].packet);
+        }
         handle(std::span(chunk->events.data(), count));
         chunk->next = std::exchange(free_, chunk);
         chunk = following;
@@ -74,7 +79,6 @@ class Wheel {
 
  private:
   static constexpr std::size_t kSlots = 16'384;
-  static constexpr std::size_t kChunkEvents = 16;
 
   /// Chunks are reused last in, first out, so the wheel writes to memory that it has just read.
   struct Chunk {
