@@ -10,13 +10,14 @@ namespace {
 /// A group of nodes shares a rack with its leaves. Each pod's spines have a rack after those, and then the cores.
 void add_switches(Topology& topology, const ClosPlan& plan) {
   int rack = 0;
-  const auto fill_rack = [&](int tier, int switches) {
-    for (int i = 0; i < switches; ++i) topology.add_switch({.tier = tier, .rack = rack});
+  const auto fill_rack = [&](int tier, int switches, int pod) {
+    for (int i = 0; i < switches; ++i) topology.add_switch({.tier = tier, .rack = rack, .site = plan.site_of_pod(pod)});
     ++rack;
   };
-  for (const int leaves : plan.group_leaves) fill_rack(kLeafTier, leaves);
-  for (int pod = 0; pod < plan.pods; ++pod) fill_rack(kSpineTier, plan.spines_per_pod);
-  fill_rack(kCoreTier, plan.spines_per_pod * plan.cores_per_spine);
+  for (const int leaves : plan.group_leaves)
+    fill_rack(kLeafTier, leaves, topology.count(kLeafTier) / plan.leaves_per_pod);
+  for (int pod = 0; pod < plan.pods; ++pod) fill_rack(kSpineTier, plan.spines_per_pod, pod);
+  fill_rack(kCoreTier, plan.spines_per_pod * plan.cores_per_spine, 0);
 }
 
 void add_nodes(Topology& topology, const ClosPlan& plan, std::span<const NodePorts> nodes, bool rails,
@@ -37,10 +38,12 @@ void add_nodes(Topology& topology, const ClosPlan& plan, std::span<const NodePor
 }
 
 /// Uplinks go round the switches above before they double up, so that consecutive ports reach different switches.
-void add_uplinks(Topology& topology, const ClosPlan& plan, Duration latency) {
+void add_uplinks(Topology& topology, const ClosPlan& plan, const TopologyConfig& config) {
   const auto connect = [&](int lower, int uplinks, int first_upper, int uppers) {
     for (int port = 0; port < uplinks; ++port) {
-      topology.add_link({VertexId(lower), VertexId(first_upper + port % uppers), plan.link_rate, latency});
+      const VertexId upper(first_upper + port % uppers);
+      const bool is_long = topology[VertexId(lower)].site != topology[upper].site;
+      topology.add_link({VertexId(lower), upper, plan.link_rate, is_long ? config.site_latency : config.link_latency});
     }
   };
   const int spines = plan.pods * plan.spines_per_pod;
@@ -60,7 +63,7 @@ Topology build(const TopologyConfig& config, std::span<const NodePorts> nodes) {
   Topology topology;
   add_switches(topology, plan);
   add_nodes(topology, plan, nodes, kStyle.rails, config.link_latency);
-  add_uplinks(topology, plan, config.link_latency);
+  add_uplinks(topology, plan, config);
   return topology;
 }
 

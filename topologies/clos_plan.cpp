@@ -32,8 +32,10 @@ class Planner {
 
   ClosPlan plan() {
     plan_.link_rate = config_.link_rate.value_or(std::ranges::max(nodes_, {}, &NodePorts::rate).rate);
+    plan_.two_sites = config_.sites == 2;
     plan_leaves();
-    const bool third_tier = style_.three_tiers || config_.cores || config_.leaves_per_pod;
+    if (plan_.two_sites) check_sites();
+    const bool third_tier = style_.three_tiers || plan_.two_sites || config_.cores || config_.leaves_per_pod;
     plan_uplinks(third_tier);
     plan_.leaves_per_pod = plan_.leaves;
     if (plan_.leaf_uplinks > 0 && (third_tier || (!config_.spines && plan_.leaves > ports_))) {
@@ -75,7 +77,7 @@ class Planner {
 
   int most_nodes_per_leaf() const {
     int count = 1;
-    for (; count < ports_ && count < std::ssize(nodes_); ++count) {
+    for (; count < ports_ && count * config_.sites < std::ssize(nodes_); ++count) {
       const LeafLoad leaf = busiest_leaf(count + 1);
       if (static_cast<double>(leaf.ports) + (config_.spines ? ports_ / 2.0 : uplinks_for(leaf)) > ports_) break;
     }
@@ -103,12 +105,44 @@ class Planner {
     plan_.leaf_uplinks = static_cast<int>(uplinks);
   }
 
+  void check_sites() const {
+    if (plan_.group_leaves.size() < 2) {
+      throw SettingError("topology.sites",
+                         "all the nodes share their leaves, so none is left for a second site. Lower nodes_per_leaf, "
+                         "or add nodes.");
+    }
+    if (config_.spines == 0) throw SettingError("topology.spines", "two sites need spines. Write 1 or more.");
+  }
+
+  /// Whole groups, up to half of the leaves or just past it, unless leaves_per_pod says how many.
+  int leaves_of_first_site() const {
+    const int wanted = config_.leaves_per_pod.value_or(divide_up(plan_.leaves, 2));
+    int leaves = 0;
+    for (auto group = plan_.group_leaves.begin(); leaves < wanted && group + 1 != plan_.group_leaves.end(); ++group) {
+      leaves += *group;
+    }
+    if (leaves != config_.leaves_per_pod.value_or(leaves) || 2 * leaves < plan_.leaves) {
+      throw SettingError(config_.leaves_per_pod ? "topology.leaves_per_pod" : "topology.sites",
+                         fmt::format("the first site must have whole groups of nodes, and at least half of the {} "
+                                     "leaves but not all. Change leaves_per_pod or nodes_per_leaf.",
+                                     plan_.leaves));
+    }
+    if (!config_.spines && leaves > ports_ / 2) {
+      throw SettingError("topology.sites",
+                         fmt::format("a site is one pod, whose spines reach {} leaves, and it has {}. Raise "
+                                     "switch.ports, or give `spines`.",
+                                     ports_ / 2, leaves));
+    }
+    return leaves;
+  }
+
   /// A spine gives half of its ports to leaves. Pods keep groups of rails whole, and there are at least two.
   void plan_pods() {
     const int half = ports_ / 2;
     const int rails = std::ranges::max(plan_.group_leaves);
     const int fitting = std::min(half, divide_up(divide_up(plan_.leaves, rails), 2) * rails);
     plan_.leaves_per_pod = config_.leaves_per_pod.value_or(fitting >= rails ? fitting / rails * rails : fitting);
+    if (plan_.two_sites) plan_.leaves_per_pod = leaves_of_first_site();
     if (!config_.spines && plan_.leaves_per_pod > half) {
       throw SettingError("topology.leaves_per_pod",
                          fmt::format("a spine has {} ports for leaves, half of its {}. Write at most {}, or raise "

@@ -27,6 +27,8 @@ struct TopologyConfig {
   double oversubscription = 1;
   std::optional<Rate> link_rate;
   Duration link_latency = kMicrosecond;
+  int sites = 1;
+  Duration site_latency = kMicrosecond * 50;
 
   void declare(Parameters& p);
 };

@@ -39,13 +39,18 @@ class TopoCommand : public Command {
     const bool connected = std::ranges::all_of(topology.endpoints(), [&](const Endpoint& endpoint) {
       return blocks.connected(endpoint.leaf, topology.endpoints().front().leaf);
     });
-    const nlohmann::ordered_json counts{{"nodes", layout.nodes()},
-                                        {"gpus", layout.gpus()},
-                                        {"leaves", topology.count(kLeafTier)},
-                                        {"spines", topology.count(kSpineTier)},
-                                        {"cores", topology.count(kCoreTier)},
-                                        {"host_links", topology.endpoints().size()},
-                                        {"fabric_links", topology.links().size() - topology.endpoints().size()}};
+    nlohmann::ordered_json counts{{"nodes", layout.nodes()},
+                                  {"gpus", layout.gpus()},
+                                  {"leaves", topology.count(kLeafTier)},
+                                  {"spines", topology.count(kSpineTier)},
+                                  {"cores", topology.count(kCoreTier)},
+                                  {"host_links", topology.endpoints().size()},
+                                  {"fabric_links", topology.links().size() - topology.endpoints().size()}};
+    if (loaded.scenario.topology.sites > 1) {
+      counts["sites"] = loaded.scenario.topology.sites;
+      counts["long_links"] = std::ranges::count_if(
+          topology.links(), [&](const Link& link) { return topology[link.lower].site != topology[link.upper].site; });
+    }
     if (json_) {
       nlohmann::ordered_json json = counts;
       json["oversubscription"] = connected ? nlohmann::json(blocks.oversubscription()) : nlohmann::json();
