@@ -35,6 +35,14 @@ class Lister {
     }
   }
 
+  void add(const FlowsSummary& flows) const {
+    const Lister& at = *this;
+    at["listed"].add(flows.listed);
+    at["completed"].add(flows.completed);
+    at["unfinished"].add(flows.unfinished);
+    at["time_s"].add(flows.time_s, "s");
+  }
+
   void add(const JobsSummary& jobs) const {
     const Lister& at = *this;
     at["jobs"]["submitted"].add(jobs.submitted);
@@ -106,12 +114,8 @@ std::vector<Metric> metrics_of(const Summary& summary) {
   root["offered_load"].add(summary.offered_load, "ratio");
   root["multi_node_share"].add(summary.multi_node_share, "ratio");
   root.add(summary.all);
-  if (summary.flows) {
-    root["flows"]["listed"].add(summary.flows->listed);
-    root["flows"]["completed"].add(summary.flows->completed);
-    root["flows"]["unfinished"].add(summary.flows->unfinished);
-    root["flows"]["time_s"].add(summary.flows->time_s, "s");
-  }
+  if (summary.flows) root["flows"].add(*summary.flows);
+  for (const auto& [name, flows] : summary.tenant_flows) root["flows"]["tenants"][name].add(flows);
   if (summary.network) root["network"].add(*summary.network);
   for (const auto& [name, load] : summary.pool_loads) root["pools"][name]["offered_load"].add(load, "ratio");
   for (const auto& [name, tenant] : summary.tenants) root["tenants"][name].add(tenant);

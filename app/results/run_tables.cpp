@@ -174,7 +174,7 @@ std::vector<Table> run_tables(const Setup& setup, const Outcome& outcome) {
   tables.push_back(jobs_table(setup, outcome));
   tables.push_back(attempts_table(attempts));
   tables.push_back(spans_table(holders));
-  tables.push_back(flows_table(setup.flows ? setup.flows->flows : no_flows, outcome));
+  tables.push_back(flows_table(outcome.flows ? outcome.flows->flows : no_flows, outcome));
   tables.push_back(nodes_table(setup));
   add_sharing_tables(setup, outcome, tables);
   if (outcome.network) add_network_tables(*setup.topology, *outcome.network, tables);

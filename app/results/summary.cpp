@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <map>
 #include <unordered_map>
 #include <utility>
 
@@ -149,18 +150,32 @@ RecordedWaits recorded_waits(const Outcome& outcome, Time warmup) {
   return {std::ssize(recorded), describe(recorded), describe(simulated)};
 }
 
-void summarise_flows(const Setup& setup, const Outcome& outcome, Summary& summary) {
-  const std::vector<ListedFlow>& flows = setup.flows->flows;
-  FlowsSummary& counts = summary.flows.emplace(FlowsSummary{.listed = std::ssize(flows)});
+struct FlowTally {
+  FlowsSummary counts;
   std::vector<double> times;
+
+  FlowsSummary finish() {
+    counts.time_s = describe(std::move(times));
+    return counts;
+  }
+};
+
+void summarise_flows(const Setup& setup, const Outcome& outcome, Summary& summary) {
+  const std::vector<ListedFlow>& flows = outcome.flows->flows;
+  FlowTally all;
+  std::map<std::string_view, FlowTally> tenants;
   for (std::size_t i = 0; i < flows.size(); ++i) {
-    if (flows[i].start >= setup.scenario.duration.value_or(kNever)) continue;
     const std::optional<Time>& end = outcome.flow_ends[i];
-    times.push_back((end.value_or(outcome.end) - flows[i].start).seconds());
-    ++(end ? counts.completed : counts.unfinished);
+    for (FlowTally* tally : {&all, &tenants[flows[i].owner()]}) {
+      ++tally->counts.listed;
+      if (flows[i].start >= setup.scenario.duration.value_or(kNever)) continue;
+      tally->times.push_back((end.value_or(outcome.end) - flows[i].start).seconds());
+      ++(end ? tally->counts.completed : tally->counts.unfinished);
+    }
     summary.all.makespan_s = std::max(summary.all.makespan_s, end.value_or(Time{}).seconds());
   }
-  counts.time_s = describe(std::move(times));
+  summary.flows = all.finish();
+  for (auto& [name, tally] : tenants) summary.tenant_flows.push_back({std::string(name), tally.finish()});
 }
 
 }  // namespace
@@ -211,7 +226,7 @@ Summary summarise(const Setup& setup, const Outcome& outcome) {
   summary.network = outcome.network;
   if (summary.network) summary.network->samples = std::vector<LinkSample>();
   summary.recorded = recorded_waits(outcome, warmup);
-  if (setup.flows) summarise_flows(setup, outcome, summary);
+  if (outcome.flows) summarise_flows(setup, outcome, summary);
   return summary;
 }
 

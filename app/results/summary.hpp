@@ -65,7 +65,8 @@ struct Summary {
   Fairness fairness;
   RecordedWaits recorded;
   std::optional<FlowsSummary> flows;
-  std::optional<NetworkReport> network;  ///< Without its time series.
+  std::vector<Named<FlowsSummary>> tenant_flows;  ///< By name, for the tenants that have any.
+  std::optional<NetworkReport> network;           ///< Without its time series.
   double offered_load = 0;
   std::vector<Named<double>> pool_loads;
   double multi_node_share = 0;

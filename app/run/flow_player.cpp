@@ -26,10 +26,10 @@ void FlowPlayer::start_due() {
   for (; started_ < order_.size() && flows_[order_[started_]].start <= events_.now(); ++started_) {
     const std::size_t index = order_[started_];
     const ListedFlow& flow = flows_[index];
-    program.key = transfer.key = mix(key_of("listed flow"), index);
+    program.key = transfer.key = flow_key(index);
     transfer.flows = {{flow.source, flow.destination, flow.size.value()}};
     transfer.sender_bytes = flow.size.value();
-    transfer.tenant = tenants_.at(flow.tenant);
+    transfer.tenant = tenants_.at(std::string(flow.owner()));
     runs_[index] = runner_.start(program, [this, index] {
       runner_.stop(runs_[index]);
       ends_[index] = events_.now();

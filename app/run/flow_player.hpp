@@ -12,6 +12,9 @@
 
 namespace tenantsim {
 
+/// What the hashes of the flow in this row are keyed by.
+constexpr std::uint64_t flow_key(std::size_t row) { return mix(key_of("listed flow"), row); }
+
 /// Starts each flow of a list at its time, as a program of one step, and notes when it ends.
 class FlowPlayer {
  public:

@@ -12,6 +12,7 @@
 #include "models/scheduler/scheduler.hpp"
 #include "models/workload/feed.hpp"
 #include "models/workload/job.hpp"
+#include "models/workload/traces/flow_list.hpp"
 
 namespace tenantsim {
 
@@ -77,7 +78,8 @@ struct Outcome {
   std::vector<std::string> tenants;
   TrafficPlan traffic;                         ///< For those tenants, and then for those that have only flows.
   std::vector<JobRecord> jobs;                 ///< Those that were submitted, by id.
-  std::vector<std::optional<Time>> flow_ends;  ///< In the order of the flow list.
+  std::shared_ptr<const FlowList> flows;       ///< Listed and drawn; null if there are neither.
+  std::vector<std::optional<Time>> flow_ends;  ///< In their order.
   Time end;                                    ///< Of the run.
   std::size_t never_submitted = 0;             ///< Jobs due at or after the duration.
   std::vector<EvictionRecord> evictions;

@@ -29,14 +29,15 @@ std::shared_ptr<const Input> read_once(std::vector<Named<std::shared_ptr<const I
   return cache.back().value;
 }
 
-void check_work(const Scenario& scenario) {
-  if (!scenario.has_jobs() && !scenario.workload.flows && scenario.services.empty()) {
+void check_work(const Scenario& scenario, bool has_list) {
+  if (!scenario.has_jobs() && !has_list && scenario.workload.patterns.empty() && scenario.services.empty()) {
     throw SettingError("workload",
-                       "there is nothing to run. Give it `jobs`, a `trace`, `flows` or a `load`, or give a "
+                       "there is nothing to run. Give it `jobs`, a `trace`, `flows`, `patterns` or a `load`, or give a "
                        "tenant `arrivals`.");
   }
-  if (scenario.workload.flows && !scenario.fabric.has_network()) {
-    throw SettingError("workload.flows", "flows need a network. Set fabric.fidelity to flow.");
+  if (scenario.workload.has_flows() && !scenario.fabric.has_network()) {
+    throw SettingError(has_list ? "workload.flows" : "workload.patterns",
+                       "flows need a network. Set fabric.fidelity to flow.");
   }
   if (scenario.workload.backlog && !scenario.duration) {
     throw SettingError("workload.backlog", "it would never end. Add `duration: 30d`, or the like, to the scenario.");
@@ -65,6 +66,7 @@ Setup::Setup(LoadedScenario loaded, InputCache& cache)
     if (scenario.needs_topology()) topology = build_topology(scenario.topology, layout.ports());
     for (const auto& [name, tenant] : scenario.tenants) {
       accounts.push_back({name, static_cast<const AccountConfig&>(tenant)});
+      partitions.add(name, tenant.network.partition, layout);
       const bool is_above = std::ranges::any_of(
           scenario.tenants, [&, &own = name](const auto& other) { return other.value.parent == own; });
       if (tenant.arrivals || (!is_above && name.find('/') == std::string::npos))
@@ -83,13 +85,17 @@ Setup::Setup(LoadedScenario loaded, InputCache& cache)
     }
     if (config.trace) shaping_notes = shape_notes(*trace, *config.trace);
     if (config.flows) flows = read_once(cache.flow_lists, *config.flows, "workload.flows", read_flow_list);
-    if (flows && topology) check_flows(*flows, *topology);
+    if (flows && topology) {
+      check_flows(*flows, *topology);
+      partitions.check(*flows);
+    }
+    if (topology) patterns = resolve_patterns(config.patterns, partitions, *topology);
   });
 }
 
 Workload Setup::workload(std::uint64_t seed, const std::function<void(Job&)>& edit) const {
   return with_origins(origins, [&] {
-    check_work(scenario);
+    check_work(scenario, flows != nullptr);
     std::vector<Named<Booked>> booked;
     std::vector<std::string> others;
     for (const auto& [name, reservation] : scenario.reservations) {
@@ -102,9 +108,19 @@ Workload Setup::workload(std::uint64_t seed, const std::function<void(Job&)>& ed
         seed);
     if (edit) std::ranges::for_each(built.jobs, edit);
     if (scenario.workload.backlog) check_backlog(built.jobs, layout);
-    if (topology && scenario.fabric.has_network()) check_jobs(built.jobs, layout, *topology);
+    if (topology && scenario.fabric.has_network()) {
+      check_jobs(built.jobs, layout, *topology);
+      partitions.check(built.jobs, built.tenants, layout);
+    }
     return built;
   });
+}
+
+std::shared_ptr<const FlowList> Setup::all_flows(std::uint64_t seed) const {
+  if (patterns.empty()) return flows;
+  const auto all = std::make_shared<FlowList>(flows ? *flows : FlowList{});
+  draw_flows(patterns, seed, all->flows);
+  return all;
 }
 
 SchedulerParts Setup::make_parts() const {

@@ -41,6 +41,8 @@ struct Setup : LoadedScenario {
 
   /// With each job changed by `edit`, if given. Throws InputError.
   Workload workload(std::uint64_t seed, const std::function<void(Job&)>& edit = {}) const;
+  /// The listed flows and then those of the patterns; null if there are neither.
+  std::shared_ptr<const FlowList> all_flows(std::uint64_t seed) const;
   /// The scenario's, with those of its plug-in in their place. Throws InputError.
   SchedulerParts make_parts() const;
   SchedulerSetup for_scheduler(std::span<const std::string> tenant_names, std::uint64_t seed) const;
@@ -50,7 +52,9 @@ struct Setup : LoadedScenario {
   Layout layout;
   std::optional<Topology> topology;
   std::shared_ptr<const Trace> trace;
-  std::shared_ptr<const FlowList> flows;
+  std::shared_ptr<const FlowList> flows;  ///< The listed ones.
+  std::vector<FlowPattern> patterns;
+  Partitions partitions;
   std::vector<Named<TenantWorkload>> tenants;
   std::vector<Named<AccountConfig>> accounts;
   std::vector<Stream> streams;

@@ -23,11 +23,11 @@ bool has_steps(const Setup& setup, const std::vector<Job>& jobs) {
       jobs, [&](const Job& job) { return job.communicates() && job.spans_nodes(setup.layout[job.pool]); });
 }
 
-TrafficPlan traffic_of(const Setup& setup, std::vector<std::string> tenants) {
-  if (setup.flows) {
+TrafficPlan traffic_of(const Setup& setup, std::vector<std::string> tenants, const FlowList* flows) {
+  if (flows != nullptr) {
     std::set<std::string> known(tenants.begin(), tenants.end());
-    for (const ListedFlow& flow : setup.flows->flows) {
-      if (known.insert(flow.tenant).second) tenants.push_back(flow.tenant);
+    for (const ListedFlow& flow : flows->flows) {
+      if (known.emplace(flow.owner()).second) tenants.emplace_back(flow.owner());
     }
   }
   return with_origins(setup.origins, [&] { return setup.scenario.traffic_of(tenants); });
@@ -62,27 +62,29 @@ Outcome simulate(const Setup& setup, std::uint64_t seed, const RunHooks& hooks) 
   Outcome outcome{.seed = seed,
                   .tenants = std::move(workload.tenants),
                   .feed = std::make_unique<JobFeed>(std::move(workload.jobs))};
-  outcome.traffic = traffic_of(setup, outcome.tenants);
+  outcome.flows = setup.all_flows(seed);
+  outcome.traffic = traffic_of(setup, outcome.tenants, outcome.flows.get());
 
   EventQueue events;
   std::optional<Network> network;
   const Time cut = scenario.drain ? kNever : scenario.duration.value_or(kNever);
   if (scenario.fabric.plays_packets()) {
     with_origins(setup.origins, [&] {
-      check_packet_budget(setup, outcome.feed->all(), setup.flows ? setup.flows->flows : std::span<const ListedFlow>());
+      check_packet_budget(setup, outcome.feed->all(),
+                          outcome.flows ? outcome.flows->flows : std::span<const ListedFlow>());
       network.emplace(
           events, *setup.topology, scenario.fabric, scenario.workload.jitter,
           PacketEngine::Options{outcome.traffic, locate_faults(scenario.faults, *setup.topology), seed, cut});
     });
   } else if (const bool steps = has_steps(setup, outcome.feed->all());
-             setup.topology && scenario.fabric.has_network() && (steps || setup.flows)) {
+             setup.topology && scenario.fabric.has_network() && (steps || outcome.flows)) {
     network.emplace(events, *setup.topology, scenario.fabric.model(),
-                    Network::Options{scenario.fabric.fast_forward && steps, setup.flows != nullptr,
+                    Network::Options{scenario.fabric.fast_forward && steps, outcome.flows != nullptr,
                                      scenario.workload.jitter, seed, outcome.traffic});
   }
   std::optional<FlowPlayer> flows;
-  if (network && setup.flows) {
-    flows.emplace(events, network->for_flows(), setup.flows->flows, outcome.traffic,
+  if (network && outcome.flows) {
+    flows.emplace(events, network->for_flows(), outcome.flows->flows, outcome.traffic,
                   scenario.duration.value_or(kNever));
   }
   JobPlayer jobs = with_origins(setup.origins, [&] {

@@ -28,7 +28,7 @@ void Scenario::declare(Parameters& p) {
       .unused_when(offline, kNoNetwork, "*.node.gpu_link_rate");
   p.add("topology", topology, "switches and cables")
       .unused_when(!needs_topology(), kNoNetwork)
-      .unused_when(!workload.flows && fabric.fidelity != "packet",
+      .unused_when(!workload.has_flows() && fabric.fidelity != "packet",
                    "a job's communication share already holds its latency", "link_latency");
   p.add("fabric", fabric, "how the network carries traffic");
   p.add("scheduler", scheduler, "who runs when, and where").unused_when(!has_jobs(), "there are no jobs");

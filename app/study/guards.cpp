@@ -26,6 +26,7 @@ void add_idle_tenants(const Setup& setup, const Summary& summary, Remarks& remar
   for (const auto& [name, tenant] : summary.tenants) {
     if (tenant.submitted > 0 || tenant.gpu_hours > 0) busy.push_back(name);
   }
+  for (const auto& [name, flows] : summary.tenant_flows) busy.push_back(name);
   for (const auto& [name, tenant] : setup.tenants) {
     const bool has_floor = setup.origins.has("tenants." + name + ".quota.floor");  // That holds GPUs back even so.
     if (busy.empty() || tenant.arrivals || has_floor || std::ranges::count(busy, name) > 0) continue;
@@ -208,6 +209,10 @@ class ComparisonGuard {
       remarks_.notes.emplace_back(
           "the intervals cover the draw of jobs, hashes and random placements, and not the "
           "model's assumptions.");
+    } else if (!scenario.has_jobs()) {
+      remarks_.notes.push_back(
+          fmt::format("the intervals cover {}hashes and the fabrics' random choices, and not the model's assumptions.",
+                      scenario.workload.patterns.empty() ? "" : "the draw of the patterns' flows, "));
     } else {
       remarks_.notes.emplace_back(
           "the workload is the same for every seed, so the intervals cover only hashes, random "

@@ -56,13 +56,30 @@ std::string difference_text(const Estimate& difference, double baseline, Style s
   return fmt::format("{}{:+.{}f}{} %", mark, change, decimals, margin);
 }
 
+std::vector<Line> flow_lines(const Summary& first) {
+  if (!first.flows) return {};
+  std::vector<Line> lines{{"mean flow time", "flows.time_s.mean"},
+                          {"p99 flow time", "flows.time_s.p99"},
+                          {"longest flow time", "flows.time_s.max"},
+                          {"unfinished flows", "flows.unfinished", Style::kCount, false}};
+  if (first.tenant_flows.size() < 2) return lines;
+  for (const auto& [name, flows] :
+       std::span(first.tenant_flows).first(std::min(first.tenant_flows.size(), kTenantsShown))) {
+    lines.push_back({name + ": mean flow time", "flows.tenants." + name + ".time_s.mean"});
+    lines.push_back({name + ": p99 flow time", "flows.tenants." + name + ".time_s.p99"});
+  }
+  return lines;
+}
+
 std::vector<Line> lines_of(const Comparison& comparison) {
   const Summary& first = comparison.runs.front().summaries.front();
-  std::vector<Line> lines;
-  if (first.flows)
-    lines = {{"mean flow time", "flows.time_s.mean"},
-             {"p99 flow time", "flows.time_s.p99"},
-             {"unfinished flows", "flows.unfinished", Style::kCount, false}};
+  std::vector<Line> lines = flow_lines(first);
+  if (first.network) {
+    lines.insert(lines.end(), {{"p99 packet latency", "network.latency_s.p99"},
+                               {"drops", "network.drops", Style::kCount, false},
+                               {"pauses", "network.pauses", Style::kCount, false},
+                               {"marks", "network.ecn_marks", Style::kCount, false}});
+  }
   if (!comparison.baseline_scenario().has_jobs()) return lines;
   lines.insert(lines.end(), {{"mean wait", "wait_s.mean"},
                              {"p95 wait", "wait_s.p95"},

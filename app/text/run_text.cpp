@@ -66,6 +66,20 @@ std::string recorded_text(const RecordedWaits& recorded) {
   return '\n' + table.text();
 }
 
+std::string tenant_flows_text(std::span<const Named<FlowsSummary>> tenants) {
+  if (tenants.size() < 2) return "";
+  TextTable table;
+  table.add({"flow time", "flows", "unfinished", "mean", "p50", "p95", "p99", "longest"});
+  for (const auto& [name, flows] : tenants.first(std::min(tenants.size(), kTenantsShown))) {
+    const Distribution& time = flows.time_s;
+    table.add({name, with_commas(flows.listed), with_commas(flows.unfinished), readable_seconds(time.mean),
+               readable_seconds(time.p50), readable_seconds(time.p95), readable_seconds(time.p99),
+               readable_seconds(time.max)});
+  }
+  if (tenants.size() > kTenantsShown) table.add({fmt::format("{} more", tenants.size() - kTenantsShown)});
+  return '\n' + table.text();
+}
+
 std::string jobs_text(const Summary& summary) {
   TextTable table;
   table.add({"", "jobs", "unfinished", "mean wait", "p95 wait", "mean job time", "GPU slowdown", "GPU-hours"});
@@ -120,6 +134,7 @@ std::string run_text(const Scenario& scenario, const Summary& summary) {
         fmt::format("{} of {} ended. Flow time, counting the others so far: mean {}, p99 {}, longest {}.\n",
                     with_commas(flows->completed), counted(flows->listed, "flow"), readable_seconds(flows->time_s.mean),
                     readable_seconds(flows->time_s.p99), readable_seconds(flows->time_s.max));
+    text += tenant_flows_text(summary.tenant_flows);
   }
   return text;
 }

@@ -40,6 +40,7 @@ void TenantNetwork::declare(Parameters& p) {
   p.add("transport", transport, "what carries its traffic")
       .one_of(
           {{"rdma", "the fabric's own transport"}, {"tcp", "DCTCP, in a lossy priority beside it; needs Ethernet"}});
+  p.add("partition", partition, "the nodes that its traffic can reach, such as [0-15, 20]; by default all");
 }
 
 TrafficPlan plan_traffic(std::span<const Named<TrafficClass>> classes, std::span<const Named<TenantNetwork>> tenants) {

@@ -26,6 +26,7 @@ struct TenantNetwork {
   std::optional<std::string> traffic_class;
   std::optional<Rate> rate_limit;
   std::string transport = "rdma";
+  std::vector<std::string> partition;
 
   void declare(Parameters& p);
 };

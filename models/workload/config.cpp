@@ -12,6 +12,7 @@ void WorkloadConfig::declare(Parameters& p) {
   p.add("jobs", jobs, "jobs listed one by one");
   p.add("trace", trace, "jobs from a file");
   p.add("flows", flows, "single transfers between NICs, from a file");
+  p.add("patterns", patterns, "single transfers between NICs, drawn from the seed");
   p.add("comm", comm, "communication of jobs that state none");
   p.add("checkpoint", checkpoint, "checkpoints of jobs that state none");
   p.add("reference_rate", reference_rate, "the bandwidth a GPU at which runtimes and shares were stated")

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "models/workload/arrivals.hpp"
+#include "models/workload/patterns/flow_pattern.hpp"
 #include "models/workload/request.hpp"
 #include "models/workload/traces/flow_list.hpp"
 #include "models/workload/traces/trace.hpp"
@@ -23,6 +24,7 @@ struct WorkloadConfig {
   std::vector<JobRequest> jobs;
   std::optional<TraceConfig> trace;
   std::optional<FlowListConfig> flows;
+  std::vector<FlowPatternConfig> patterns;
   CommDefaults comm;
   CheckpointConfig checkpoint;
   Rate reference_rate = gbps(400);
@@ -33,6 +35,7 @@ struct WorkloadConfig {
   int backlog_depth = 64;
 
   void declare(Parameters& p);
+  bool has_flows() const { return flows || !patterns.empty(); }
 };
 
 }  // namespace tenantsim

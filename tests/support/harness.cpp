@@ -55,7 +55,7 @@ std::vector<int> Played::nodes(const std::string& name) const {
 }
 
 double Played::flow_s(std::size_t index) const {
-  return (outcome.flow_ends.at(index).value_or(kNever) - setup->flows->flows.at(index).start).seconds();
+  return (outcome.flow_ends.at(index).value_or(kNever) - outcome.flows->flows.at(index).start).seconds();
 }
 
 Played play(const std::string& yaml, const std::vector<std::string>& set, const RunHooks& hooks) {

@@ -17,7 +17,6 @@ void FlowListConfig::declare(Parameters& p) {
 
 FlowList read_flow_list(const TextFile& file, const FlowListConfig& config) {
   constexpr std::string_view kFix = "A flow list has the columns src,dst,bytes,start_s.";
-  constexpr std::int64_t kLargestFlow = 1'000'000'000'000'000;
   const std::array<std::string, 5> names{"src", "dst", "bytes", "start_s", "tenant"};
   const CsvTable table(file, CsvHeader::find(file.text, names));
   const std::size_t source = table.require("src", kFix);
@@ -34,7 +33,7 @@ FlowList read_flow_list(const TextFile& file, const FlowListConfig& config) {
     const auto nic = [&](std::size_t column) {
       return EndpointId(cells.whole(row, column, std::numeric_limits<int>::max()));
     };
-    list.flows.push_back({nic(source), nic(destination), Bytes{cells.whole(row, bytes, kLargestFlow)},
+    list.flows.push_back({nic(source), nic(destination), Bytes{cells.whole(row, bytes, kLargestFlow.count)},
                           cells.duration(row, start, kSecond), table.line(row), cells.name(row, tenant)});
     if (list.flows.back().source == list.flows.back().destination) {
       table.refuse(row, destination, "the flow ends at the NIC where it starts. Give two different NICs.");

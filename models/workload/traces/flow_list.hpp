@@ -3,12 +3,15 @@
 #include <string>
 #include <vector>
 
+#include "models/workload/request.hpp"
 #include "models/workload/traces/cells.hpp"
 #include "models/workload/traces/csv_table.hpp"
 #include "sim/parameters.hpp"
 #include "topologies/topology.hpp"
 
 namespace tenantsim {
+
+inline constexpr Bytes kLargestFlow{1'000'000'000'000'000};
 
 struct FlowListConfig {
   FileName file;
@@ -23,7 +26,9 @@ struct ListedFlow {
   Bytes size;
   Time start;
   int line = 0;
-  std::string tenant;
+  std::string tenant;  ///< Empty where the list names none.
+
+  std::string_view owner() const { return tenant.empty() ? kDefaultTenant : tenant; }
 };
 
 struct FlowList {

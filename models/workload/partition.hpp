@@ -1,0 +1,39 @@
+// A partition is the nodes whose NICs hold a tenant's key: InfiniBand's P_Key, or a VLAN or VRF on Ethernet. It limits
+// whom the tenant's traffic can reach, and sets no bandwidth aside.
+
+#pragma once
+
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "models/cluster/layout.hpp"
+#include "models/workload/job.hpp"
+#include "models/workload/traces/flow_list.hpp"
+
+namespace tenantsim {
+
+/// A tenant without a partition reaches everything.
+class Partitions {
+ public:
+  /// `nodes` are numbers and ranges; none means no partition. Throws SettingError.
+  void add(const std::string& tenant, std::span<const std::string> nodes, const Layout& layout);
+
+  bool holds(std::string_view tenant, EndpointId nic) const;
+
+  /// Throws InputError for a flow with an end outside its tenant's partition.
+  void check(const FlowList& list) const;
+  /// Throws SettingError for a job that communicates across nodes, and could be given one outside its tenant's.
+  void check(std::span<const Job> jobs, std::span<const std::string> tenants, const Layout& layout) const;
+
+ private:
+  std::map<std::string, std::vector<bool>, std::less<>> keyed_;  ///< By tenant, and then by NIC.
+};
+
+/// The message for something that is outside. `fix` is the way out other than a wider partition.
+std::string outside_partition(std::string_view what, std::string_view tenant, std::string_view fix);
+
+}  // namespace tenantsim

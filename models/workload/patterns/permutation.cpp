@@ -1,0 +1,21 @@
+// Each NIC sends one flow and receives one. The NICs are put in a random order and each sends to the next, so that none
+// sends to itself.
+
+#include "models/workload/patterns/flow_pattern.hpp"
+
+namespace tenantsim {
+namespace {
+
+double count(const FlowPattern& pattern) { return static_cast<double>(pattern.nics.size()); }
+
+void draw(const FlowPattern& pattern, FlowDraw& flows) {
+  std::vector<EndpointId> order = pattern.nics;
+  flows.random("permutation").shuffle(order);
+  for (std::size_t i = 0; i < order.size(); ++i) flows.add(order[i], order[(i + 1) % order.size()]);
+}
+
+const Registry<FlowPatternKind>::Add kPermutation({"permutation", "each NIC sends one flow and receives one", count,
+                                                   draw});
+
+}  // namespace
+}  // namespace tenantsim
