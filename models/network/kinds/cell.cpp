@@ -15,6 +15,7 @@ class Cell : public Fabric {
  public:
   void declare(Parameters& p) override {
     cells_.declare(p);
+    overlay_.declare(p);
     headers::declare_mtu(p, mtu_, headers::kJumboPayload);
     p.add("buffer", buffer_, "each leaf's, for its virtual output queues; the default size is a Jericho3's");
     p.add("ecn", ecn_, "virtual output queues mark packets, and their senders slow down (DCQCN at its defaults)");
@@ -26,7 +27,7 @@ class Cell : public Fabric {
   }
 
   FabricModel model() const override {
-    const Mechanisms parts{.framing = headers::roce_framing(mtu_),
+    const Mechanisms parts{.framing = headers::roce_framing(mtu_, overlay_.bytes()),
                            .balancing = Balancing::kByLoad,
                            .backpressure = Backpressure::kPauses,
                            .shared = buffer_,
@@ -39,12 +40,13 @@ class Cell : public Fabric {
             1,
             parts.framing.efficiency(),
             frames * cells * cells_.speedup,
-            fmt::format("cell spraying, speed-up {}", cells_.speedup),
+            fmt::format("cell spraying, speed-up {}{}", cells_.speedup, overlay_.mention()),
             parts};
   }
 
  private:
   CellConfig cells_;
+  headers::Overlay overlay_;
   Bytes mtu_ = headers::kLargestRdmaPayload;
   SharedBufferConfig buffer_{.size = kJericho3Buffer};
   bool ecn_ = false;

@@ -10,6 +10,7 @@ namespace {
 class EndpointScheduled : public Fabric {
  public:
   void declare(Parameters& p) override {
+    overlay_.declare(p);
     headers::declare_mtu(p, mtu_, headers::kJumboPayload);
     p.add("window", window_,
           "the most that a connection has unacknowledged; by default 1.5 bandwidth-delay products of its path")
@@ -24,7 +25,7 @@ class EndpointScheduled : public Fabric {
 
   FabricModel model() const override {
     const Mechanisms parts{
-        .framing = {mtu_, headers::kUltraEthernet,
+        .framing = {mtu_, headers::kUltraEthernet + overlay_.bytes(),
                     headers::kAckWithCongestionState - headers::kPacketDelivery - headers::kStandardSemantics,
                     headers::kShortestFrame},
         .shared = {.size = headers::kTomahawk4Buffer},
@@ -34,10 +35,11 @@ class EndpointScheduled : public Fabric {
         .spray = spray_,
         .recovery = recovery_};
     const double efficiency = parts.framing.efficiency();
-    return {Routing::kPooled, 1, efficiency, efficiency, "packet spraying", parts};
+    return {Routing::kPooled, 1, efficiency, efficiency, "packet spraying" + overlay_.mention(), parts};
   }
 
  private:
+  headers::Overlay overlay_;
   Bytes mtu_ = headers::kLargestRdmaPayload;
   std::optional<Bytes> window_;
   SprayConfig spray_;

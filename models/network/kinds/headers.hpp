@@ -3,6 +3,8 @@
 
 #pragma once
 
+#include <string>
+
 #include "models/network/mechanisms.hpp"
 #include "sim/parameters.hpp"
 #include "sim/units.hpp"
@@ -44,6 +46,21 @@ constexpr double payload_share(Bytes payload, double overhead) {
 constexpr Framing roce_framing(Bytes mtu, int overlay = 0) {
   return {mtu, kRoce + overlay, kAckExtended, kShortestFrame};
 }
+
+/// What the NICs of an Ethernet fabric wrap their RDMA packets in.
+class Overlay {
+ public:
+  void declare(Parameters& p) {
+    p.add("overlay", kind_, "encapsulation, from the NIC on")
+        .one_of({{"none", "plain IP"}, {"vxlan", "50 more bytes a packet"}});
+  }
+  int bytes() const { return kind_ == "vxlan" ? kVxlan : 0; }
+  /// For the end of a fabric's description.
+  std::string mention() const { return kind_ == "vxlan" ? ", VXLAN" : ""; }
+
+ private:
+  std::string kind_ = "none";
+};
 
 inline void declare_mtu(Parameters& p, Bytes& mtu, Bytes largest = kLargestRdmaPayload) {
   p.add("mtu", mtu, "payload of a packet").between(Bytes{1}, largest);

@@ -20,8 +20,7 @@ class Roce : public Fabric {
     p.add("queue_pairs", queue_pairs_, "queue pairs that carry equal parts of each flow")
         .between(1, 128)
         .unused_when(routing_ == "adaptive", "adaptive routing hashes nothing");
-    p.add("overlay", overlay_, "encapsulation, from the NIC on")
-        .one_of({{"none", "plain IP"}, {"vxlan", "50 more bytes a packet"}});
+    overlay_.declare(p);
     headers::declare_mtu(p, mtu_, headers::kJumboPayload);
     p.add("pfc", pfc_, "a filling buffer pauses the link into it, one priority at a time; otherwise it drops");
     p.add("ecn", ecn_, "switches mark packets, and their senders slow down (DCQCN)");
@@ -41,10 +40,9 @@ class Roce : public Fabric {
   }
 
   FabricModel model() const override {
-    const bool vxlan = overlay_ == "vxlan";
     const bool adaptive = routing_ == "adaptive";
     const bool ecmp = routing_ == "ecmp";
-    const Mechanisms parts{.framing = headers::roce_framing(mtu_, vxlan ? headers::kVxlan : 0),
+    const Mechanisms parts{.framing = headers::roce_framing(mtu_, overlay_.bytes()),
                            .balancing = adaptive ? Balancing::kByLoad
                                         : ecmp   ? Balancing::kByHash
                                                  : Balancing::kByFlowlet,
@@ -64,7 +62,7 @@ class Roce : public Fabric {
             parts.queue_pairs,
             efficiency,
             efficiency,
-            routing + (vxlan ? ", VXLAN" : "") + (pfc_ ? "" : ", no PFC") + (ecn_ ? "" : ", no ECN"),
+            routing + overlay_.mention() + (pfc_ ? "" : ", no PFC") + (ecn_ ? "" : ", no ECN"),
             parts};
   }
 
@@ -72,7 +70,7 @@ class Roce : public Fabric {
   std::string routing_ = "ecmp";
   Duration flowlet_gap_ = kMicrosecond * 16;
   int queue_pairs_ = 4;
-  std::string overlay_ = "none";
+  headers::Overlay overlay_;
   Bytes mtu_ = headers::kLargestRdmaPayload;
   bool pfc_ = true;
   bool ecn_ = true;
