@@ -49,6 +49,7 @@ struct Bytes {
 struct Rate {
   double bytes_per_s = 0;
 
+  constexpr double gbps() const { return bytes_per_s * 8 / 1e9; }
   constexpr auto operator<=>(const Rate&) const = default;
 };
 

@@ -102,6 +102,16 @@ class Lister {
   std::vector<std::string> path_;
 };
 
+std::string with_metrics(nlohmann::json json, const std::vector<Metric>& metrics) {
+  for (const Metric& metric : metrics) {
+    nlohmann::json* at = &json;
+    for (const std::string& name : metric.path) at = &(*at)[name];
+    *at = metric.unit == kCountUnit ? nlohmann::json(static_cast<std::int64_t>(metric.value))
+                                    : nlohmann::json(metric.value);
+  }
+  return json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
+}
+
 }  // namespace
 
 std::string Metric::name() const { return join(path, "."); }
@@ -144,13 +154,13 @@ std::string summary_json(const Summary& summary) {
                       {"seed", summary.seed},
                       {"queue_grows", summary.queue_grows},
                       {"tenants", nlohmann::json::object()}};
-  for (const Metric& metric : metrics_of(summary)) {
-    nlohmann::json* at = &json;
-    for (const std::string& name : metric.path) at = &(*at)[name];
-    *at = metric.unit == kCountUnit ? nlohmann::json(static_cast<std::int64_t>(metric.value))
-                                    : nlohmann::json(metric.value);
-  }
-  return json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
+  return with_metrics(std::move(json), metrics_of(summary));
+}
+
+std::string network_json(const NetworkReport& network) {
+  std::vector<Metric> metrics;
+  Lister(metrics, {}).add(network);
+  return with_metrics({}, metrics);
 }
 
 }  // namespace tenantsim

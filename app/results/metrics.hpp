@@ -24,5 +24,7 @@ std::vector<Metric> metrics_of(const Summary& summary);
 
 /// The text of summary.json. It holds no wall-clock time and no path, so equal runs give equal bytes.
 std::string summary_json(const Summary& summary);
+/// Its field `network` alone.
+std::string network_json(const NetworkReport& network);
 
 }  // namespace tenantsim

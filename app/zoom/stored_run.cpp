@@ -1,0 +1,172 @@
+#include "app/zoom/stored_run.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <map>
+#include <unordered_map>
+#include <utility>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "app/results/folder.hpp"
+#include "app/results/hdf5_file.hpp"
+#include "models/collectives/pattern.hpp"
+#include "models/workload/steps/share_program.hpp"
+#include "sim/error.hpp"
+#include "sim/ranges.hpp"
+#include "sim/text.hpp"
+
+namespace tenantsim {
+namespace {
+
+/// For what holds of every file that tenantsim writes.
+void require(bool condition) {
+  if (!condition) throw ValueError("damaged");
+}
+
+class StoredTable {
+ public:
+  StoredTable(const ResultsFile& file, const std::string& name) : table_(file.table(name)) {}
+
+  std::size_t rows() const { return table_.rows(); }
+  std::int64_t integer(std::string_view name, std::size_t row) const {
+    return column(name, Column::Kind::kInteger).integers[row];
+  }
+  /// Of one of `count` things.
+  int index(std::string_view name, std::size_t row, int count) const {
+    const std::int64_t value = integer(name, row);
+    require(value >= 0 && value < count);
+    return static_cast<int>(value);
+  }
+  double number(std::string_view name, std::size_t row) const {
+    return column(name, Column::Kind::kNumber).numbers[row];
+  }
+  Time time(std::string_view name, std::size_t row) const { return {column(name, Column::Kind::kTime).integers[row]}; }
+  const std::string& text(std::string_view name, std::size_t row) const {
+    const Column& texts = column(name, Column::Kind::kText);
+    return texts.labels[static_cast<std::size_t>(texts.integers[row])];
+  }
+
+ private:
+  const Column& column(std::string_view name, Column::Kind kind) const {
+    const auto found = std::ranges::find(table_.columns, name, &Column::name);
+    require(found != table_.columns.end() && found->kind == kind);
+    return *found;
+  }
+
+  Table table_;
+};
+
+using Allocations = std::map<std::pair<std::string, std::int64_t>, Allocation>;  ///< By job and attempt.
+
+/// `rows` has the row of each job that communicates. A service may have a job's name, and its rows come last.
+Allocations read_allocations(const StoredTable& spans, const StoredTable& jobs,
+                             const std::unordered_map<std::string_view, std::size_t>& rows, const Layout& layout) {
+  Allocations allocations;
+  for (std::size_t row = 0; row < spans.rows(); ++row) {
+    const auto job = rows.find(spans.text("job", row));
+    if (job == rows.end()) continue;
+    Allocation& allocation = allocations[{spans.text("job", row), spans.integer("attempt", row)}];
+    if (std::ssize(allocation.devices) >= jobs.integer("gpus", job->second)) continue;
+    const NodeId node(spans.index("node", row, layout.nodes()));
+    const std::vector<int> gpus =
+        numbers_in(split(spans.text("devices", row), ' '), layout[layout.pool_of(node)].node.gpus, "GPU", "devices");
+    allocation.holdings.push_back({node, static_cast<int>(gpus.size())});
+    require(!gpus.empty() && layout.pool_of(node) == layout.pool_of(allocation.holdings.front().node));
+    for (const int gpu : gpus) allocation.devices.push_back({static_cast<std::int16_t>(gpu)});
+  }
+  return allocations;
+}
+
+std::vector<StoredAttempt> read_attempts(const ResultsFile& file, const Layout& layout) {
+  const StoredTable jobs(file, "jobs");
+  std::unordered_map<std::string_view, std::size_t> rows;
+  for (std::size_t row = 0; row < jobs.rows(); ++row) {
+    const bool communicates = jobs.number("share", row) > 0 || jobs.number("overlap", row) > 0;
+    if (communicates && jobs.integer("gpus", row) > 1) rows.emplace(jobs.text("id", row), row);
+  }
+  Allocations allocations = read_allocations(StoredTable(file, "spans"), jobs, rows, layout);
+
+  const StoredTable table(file, "attempts");
+  std::vector<StoredAttempt> attempts;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    const std::string& name = table.text("job", row);
+    const auto held = allocations.find({name, table.integer("attempt", row)});
+    if (held == allocations.end() || held->second.holdings.size() < 2) continue;
+    const std::size_t job = rows.at(name);
+    require(std::ranges::count(Registry<Pattern>::all(), jobs.text("pattern", job), &Pattern::name) > 0);
+    attempts.push_back({name, jobs.text("tenant", job), jobs.text("pattern", job), jobs.number("share", job),
+                        std::bit_cast<std::uint64_t>(table.integer("key", row)), table.time("start_s", row),
+                        table.time("end_s", row), std::move(held->second)});
+  }
+  return attempts;
+}
+
+std::vector<StoredFlow> read_flows(const StoredTable& table, int nics, Time cutoff) {
+  std::vector<StoredFlow> flows;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    if (table.time("start_s", row) >= cutoff) continue;
+    const Time end = table.time("end_s", row);
+    flows.push_back({{.source = EndpointId(table.index("src", row, nics)),
+                      .destination = EndpointId(table.index("dst", row, nics)),
+                      .size = Bytes{table.integer("bytes", row)},
+                      .start = table.time("start_s", row),
+                      .tenant = table.text("tenant", row)},
+                     row,
+                     end.ns == Column::kNoValue ? std::nullopt : std::optional(end)});
+  }
+  std::ranges::stable_sort(flows, {}, &StoredFlow::start);
+  return flows;
+}
+
+}  // namespace
+
+Transfer StoredAttempt::transfer(const Layout& layout, Rate reference_rate, Duration length) const {
+  const Pool& pool = layout[layout.pool_of(allocation.holdings.front().node)];
+  const double fastest = pool.node.nic_rate.bytes_per_s * std::max(1, pool.node.nic_count() / pool.node.gpus);
+  const Duration step = from_seconds(std::max(kSecond, length * 2).seconds() * fastest / reference_rate.bytes_per_s);
+  const Job always{.tenant = TenantId(0), .comm = {.pattern = pattern, .share = 1, .step = step}};
+  const Program program = share_program(always, step, pool, allocation, reference_rate, key);
+  return *std::ranges::find_if(program.phases, [](const Phase& phase) { return phase.transfer.has_value(); })->transfer;
+}
+
+double StoredFlow::bytes_left(Time time) const {
+  if (!end || time <= start) return size.value();
+  return std::ceil(size.value() * (*end - time).seconds() / (*end - start).seconds());
+}
+
+StoredRun::StoredRun(const std::string& path) : folder(printable(path)) {
+  const ResultsFile file(results_file_in(path));
+  const std::vector<std::string> tables = file.table_names();
+  if (std::ranges::count(tables, "runs") > 0) {
+    throw InputError(
+        fmt::format("{} holds a comparison, which keeps no single jobs. Store one variant with `run "
+                    "--out DIR`, and zoom into that.",
+                    folder));
+  }
+  if (std::ranges::count(tables, "attempts") == 0) {
+    throw InputError(fmt::format("{} does not hold a run. Name a folder that `run --out` wrote.", folder));
+  }
+  scenario_file = {"the scenario in " + folder, file.document("scenario")};
+  loaded = load_scenario(scenario_file);
+  if (!loaded.scenario.fabric.has_network()) {
+    throw InputError(
+        fmt::format("{} was run with fabric.fidelity none, so it has no traffic. Run it again with --set "
+                    "fabric.fidelity=flow.",
+                    folder));
+  }
+  const Layout layout(loaded.scenario.pools);
+  try {
+    const nlohmann::json summary = nlohmann::json::parse(file.document("summary"), nullptr, /*allow_exceptions=*/false);
+    require(summary.contains("duration_s") && summary["duration_s"].is_number());
+    end = from_seconds(summary["duration_s"].get<double>());
+    attempts = read_attempts(file, layout);
+    flows = read_flows(StoredTable(file, "flows"), layout.nics(), loaded.scenario.duration.value_or(kNever));
+  } catch (const InputError&) {
+    throw InputError(fmt::format("the results in {} are damaged. Run the scenario again, into a new folder.", folder));
+  }
+}
+
+}  // namespace tenantsim

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "app/scenario/load.hpp"
+#include "models/cluster/cluster.hpp"
+#include "models/network/transfer.hpp"
+
+namespace tenantsim {
+
+/// An attempt of a job that communicates across nodes.
+struct StoredAttempt {
+  std::string job;
+  std::string tenant;
+  std::string pattern;
+  double share = 0;
+  std::uint64_t key = 0;
+  Time start;
+  Time end;
+  Allocation allocation;
+
+  /// Its collective, with enough data to outlast `length` at any rate.
+  Transfer transfer(const Layout& layout, Rate reference_rate, Duration length) const;
+};
+
+/// A flow that started.
+struct StoredFlow : ListedFlow {
+  std::size_t row = 0;
+  std::optional<Time> end;
+
+  /// What is left to send, if it went at a steady rate. All of it, for one that never ended.
+  double bytes_left(Time time) const;
+};
+
+/// The traffic of a run, from its results alone.
+struct StoredRun {
+  /// Throws InputError unless the folder holds a run with a network.
+  explicit StoredRun(const std::string& path);
+
+  std::string folder;  ///< For messages.
+  TextFile scenario_file;
+  LoadedScenario loaded;
+  Time end;
+  std::vector<StoredAttempt> attempts;
+  std::vector<StoredFlow> flows;  ///< By start.
+};
+
+}  // namespace tenantsim

@@ -1,0 +1,44 @@
+// Rebuilds the traffic of one moment of a stored run, and plays it on both engines.
+
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "app/run/window.hpp"
+#include "app/study/guards.hpp"
+#include "app/zoom/stored_run.hpp"
+
+namespace tenantsim {
+
+struct ZoomOptions {
+  std::optional<Time> at;  ///< By default the most congested moment.
+  Duration length = kMillisecond * 5;
+  Overrides set;
+  std::function<void(double)> progress;  ///< From 0 to 1.
+};
+
+/// Something of the stored run, and what each engine made of it.
+template <class Stored>
+struct Replayed {
+  Stored stored;
+  Passage packets;
+  Passage fluid;
+};
+
+struct Zoom {
+  LoadedScenario loaded;  ///< With the changes.
+  Topology topology;
+  Window window;
+  std::vector<Replayed<StoredAttempt>> jobs;
+  std::vector<Replayed<StoredFlow>> flows;
+  NetworkReport report;
+  Remarks remarks;
+};
+
+/// Throws InputError before the packets are played, and RunError if they cannot be.
+Zoom zoom_into(const StoredRun& run, const ZoomOptions& options);
+
+}  // namespace tenantsim

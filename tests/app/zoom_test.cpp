@@ -1,0 +1,131 @@
+#include <cmath>
+#include <filesystem>
+#include <set>
+
+#include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
+
+#include "tests/support/harness.hpp"
+
+namespace tenantsim::testing {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::StartsWith;
+using Json = nlohmann::json;
+
+constexpr double kInfiniBandGbps = 400.0 * 4096 / 4122;
+constexpr double kRoceGbps = 400.0 * 4096 / 4178;
+
+class ZoomTest : public ::testing::Test {
+ protected:
+  void store(const std::string& yaml, const std::vector<std::string>& set = {}) {
+    std::vector<std::string> words{"run", scratch.write("s.yaml", yaml),  "--out",
+                                   run,   "--set=fabric.kind=infiniband", "--set=topology.link_latency=1us"};
+    for (const std::string& setting : set) words.push_back("--set=" + setting);
+    const Called called = call(words);
+    ASSERT_EQ(called.status, 0) << called.err;
+  }
+
+  Called zoom(std::vector<std::string> words) const {
+    words.insert(words.begin(), {"zoom", run});
+    return call(words);
+  }
+
+  Json summary(std::vector<std::string> words, const std::string& length = "1ms") const {
+    words.insert(words.end(), {"--for", length, "--json"});
+    const Called called = zoom(words);
+    EXPECT_EQ(called.status, 0) << called.err;
+    return Json::parse(called.out);
+  }
+
+  std::string refused(const std::vector<std::string>& words) const {
+    const Called called = zoom(words);
+    return called.status == 2 ? called.err : "accepted";
+  }
+
+  Scratch scratch;
+  std::string run = scratch.path("run");
+  /// Two rings that cross the one spine. The second comes and goes while the first runs.
+  std::string rivals =
+      leaf_spine(2, 2, 1) + jobs({"id: a, gpus: 2, nodes: [0, 2], submit: 10m, runtime: 2h",
+                                  "id: b, tenant: t, gpus: 2, nodes: [1, 3], submit: 1h, runtime: 10m"});
+};
+
+TEST_F(ZoomTest, FindsTheMomentAtWhichTwoJobsHalveALink) {
+  store(rivals);
+  const Json shared = summary({"--out", scratch.path("zoom")});
+  EXPECT_EQ(shared["at_s"], 3600);
+  ASSERT_EQ(shared["job_rates"].size(), 2U);
+  for (const Json& job : shared["job_rates"]) {
+    EXPECT_NEAR(job["flow_gbps"], kInfiniBandGbps / 2, 0.01);
+    EXPECT_NEAR(job["packet_gbps"], kInfiniBandGbps / 2, 2);
+  }
+  // Each way, 50 MB are 12,130 packets, which cross four links.
+  EXPECT_NEAR(shared["network"]["packet_hops"], 2 * 12'130 * 4, 1500);
+  EXPECT_THAT(call({"export", scratch.path("zoom"), "job_rates"}).out, HasSubstr("\nb,t,2,ring,0.3,19"));
+  EXPECT_THAT(call({"export", scratch.path("zoom"), "links"}).out, HasSubstr("leaf 0,spine 0"));
+
+  const Json alone = summary({"--at", "30m", "--fabric", "roce"})["job_rates"];
+  ASSERT_EQ(alone.size(), 1U);
+  EXPECT_NEAR(alone[0]["flow_gbps"], kRoceGbps, 0.01);
+  EXPECT_NEAR(alone[0]["packet_gbps"], kRoceGbps, 2);
+}
+
+// Four flows each way hash onto four spines. The run's slowdown tells the worst collision, which the packets must meet.
+TEST_F(ZoomTest, KeepsTheRunsHashes) {
+  std::set<long> collisions;
+  for (const std::string seed : {"1", "2", "3", "4", "5", "6"}) {
+    store(leaf_spine(2, 1, 4) + jobs({"gpus: 8, runtime: 100s, comm: {share: 1}"}),
+          {"seed=" + seed, "pools.main.node.gpus=4", "fabric.kind=roce", "fabric.roce={queue_pairs: 1, ecn: false}"});
+    const double slowdown = Json::parse(read_file(run + "/summary.json"))["slowdown"]["mean"];
+    const Json job = summary({}, "4ms")["job_rates"][0];
+    EXPECT_NEAR(job["flow_gbps"], 400 / slowdown, 0.01);
+    EXPECT_NEAR(job["packet_gbps"], 400 / slowdown, 0.08 * 400 / slowdown);
+    collisions.insert(std::lround(slowdown));
+  }
+  EXPECT_GT(collisions.size(), 1U);
+}
+
+// The flow takes 20.1 ms, so 5 MB are left of it at 20.03 ms. The next starts inside the window, and the last after it.
+TEST_F(ZoomTest, PlaysWhatIsLeftOfFlowsWithoutTheirFile) {
+  const std::string list = scratch.write("f.csv", "src,dst,bytes,start_s\n0,2,1e9,0\n3,1,1e6,0.0205\n0,1,1e6,1\n");
+  store(leaf_spine(2, 2, 1), {"workload.flows.file=" + list});
+  std::filesystem::remove(list);
+  const Json rates = summary({"--at", "20.03ms", "--out", scratch.path("zoom")})["flow_rates"]["default"];
+  EXPECT_EQ(rates["flows"], 2);
+  EXPECT_NEAR(rates["packet_gbps"], rates["flow_gbps"], 8);
+  EXPECT_THAT(call({"export", scratch.path("zoom"), "flow_rates"}).out,
+              ::testing::ContainsRegex("\n0,0,2,default,501[0-9]{4},0.02003,0.02013[0-9]*,0.02013"));
+}
+
+TEST_F(ZoomTest, OpensTheFirstFormat) {
+  std::filesystem::create_directory(run);
+  std::filesystem::copy_file("tests/data/results-v1.h5", run + "/results.h5");
+  const Json job = summary({"--at", "1h"})["job_rates"].at(0);
+  EXPECT_EQ(job["job"], "train");
+  EXPECT_EQ(job["gpus"], 16);
+  // Its 0.3 of 3,600 s took 4,681.9 s.
+  EXPECT_NEAR(job["flow_gbps"], 400 * 1080 / 4681.89, 0.01);
+}
+
+TEST_F(ZoomTest, SaysWhyItCannot) {
+  store(rivals);
+  EXPECT_THAT(refused({"--at", "1m"}), HasSubstr("nothing crosses the network at 1m. Try 10m"));
+  EXPECT_THAT(refused({"--at", "3d"}), HasSubstr("ends at 2."));
+  EXPECT_THAT(refused({"--at", "5"}), StartsWith("command line: --at: \"5\" has no unit"));
+  EXPECT_THAT(refused({"--for", "1h"}), HasSubstr("fabric.packets.limit is 1,000,000,000. Keep it under 20.5 s"));
+  EXPECT_THAT(refused({"--fabric", "ideal"}), HasSubstr("has no packets to play"));
+  EXPECT_THAT(refused({"--set", "scheduler.policy=sjf"}), HasSubstr("Set only fabric"));
+  EXPECT_THAT(refused({"--out", run + "/."}), HasSubstr("would replace the run"));
+
+  store(rivals, {"fabric.fidelity=none"});
+  EXPECT_THAT(refused({}), HasSubstr("was run with fabric.fidelity none"));
+  store(rivals, {"workload.comm.share=0"});
+  EXPECT_THAT(refused({}), HasSubstr("has no traffic"));
+  ASSERT_EQ(call({"compare", scratch.path("s.yaml"), "--seeds", "1", "--out", run}).status, 0);
+  EXPECT_THAT(refused({}), HasSubstr("holds a comparison"));
+}
+
+}  // namespace
+}  // namespace tenantsim::testing
