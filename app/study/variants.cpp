@@ -65,17 +65,6 @@ void add_axis(Variants& variants, const std::string& text) {
   variants.all = std::move(combined);
 }
 
-std::string fabrics_axis() {
-  std::map<int, std::string> by_column;
-  for (const FabricKind& kind : Registry<FabricKind>::all()) {
-    if (kind.column > 0) by_column.emplace(kind.column, kind.name);
-  }
-  std::string axis = "fabric.kind=";
-  for (const auto& [column, name] : by_column) axis += name + ',';
-  axis.pop_back();
-  return axis;
-}
-
 /// Settings that spell out all that the base scenario's arrivals take from its cluster.
 Overrides pin_arrivals(const LoadedScenario& base) {
   const Scenario& scenario = base.scenario;
@@ -91,6 +80,17 @@ Overrides pin_arrivals(const LoadedScenario& base) {
 
 }  // namespace
 
+std::vector<std::string> real_fabrics() {
+  std::map<int, std::string> by_column;
+  for (const FabricKind& kind : Registry<FabricKind>::all()) {
+    if (kind.column > 0) by_column.emplace(kind.column, kind.name);
+  }
+  std::vector<std::string> names;
+  names.reserve(by_column.size());
+  for (const auto& [column, name] : by_column) names.push_back(name);
+  return names;
+}
+
 Variants prepare_variants(const TextFile& file, const Overrides& set, const std::vector<std::string>& vary) {
   const LoadedScenario base = load_scenario(file, set);
   Variants variants{.base_scenario = base.resolved,
@@ -98,7 +98,7 @@ Variants prepare_variants(const TextFile& file, const Overrides& set, const std:
   for (const std::string& axis : vary) add_axis(variants, axis);
   if (vary.empty()) {
     for (const auto& [name, overrides] : base.scenario.variants) variants.all.push_back({name, overrides});
-    if (variants.all.empty()) add_axis(variants, fabrics_axis());
+    if (variants.all.empty()) add_axis(variants, "fabric.kind=" + join(real_fabrics(), ","));
   }
 
   Overrides common = set;

@@ -21,6 +21,9 @@ struct Variants {
   bool passes_over_own = false;  ///< The scenario has variants, and these are others.
 };
 
+/// The kinds that are compared when the user names none, in the order of their columns.
+std::vector<std::string> real_fabrics();
+
 /// One variant for each combination of `vary` ("KEY=A,B"); without any, the scenario's own variants; and without those,
 /// one for each real fabric. Loads are resolved once, on the base scenario, so that a variant with another cluster
 /// still gets the same jobs. Throws InputError.

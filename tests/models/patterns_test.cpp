@@ -15,7 +15,7 @@ using ::testing::HasSubstr;
 std::string patterns(const std::string& list) { return leaf_spine(2, 4, 4) + "workload: {patterns: [" + list + "]}\n"; }
 
 std::vector<ListedFlow> drawn(const std::string& list, const std::vector<std::string>& set = {}) {
-  return play(patterns(list), set, {.only_check = true}).outcome.flows->flows;
+  return play(patterns(list), set).outcome.flows->flows;
 }
 
 std::multiset<int> ends(const std::vector<ListedFlow>& flows, EndpointId ListedFlow::* end) {

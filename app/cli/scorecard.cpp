@@ -1,0 +1,47 @@
+#include <ostream>
+
+#include "app/cli/progress_line.hpp"
+#include "app/cli/scenario_options.hpp"
+#include "app/scorecard/scorecard_results.hpp"
+#include "app/text/scorecard_text.hpp"
+
+namespace tenantsim {
+namespace {
+
+class ScorecardCommand : public Command {
+ public:
+  void declare(Options& options) override {
+    scenario_.declare(options);
+    scenario_.declare_seed(options, "replaces the scenario's seed, and so the hashes");
+    options.number("--jobs", threads_, 1, 256, "threads (one a core); the results do not depend on it");
+    output_.declare(options);
+  }
+
+  void run(const Console& console) override {
+    LoadedScenario loaded = load_scenario(scenario_.file(), scenario_.overrides());
+    const std::optional<ResultsFolder> folder = output_.folder();
+    const Scorecard card = play(std::move(loaded), console);
+    if (folder) folder->write(scorecard_results(card));
+    console.out << (output_.json ? scorecard_json(card) : scorecard_text(card));
+    if (!card.loaded.scenario.faults.events.empty()) {
+      print_remarks(console, {.notes = {"the experiments bring their own faults, and leave out the scenario's."}});
+    }
+  }
+
+ private:
+  Scorecard play(LoadedScenario loaded, const Console& console) const {
+    ProgressLine line(console);
+    return score_fabrics(std::move(loaded), threads_, [&](double fraction) { line.update(fraction); });
+  }
+
+  ScenarioOptions scenario_;
+  OutputOptions output_;
+  int threads_ = 0;
+};
+
+const Registry<CommandKind>::Add kScorecard({"scorecard",
+                                             "Runs eight experiments on a scenario's topology, for each fabric",
+                                             make_command<ScorecardCommand>});
+
+}  // namespace
+}  // namespace tenantsim
