@@ -35,9 +35,9 @@ void SharedBufferConfig::declare(Parameters& p) {
 }
 
 void DcqcnConfig::declare(Parameters& p) {
-  p.add("kmin", kmin, "queue at which marking begins; by default 100 kB, and more in proportion above 400 Gb/s")
+  p.add("kmin", kmin, "queue at which marking begins; by default 200 kB, and more in proportion above 400 Gb/s")
       .between(Bytes{}, kLargestBuffer);
-  p.add("kmax", kmax, "queue above which every packet is marked; by default eight times kmin")
+  p.add("kmax", kmax, "queue above which every packet is marked; by default four times kmin")
       .between(Bytes{1}, kLargestBuffer);
   p.add("pmax", pmax, "the part of the packets that is marked just below kmax").between(0, 1);
   p.add("gain", gain, "weight of each period in the sender's estimate of congestion, alpha").between(0.0001, 1);
@@ -46,18 +46,21 @@ void DcqcnConfig::declare(Parameters& p) {
         "400 Gb/s")
       .between(Duration{100}, kSecond);
   p.add("cut_gap", cut_gap,
-        "least time between two notifications, each of which cuts the rate; by default 4 µs, and longer in proportion "
+        "least time between two notifications, each of which cuts the rate; by default 8 µs, and longer in proportion "
         "below 400 Gb/s")
       .between(Duration{}, kSecond);
   p.add("rise_period", rise_period,
-        "the rate rises after each such time without a cut; by default 5 µs, and longer in proportion below 400 Gb/s")
+        "the rate rises after each such time without a cut; by default 10 µs, and longer in proportion below 400 Gb/s")
       .between(kMicrosecond, kSecond);
-  p.add("byte_counter", byte_counter, "it also rises after each so many bytes; by default never")
+  p.add("byte_counter", byte_counter,
+        "it also rises after each so many bytes; by default 256 kB, and more in proportion above 400 Gb/s")
       .between(Bytes{16'384}, kLargestBuffer);
   p.add("fast_recovery", fast_recovery, "rises that only go back towards the rate before the cut").between(0, 100);
-  p.add("additive", additive, "what the next rises add to the target; by default 1/2,000 of the NIC's rate")
+  p.add("additive", additive, "what the next rises add to the target; by default 1/1,000 of the NIC's rate")
       .at_least(Rate{1});
-  p.add("hyper", hyper, "what rises add after a long calm; by default ten times as much").at_least(Rate{1});
+  p.add("hyper", hyper,
+        "what rises add once time and bytes have both had their fast recovery; by default ten times as much")
+      .at_least(Rate{1});
   p.add("min_rate", min_rate, "the rate that cuts stop at; by default 1/400 of the NIC's rate").at_least(kSlowest);
   p.add("keep_target", keep_target, "cuts with no rise between them keep the first one's target");
 }

@@ -61,13 +61,13 @@ struct SharedBufferConfig {
 struct DcqcnConfig {
   std::optional<Bytes> kmin;
   std::optional<Bytes> kmax;
-  double pmax = 0.02;
+  double pmax = 0.1;
   double gain = 1.0 / 64;
   std::optional<Duration> alpha_period;
   std::optional<Duration> cut_gap;
   std::optional<Duration> rise_period;
   std::optional<Bytes> byte_counter;
-  int fast_recovery = 3;
+  int fast_recovery = 5;
   std::optional<Rate> additive;
   std::optional<Rate> hyper;
   std::optional<Rate> min_rate;

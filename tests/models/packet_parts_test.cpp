@@ -63,9 +63,14 @@ TEST(Dcqcn, CutsAndRecoversAsThePaperSays) {
   EXPECT_DOUBLE_EQ(gbps_at(55), 15);
   EXPECT_DOUBLE_EQ(gbps_at(110), 17.5);
   EXPECT_DOUBLE_EQ(gbps_at(165), (17.5 + 21) / 2);
-  EXPECT_DOUBLE_EQ(gbps_at(220), (19.25 + 25) / 2);
+  EXPECT_DOUBLE_EQ(gbps_at(220), (19.25 + 22) / 2);
+  for (int i = 0; i < 2; ++i) control.on_send(pace, picos(period * 4), 1'000'000);
+  const double before = gbps_at(220);
+  control.on_send(pace, picos(period * 4), 1'000'000);  // The third rise by bytes is hyper.
+  const double after = gbps_at(220);
+  EXPECT_DOUBLE_EQ(after, (before + 24 + 4) / 2);
   control.on_notice(pace, picos(period * 4));  // Alpha has halved in each of four quiet periods.
-  EXPECT_DOUBLE_EQ(gbps_at(220), 22.125 * (1 - 1.0 / 32));
+  EXPECT_DOUBLE_EQ(gbps_at(220), after * (1 - 1.0 / 32));
 }
 
 TEST(Dctcp, CutsOnceAWindowByHalfItsEstimate) {

@@ -155,6 +155,13 @@ TEST(Packets, DcqcnsDefaultsFillASlowHopAtAnyRate) {
   }
 }
 
+TEST(Packets, DcqcnsDefaultsTameAnIncastOfSixtyQueuePairs) {
+  const Played played = play_packets("roce", {2, 16, 8}, incast(0, 15, 16, 24e6));
+  EXPECT_EQ(network(played).total.pauses, 0);
+  EXPECT_LT(network(played).all.latency_s.p50, 50e-6);
+  EXPECT_LT(last_s(played) * kLineRate / (360e6 * kRoceWire), 1.1);
+}
+
 TEST(Packets, SelectiveRetransmissionResendsOnlyWhatWasLost) {
   const auto run = [](const std::string& how) {
     return play_packets("roce", {2, 2, 1}, {{0, 2, 20e6}},

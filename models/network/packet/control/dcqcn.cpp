@@ -1,6 +1,7 @@
 #include "models/network/packet/control/dcqcn.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace tenantsim::packets {
 namespace {
@@ -18,7 +19,7 @@ constexpr double kRecovered = 0.999;
 }  // namespace
 
 DcqcnTuning::DcqcnTuning(const DcqcnConfig& settings, Rate rate) : config(settings), line(rate.bytes_per_s) {
-  constexpr double kKmaxOverKmin = 8;
+  constexpr double kKmaxOverKmin = 4;
   const double speed = line / gbps(400).bytes_per_s;
   const auto time = [&](const std::optional<Duration>& given, double microseconds) {
     return given ? picos(*given) : static_cast<Picos>(microseconds * 1e6 / std::min(1.0, speed));
@@ -26,19 +27,20 @@ DcqcnTuning::DcqcnTuning(const DcqcnConfig& settings, Rate rate) : config(settin
   const auto rate_or = [](const std::optional<Rate>& given, double usual) {
     return given ? given->bytes_per_s : usual;
   };
-  const double usual_kmin = config.kmax ? config.kmax->value() / kKmaxOverKmin : 100e3 * std::max(1.0, speed);
+  const double usual_kmin = config.kmax ? config.kmax->value() / kKmaxOverKmin : 200e3 * std::max(1.0, speed);
   kmin = config.kmin ? config.kmin->value() : usual_kmin;
   kmax = config.kmax ? config.kmax->value() : kKmaxOverKmin * kmin;
   alpha_period = time(config.alpha_period, 16);
-  cut_gap = time(config.cut_gap, 4);
-  rise_period = time(config.rise_period, 5);
-  additive = rate_or(config.additive, line / 2000);
+  cut_gap = time(config.cut_gap, 8);
+  rise_period = time(config.rise_period, 10);
+  byte_counter = config.byte_counter ? config.byte_counter->count : std::llround(256e3 * std::max(1.0, speed));
+  additive = rate_or(config.additive, line / 1000);
   hyper = rate_or(config.hyper, 10 * additive);
   least = std::min(line, rate_or(config.min_rate, line / 400));
 }
 
 void Dcqcn::on_notice(Pace& pace, Picos now) {
-  if (pace.picos_a_byte > 0) catch_up(pace, now, 0);
+  if (pace.picos_a_byte > 0) catch_up(pace, now);
   if (last_cut_ >= 0) alpha_ *= power(1 - tuning_->config.gain, (now - last_cut_) / tuning_->alpha_period);
   if (!tuning_->config.keep_target || timer_rises_ + byte_rises_ > 0) target_ = rate_;
   rate_ = std::max(tuning_->least, rate_ * (1 - alpha_ / 2));
@@ -49,12 +51,12 @@ void Dcqcn::on_notice(Pace& pace, Picos now) {
   publish(pace);
 }
 
-void Dcqcn::catch_up(Pace& pace, Picos now, int bytes) {
+void Dcqcn::catch_up(Pace& pace, Picos now) {
   for (; next_rise_ <= now && rate_ < tuning_->line; next_rise_ += tuning_->rise_period) {
     ++timer_rises_;
     rise();
   }
-  if (tuning_->config.byte_counter && (bytes_ += bytes) >= tuning_->config.byte_counter->count) {
+  if (bytes_ >= tuning_->byte_counter) {
     bytes_ = 0;
     ++byte_rises_;
     rise();
@@ -63,10 +65,9 @@ void Dcqcn::catch_up(Pace& pace, Picos now, int bytes) {
 }
 
 /// Fast recovery, then additive increase, and hyper increase once timer and byte counter have both had their steps.
-/// Without a byte counter, one additive step comes between the two.
 void Dcqcn::rise() {
   const int steps = tuning_->config.fast_recovery;
-  if ((tuning_->config.byte_counter ? std::min(timer_rises_, byte_rises_) : timer_rises_ - 1) > steps) {
+  if (std::min(timer_rises_, byte_rises_) > steps) {
     target_ += tuning_->hyper;
   } else if (std::max(timer_rises_, byte_rises_) > steps) {
     target_ += tuning_->additive;

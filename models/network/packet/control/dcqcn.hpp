@@ -18,6 +18,7 @@ struct DcqcnTuning {
   Picos alpha_period;
   Picos cut_gap;
   Picos rise_period;
+  std::int64_t byte_counter;
   double additive;
   double hyper;
   double least;
@@ -30,12 +31,13 @@ class Dcqcn : public NoControl {
 
   Picos cut_gap() const { return tuning_->cut_gap; }
   void on_send(Pace& pace, Picos now, int bytes) {
-    if (now >= next_rise_ || tuning_->config.byte_counter) catch_up(pace, now, bytes);
+    bytes_ += bytes;
+    if (now >= next_rise_ || bytes_ >= tuning_->byte_counter) catch_up(pace, now);
   }
   void on_notice(Pace& pace, Picos now);
 
  private:
-  void catch_up(Pace& pace, Picos now, int bytes);
+  void catch_up(Pace& pace, Picos now);
   void rise();
   void publish(Pace& pace) const;
 
