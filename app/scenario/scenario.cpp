@@ -28,7 +28,7 @@ void Scenario::declare(Parameters& p) {
       .unused_when(offline, kNoNetwork, "*.node.gpu_link_rate");
   p.add("topology", topology, "switches and cables")
       .unused_when(!needs_topology(), kNoNetwork)
-      .unused_when(!workload.has_flows() && fabric.fidelity != "packet",
+      .unused_when(!workload.has_flows() && !fabric.plays_packets(),
                    "a job's communication share already holds its latency", "link_latency");
   p.add("fabric", fabric, "how the network carries traffic");
   p.add("scheduler", scheduler, "who runs when, and where").unused_when(!has_jobs(), "there are no jobs");
@@ -40,13 +40,13 @@ void Scenario::declare(Parameters& p) {
   p.add("reservations", reservations, "nodes that are kept for one tenant for a time");
   p.add("prices", prices, "what the ledger charges");
   p.add("faults", faults, "what goes wrong")
-      .unused_when(fabric.fidelity != "packet", "links and switches fail only at packet fidelity");
+      .unused_when(!fabric.plays_packets(), "links and switches fail only where packets are played");
   p.add("workload", workload, "the work to do")
       .unused_when(offline, kNoNetwork, "comm")
       .unused_when(offline, kNoNetwork, "jobs.*.comm")
       .unused_when(offline, kNoNetwork, "reference_rate")
       .unused_when(offline, kNoNetwork, "jitter")
-      .unused_when(fabric.fast_forward && fabric.fidelity != "packet", "fabric.fast_forward is on", "jitter")
+      .unused_when(fabric.fast_forward && !fabric.plays_packets(), "fabric.fast_forward is on", "jitter")
       .unused_when(!draws_jobs(), kNoArrivals, "load")
       .unused_when(!draws_jobs(), kNoArrivals, "load_gpus");
   p.add("variants", variants, "designs for `compare`, each a set of dotted keys with their values");

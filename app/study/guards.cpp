@@ -80,6 +80,23 @@ void add_workload_remarks(const Setup& setup, const Summary& summary, Remarks& r
   }
 }
 
+void add_network_remarks(const Setup& setup, Remarks& remarks) {
+  const Scenario& scenario = setup.scenario;
+  const auto add = [](std::vector<std::string>& list, std::string text) {
+    if (std::ranges::count(list, text) == 0) list.push_back(std::move(text));
+  };
+  if (scenario.fabric.fidelity == "packet" && !scenario.fabric.plays_packets()) {
+    add(remarks.notes, fmt::format("the {} fabric has no packets, and is played as flows.", scenario.fabric.kind));
+  }
+  for (const auto& [name, tenant] : scenario.tenants) {
+    const bool is_tenant = std::ranges::count(setup.tenants, name, &Named<TenantWorkload>::name) > 0;
+    if (is_tenant || !setup.origins.has("tenants." + name + ".network")) continue;
+    add(remarks.warnings, fmt::format("{} is a department, project or user, and its `network` passes to nobody. Set it "
+                                      "on each tenant.",
+                                      quote(name)));
+  }
+}
+
 class ComparisonGuard {
  public:
   explicit ComparisonGuard(const Comparison& comparison)
@@ -90,6 +107,14 @@ class ComparisonGuard {
     check_jobs();
     explain_intervals();
     add_workload_remarks(*variants_.front().setup, baseline_.summaries.front(), remarks_);
+    add_network_remarks(*variants_[v].setup, remarks_);
+    const std::vector<Summary>& runs = comparison_.runs[v].summaries;
+    const auto warned =
+        std::ranges::find_if(runs, [](const Summary& run) { return run.network && !run.network->warnings.empty(); });
+    if (warned == runs.end()) continue;
+    for (const std::string& warning : warned->network->warnings) {
+      remarks_.warnings.push_back(fmt::format("in {}, {}", printable(variants_[v].name), warning));
+    }
     check_share();
     check_designs();
     list_unused();
@@ -272,6 +297,7 @@ Remarks remarks_on(const Setup& setup, const Summary& summary) {
       remarks.warnings.push_back(overloaded(pool, load, ""));
   }
   add_idle_tenants(setup, summary, remarks);
+  add_network_remarks(setup, remarks);
   if (summary.all.rejected > 0) {
     remarks.warnings.push_back(fmt::format("rejected: {} that can never run. The jobs table has the reasons.",
                                            counted(summary.all.rejected, "job")));
