@@ -32,6 +32,8 @@ inline constexpr Duration kDay = kHour * 24;
 /// Later than any event. Two durations up to this one can be added without overflow.
 inline constexpr Duration kNever = kDay * 36'500;
 
+constexpr double hours(Duration time) { return time.seconds() / kHour.seconds(); }
+
 /// Rounds to the nanosecond; anything too long, or not a number, becomes kNever.
 constexpr Duration from_seconds(double seconds) {
   if (!(seconds < kNever.seconds())) return kNever;

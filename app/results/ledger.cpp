@@ -5,8 +5,6 @@
 namespace tenantsim {
 namespace {
 
-double hours(Duration time) { return time.seconds() / kHour.seconds(); }
-
 Duration overlap(Time from, Time until, const Booking& booking) {
   return std::max(Duration{}, std::min(until, booking.end) - std::max(from, booking.start));
 }

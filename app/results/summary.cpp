@@ -36,7 +36,7 @@ class Tally {
     totals_.expired += record.state == JobState::kExpired ? 1 : 0;
     totals_.preemptions += record.preemptions;
     // An unfinished job counts with its times so far, so that starving jobs improves nothing.
-    waits_.push_back(((record.attempts.empty() ? run_end : record.attempts.front().start) - job.submit).seconds());
+    waits_.push_back(record.wait(run_end).seconds());
     jcts_.push_back((record.end.value_or(run_end) - job.submit).seconds());
     bounded_.push_back(std::max(1.0, jcts_.back() / std::max(kShortJob, job.runtime).seconds()));
     queued_.push_back(record.queued().seconds());
@@ -144,8 +144,7 @@ RecordedWaits recorded_waits(const Outcome& outcome, Time warmup) {
   for (const JobRecord& record : outcome.jobs) {
     if (!record.job->recorded_wait || record.state == JobState::kRejected || record.job->submit < warmup) continue;
     recorded.push_back(record.job->recorded_wait->seconds());
-    simulated.push_back(
-        ((record.attempts.empty() ? outcome.end : record.attempts.front().start) - record.job->submit).seconds());
+    simulated.push_back(record.wait(outcome.end).seconds());
   }
   return {std::ssize(recorded), describe(recorded), describe(simulated)};
 }

@@ -52,6 +52,8 @@ struct JobRecord {
     for (const Attempt& attempt : attempts) work += attempt.kept;
     return work;
   }
+  /// Until its first start, or until `now` if it has had none.
+  Duration wait(Time now) const { return (attempts.empty() ? now : attempts.front().start) - job->submit; }
   Duration queued() const {
     Duration total;
     for (const Duration time : waited) total += time;

@@ -38,6 +38,8 @@ class Layout {
   PoolId pool_of(NodeId node) const { return pool_of_[node.index()]; }
   /// Throws ValueError for an unknown name.
   PoolId pool_named(std::string_view name) const;
+  /// The same, but no name stands for the first pool.
+  PoolId pool_or_first(std::string_view name) const { return name.empty() ? PoolId(0) : pool_named(name); }
 
   int nodes() const { return static_cast<int>(pool_of_.size()); }
   int gpus() const { return gpus_; }

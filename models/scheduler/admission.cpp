@@ -20,7 +20,7 @@ std::vector<FreeNodes> Scheduler::set_services_aside() {
   const std::unique_ptr<Placement> pack = Registry<PlacementKind>::get("pack").make();
   for (const auto& [name, service] : setup_.services) {
     try {
-      const PoolId pool = service.pool.empty() ? PoolId(0) : setup_.layout.pool_named(service.pool);
+      const PoolId pool = setup_.layout.pool_or_first(service.pool);
       const FreeNodes& nodes = cluster_.free_nodes(pool);
       if (!nodes.fits(service.gpus)) throw ValueError("its pool has no room for it. Make it smaller.");
       services_.push_back(cluster_.allocate(pack->place({.gpus = service.gpus}, {nodes})));

@@ -30,7 +30,7 @@ Calendar::Calendar(std::span<const Named<ReservationConfig>> configs, const Layo
     : layout_(layout), vacant_(vacant) {
   for (const auto& [name, config] : configs) {
     try {
-      bookings.push_back({name, config, config.pool.empty() ? PoolId(0) : layout.pool_named(config.pool)});
+      bookings.push_back({name, config, layout.pool_or_first(config.pool)});
     } catch (const ValueError& error) {
       throw SettingError("reservations." + name + ".pool", error.what());
     }

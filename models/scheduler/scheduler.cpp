@@ -32,8 +32,6 @@ std::optional<std::string> fault_in(std::span<const NodeShare> shares, const Job
 
 constexpr std::size_t kSpareRounds = 1000;
 
-double hours(Duration time) { return time.seconds() / kHour.seconds(); }
-
 }  // namespace
 
 Scheduler::Scheduler(EventQueue& events, const SchedulerSetup& setup, SchedulerParts parts, SchedulerHost& host)

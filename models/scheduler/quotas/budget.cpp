@@ -3,11 +3,6 @@
 #include <algorithm>
 
 namespace tenantsim {
-namespace {
-
-double hours(Duration time) { return time.seconds() / kHour.seconds(); }
-
-}  // namespace
 
 Budget::Budget(const BudgetConfig& config, const Prices& prices)
     : config_(config),
