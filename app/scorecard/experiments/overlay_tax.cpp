@@ -3,14 +3,18 @@
 namespace tenantsim {
 namespace {
 
+/// Enough that one packet more or less does not show.
+constexpr double kBytes = 50e6;
+
 double tax(const Rig& rig, Overrides settings) {
   if (!rig.model().mechanisms->ethernet) {
     throw NoFigure("InfiniBand needs no overlay: its partition key is in a header that every packet has.");
   }
+  const Duration length = from_seconds(kBytes / rig.bytes_in(kSecond));
   settings.push_back({"overlay", "none"});
-  const Rate plain = lone_rate(rig, settings, kMillisecond);
+  const Rate plain = lone_rate(rig, settings, length);
   settings.back().value = "vxlan";
-  return 100 * (1 - ratio(lone_rate(rig, settings, kMillisecond).bytes_per_s, plain.bytes_per_s));
+  return 100 * (1 - ratio(lone_rate(rig, settings, length).bytes_per_s, plain.bytes_per_s));
 }
 
 double at_own_size(const Rig& rig) { return tax(rig, {}); }
