@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
+#include "sim/error.hpp"
 #include "topologies/switch_graph.hpp"
 
 namespace tenantsim {
@@ -15,7 +18,8 @@ Blocks::Blocks(const Topology& topology) : blocks_(static_cast<std::size_t>(topo
   for (int tier = kLeafTier; topology.count(tier + 1) > 0; ++tier) {
     const std::vector<int> component = SwitchGraph(topology, tier + 1).components();
     std::vector<BlockId> parent_of(topology.switches());
-    for (const Link& link : topology.links()) {
+    for (std::size_t index = 0; index < topology.links().size(); ++index) {
+      const Link& link = topology.links()[index];
       if (topology[link.lower].tier != tier) continue;
       BlockId& parent = parent_of[static_cast<std::size_t>(component[link.lower.index()])];
       if (!parent.valid()) {
@@ -27,6 +31,7 @@ Blocks::Blocks(const Topology& topology) : blocks_(static_cast<std::size_t>(topo
       block.parent = parent;
       block.uplinks.bytes_per_s += link.rate.bytes_per_s;
       block.latency = std::max(block.latency, link.latency);
+      block.links.emplace_back(index);
       block_of[link.upper.index()] = parent;
     }
   }
@@ -36,6 +41,10 @@ BlockId Blocks::root(VertexId leaf) const {
   BlockId block = of_leaf(leaf);
   while ((*this)[block].parent.valid()) block = (*this)[block].parent;
   return block;
+}
+
+void Blocks::throw_no_path(VertexId from, VertexId to) {
+  throw RunError(fmt::format("no path leads from leaf {} to leaf {}.", from.value(), to.value()));
 }
 
 double Blocks::oversubscription() const {

@@ -15,6 +15,7 @@ struct Block {
   Rate endpoints;  ///< The rates of the endpoints inside, added up.
   Rate uplinks;    ///< The rates of the links out, added up.
   Duration latency;
+  std::vector<LinkId> links;  ///< Out of it.
 };
 
 /// The tree of blocks. Traffic between two leaves goes out of each block that holds only its source, and into each
@@ -27,6 +28,16 @@ class Blocks {
   const Block& operator[](BlockId id) const { return blocks_[id.index()]; }
   const std::vector<Block>& all() const { return blocks_; }
 
+  /// Visits each pair of blocks that traffic between two leaves goes out of and into. Throws RunError if there is no
+  /// path.
+  template <class Visit>
+  void climb(VertexId from, VertexId to, Visit visit) const {
+    for (BlockId out = of_leaf(from), in = of_leaf(to); out != in; out = (*this)[out].parent, in = (*this)[in].parent) {
+      if (!(*this)[out].parent.valid() || !(*this)[in].parent.valid()) throw_no_path(from, to);
+      visit(out, in);
+    }
+  }
+
   bool connected(VertexId leaf, VertexId other) const { return root(leaf) == root(other); }
 
   /// The most endpoint bandwidth that any block has for each unit of uplink bandwidth; 1 for a single switch.
@@ -34,6 +45,7 @@ class Blocks {
 
  private:
   BlockId root(VertexId leaf) const;
+  [[noreturn]] static void throw_no_path(VertexId from, VertexId to);
 
   std::vector<Block> blocks_;
 };

@@ -5,7 +5,7 @@
 namespace tenantsim {
 
 Network::Network(EventQueue& events, const Topology& topology, const FabricModel& fabric, const Options& options)
-    : links_(topology, fabric, options.seed) {
+    : links_(topology, fabric, options.seed, options.traffic) {
   if (options.has_flows || !options.fast_forward) {
     every_step_.emplace(events, engine_.emplace(events, links_), options.jitter, options.seed);
   }

@@ -21,17 +21,19 @@ constexpr std::size_t kLookBack = 8;
 
 }  // namespace
 
-Contention::Contention(std::span<const double> capacities) : links_(capacities.size()) {
+Contention::Contention(std::span<const double> capacities, std::span<const double> lane_weights)
+    : links_(capacities.size()), lane_weights_(lane_weights.begin(), lane_weights.end()) {
   for (std::size_t r = 0; r < capacities.size(); ++r) links_[r].capacity = capacities[r];
 }
 
-SenderId Contention::join(std::span<const Use> uses, double solo_rate, Role role, Random random) {
+SenderId Contention::join(std::span<const Use> uses, std::size_t lane, double solo_rate, Role role, Random random) {
   const SenderId id = senders_.acquire();
   if (!senders_[id]) senders_[id] = std::make_unique<Sender>();
   Sender& sender = *senders_[id];
   sender.id = id;
   sender.solo_rate = solo_rate;
   sender.role = role;
+  sender.lane = static_cast<std::uint32_t>(lane);
   sender.would.fill(static_cast<float>(solo_rate));
   sender.takes.fill(0);
   sender.mean_take = 0;
@@ -59,7 +61,9 @@ void Contention::leave(SenderId id) {
     std::erase_if(link.claims, [&](const Claim& claim) { return claim.sender == &sender; });
     if (link.offered > kFull) outdate(link);
     link.offered -= crossing.part * sender.solo_rate;
-    if (link.claims.empty()) link.offered = link.outside ? link.outside->load : 0;
+    if (!link.claims.empty()) continue;
+    link.offered = 0;
+    for (const Outside& outside : link.outside) link.offered += outside.load;
   }
   if (std::exchange(sender.queued, false)) std::erase(queue_, &sender);
   sender.outdated = false;
@@ -69,13 +73,13 @@ void Contention::leave(SenderId id) {
   senders_.release(id);
 }
 
-bool Contention::change_outside(std::span<const Use> uses, double weight, double rate) {
+bool Contention::change_outside(std::span<const Use> uses, std::size_t lane, double weight, double rate) {
   for (const Use& use : uses) {
     Link& link = links_[use.resource.index()];
-    if (!link.outside) link.outside = std::make_unique<Outside>();
+    link.outside.resize(lane_weights_.size());
     const double change = use.amount * rate / link.capacity;
-    link.outside->part += use.amount * weight / link.capacity;
-    link.outside->load += change;
+    link.outside[lane].part += use.amount * weight / link.capacity;
+    link.outside[lane].load += change;
     link.offered += change;
     if (std::max(link.offered, link.offered - change) > kFull) outdate(link);
   }
@@ -97,30 +101,43 @@ void Contention::outdate(const Link& link) {
   }
 }
 
+/// Lists the rivals on a link that are in the sender's own lane, or those that are not. Returns the most of the link
+/// that they can hold against it, which in its own lane is no more than its own rate each.
+double Contention::list_rivals(Sender& sender, Link& link, bool own_lane) {
+  double most = 0;
+  for (const Claim& claim : link.claims) {
+    Sender& rival = *claim.sender;
+    const bool sibling = rival.role.job == sender.role.job;
+    if ((rival.lane == sender.lane) != own_lane) continue;
+    if (sibling && (sender.role.beside >> rival.role.phase & 1U) == 0) continue;
+    if (std::exchange(rival.listed_by, listing_) != listing_) sender.rivals.push_back(&rival);
+    sender.loads.push_back({sibling ? &rival.would : &rival.takes, claim.part, rival.lane});
+    most += claim.part * (own_lane ? std::min(rival.solo_rate, sender.solo_rate) : rival.solo_rate);
+  }
+  for (std::uint32_t lane = 0; lane < link.outside.size(); ++lane) {
+    Outside& outside = link.outside[lane];
+    if ((lane == sender.lane) != own_lane || outside.load <= kFull - 1) continue;
+    outside.rates.fill(static_cast<float>(outside.load / outside.part));
+    sender.loads.push_back({&outside.rates, static_cast<float>(outside.part), lane});
+    most += outside.load;
+  }
+  return most;
+}
+
 void Contention::find_bottlenecks(Sender& sender) {
   sender.bottlenecks.clear();
   sender.loads.clear();
   sender.rivals.clear();
   ++listing_;
   for (const Crossing& crossing : sender.crossings) {
-    const Link& link = links_[crossing.link.index()];
+    Link& link = links_[crossing.link.index()];
     if (link.offered <= kFull) continue;
     const std::size_t first = sender.loads.size();
-    double most = crossing.part * sender.solo_rate;  // No rival can hold more than the sender's own rate against it.
-    for (const Claim& claim : link.claims) {
-      Sender& rival = *claim.sender;
-      const bool sibling = rival.role.job == sender.role.job;
-      if (sibling && (sender.role.beside >> rival.role.phase & 1U) == 0) continue;
-      if (std::exchange(rival.listed_by, listing_) != listing_) sender.rivals.push_back(&rival);
-      sender.loads.push_back({sibling ? &rival.would : &rival.takes, claim.part});
-      most += claim.part * std::min(rival.solo_rate, sender.solo_rate);
-    }
-    if (Outside* outside = link.outside.get(); outside != nullptr && outside->load > kFull - 1) {
-      outside->rates.fill(static_cast<float>(outside->load / outside->part));
-      sender.loads.push_back({&outside->rates, static_cast<float>(outside->part)});
-      most += outside->load;
-    }
-    const Bottleneck bottleneck{crossing.link, static_cast<float>(crossing.part), first, sender.loads.size() - first};
+    double most = crossing.part * sender.solo_rate + list_rivals(sender, link, true);
+    const std::size_t peers = sender.loads.size() - first;
+    if (lane_weights_.size() > 1) most += list_rivals(sender, link, false);
+    const Bottleneck bottleneck{crossing.link, static_cast<float>(crossing.part), first, sender.loads.size() - first,
+                                peers};
     if (most > kFull && !repeats(sender, bottleneck)) {
       sender.bottlenecks.push_back(bottleneck);
     } else {
@@ -153,7 +170,13 @@ std::optional<SenderId> Contention::update_next() {
   if (std::exchange(sender.outdated, false)) find_bottlenecks(sender);
   sender.would.fill(static_cast<float>(sender.solo_rate));
   for (const Bottleneck& bottleneck : sender.bottlenecks) {
-    yield_on_link(sender.would, bottleneck.own, std::span(sender.loads).subspan(bottleneck.first, bottleneck.count));
+    const auto loads = std::span(sender.loads).subspan(bottleneck.first, bottleneck.count);
+    if (bottleneck.peers == bottleneck.count) {
+      yield_on_link(sender.would, bottleneck.own, loads);
+    } else {
+      yield_among_lanes(sender.would, bottleneck.own, loads.first(bottleneck.peers), loads.subspan(bottleneck.peers),
+                        lane_weights_, sender.lane);
+    }
   }
   return sender.id;
 }

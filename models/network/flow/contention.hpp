@@ -4,7 +4,8 @@
 // every job is at some point of its step, evenly spread and independent of the other jobs. For each transfer and
 // snapshot we keep the max-min rate that it would get there. Those rates are found locally: a transfer takes the most
 // that it can on each of its links, given that rivals which are slower keep their rates and faster ones must yield.
-// That has the max-min allocation as its fixed point, and a change stops spreading where it stops mattering.
+// That has the max-min allocation as its fixed point, and a change stops spreading where it stops mattering. A link
+// with several lanes is first shared among those by weight, in the same way.
 //
 // Rivals are not quite independent: a transfer stays on for longer in just those moments when it is slowed. Under fair
 // sharing, moments with stretch s are seen in proportion to (1 - d) + d s / S, where d is the transfer's duty and S its
@@ -42,10 +43,10 @@ class Contention {
     std::uint64_t beside = 0;  ///< A bit for each phase of the same job that can run at the same time.
   };
 
-  explicit Contention(std::span<const double> capacities);
+  Contention(std::span<const double> capacities, std::span<const double> lane_weights);
 
   /// `random` places the job's step in each snapshot, so the phases of one job pass equal copies.
-  SenderId join(std::span<const Use> uses, double solo_rate, Role role, Random random);
+  SenderId join(std::span<const Use> uses, std::size_t lane, double solo_rate, Role role, Random random);
   void leave(SenderId id);
   const Role& role(SenderId id) const { return senders_[id]->role; }
 
@@ -64,9 +65,9 @@ class Contention {
   /// What the sender takes on average, as its rivals last saw it.
   double mean_rate(SenderId id) const { return senders_[id]->mean_take; }
 
-  /// Traffic from outside has changed by this weight and rate. On each link, all of it counts as one rival that is
-  /// always on. Says whether any sender has to be updated.
-  bool change_outside(std::span<const Use> uses, double weight, double rate);
+  /// Traffic from outside has changed by this weight and rate. On each link and lane, all of it counts as one rival
+  /// that is always on. Says whether any sender has to be updated.
+  bool change_outside(std::span<const Use> uses, std::size_t lane, double weight, double rate);
 
  private:
   struct Sender;
@@ -84,7 +85,7 @@ class Contention {
     double capacity = 0;
     double offered = 0;  ///< The part that its senders would take at their solo rates.
     std::vector<Claim> claims;
-    std::unique_ptr<Outside> outside;
+    std::vector<Outside> outside;  ///< By lane, once there has been any.
   };
   struct Crossing {
     ResourceId link;
@@ -96,6 +97,7 @@ class Contention {
     float own = 0;
     std::size_t first = 0;  ///< Of its rivals, in the sender's `loads`.
     std::size_t count = 0;
+    std::size_t peers = 0;  ///< Those of its own lane, which come first.
   };
   struct Sender {
     Snapshots would{};     ///< Its rate if it were on.
@@ -105,6 +107,7 @@ class Contention {
     float mean_take = 0;
     double solo_rate = 0;
     Role role;
+    std::uint32_t lane = 0;
     bool queued = false;
     bool outdated = false;  ///< Its bottlenecks must be found again.
     int updates = 0;
@@ -119,9 +122,11 @@ class Contention {
   void enqueue(Sender& sender);
   void outdate(const Link& link);
   void find_bottlenecks(Sender& sender);
+  double list_rivals(Sender& sender, Link& link, bool own_lane);
   static bool repeats(const Sender& sender, const Bottleneck& next);
 
   std::vector<Link> links_;
+  std::vector<double> lane_weights_;
   Slab<SenderId, std::unique_ptr<Sender>> senders_;
   std::deque<Sender*> queue_;
   std::uint64_t round_ = 0;

@@ -8,7 +8,7 @@ namespace tenantsim {
 FlowEngine::FlowEngine(EventQueue& events, LinkMap& links)
     : events_(events),
       links_(links),
-      solver_(links.capacities()),
+      solver_(links.capacities(), links.lane_weights()),
       next_end_(events, Stage::kEnd, [this] { end_due_strands(); }),
       share_(events, Stage::kShare, [this] { share(); }) {}
 
@@ -21,11 +21,12 @@ TransferId FlowEngine::open(const Transfer& transfer, std::function<void()> on_e
   const std::span<const Use> whole = links_.uses(transfer);
   opened.alone_s = transfer.sender_bytes / links_.solo_rate(transfer, whole) + opened.latency.seconds();
 
-  const int count = transfer.lockstep ? 1 : links_.queue_pairs();
+  const int count = transfer.lockstep ? 1 : links_.queue_pairs(transfer);
   for (int queue_pair = 0; queue_pair < count; ++queue_pair) {
     const std::span<const Use> uses = count == 1 ? whole : links_.uses(transfer, queue_pair);
     Strand& strand = strands_[opened.strands.emplace_back(strands_.acquire())];
     strand.transfer = id;
+    strand.lane = links_.lane(transfer);
     strand.weight = 1.0 / count;
     strand.bytes = transfer.sender_bytes / count;
     strand.uses.assign(uses.begin(), uses.end());
@@ -45,8 +46,8 @@ void FlowEngine::send(TransferId id) {
     }
     strand.left = strand.bytes;
     strand.rate = 0;
-    strand.demand = add_demand(strand_id, strand.uses, strand.weight, transfer.cap * strand.weight);
-    if (watcher_) watcher_(strand.uses, strand.weight, 0);
+    strand.demand = add_demand(strand_id, strand.uses, strand.lane, strand.weight, transfer.cap * strand.weight);
+    if (watcher_) watcher_(strand.uses, strand.lane, strand.weight, 0);
   }
   share_.request();
 }
@@ -62,9 +63,9 @@ void FlowEngine::close(TransferId id) {
   share_.request();
 }
 
-DemandId FlowEngine::add_load(std::span<const Use> uses, double rate) {
+DemandId FlowEngine::add_load(std::span<const Use> uses, std::size_t lane, double rate) {
   share_.request();
-  return add_demand({}, uses, 1, rate);
+  return add_demand({}, uses, lane, 1, rate);
 }
 
 void FlowEngine::remove_load(DemandId load) {
@@ -72,8 +73,8 @@ void FlowEngine::remove_load(DemandId load) {
   share_.request();
 }
 
-DemandId FlowEngine::add_demand(StrandId id, std::span<const Use> uses, double weight, double cap) {
-  const DemandId demand = solver_.add(uses, weight, cap);
+DemandId FlowEngine::add_demand(StrandId id, std::span<const Use> uses, std::size_t lane, double weight, double cap) {
+  const DemandId demand = solver_.add(uses, lane, weight, cap);
   if (demand.index() >= strand_of_.size()) strand_of_.resize(demand.index() + 1);
   strand_of_[demand.index()] = id;
   return demand;
@@ -81,7 +82,7 @@ DemandId FlowEngine::add_demand(StrandId id, std::span<const Use> uses, double w
 
 void FlowEngine::stop_sending(Strand& strand) {
   solver_.remove(std::exchange(strand.demand, {}));
-  if (watcher_) watcher_(strand.uses, -strand.weight, -strand.rate);
+  if (watcher_) watcher_(strand.uses, strand.lane, -strand.weight, -strand.rate);
 }
 
 void FlowEngine::share() {
@@ -90,7 +91,7 @@ void FlowEngine::share() {
     const StrandId id = strand_of_[demand.index()];
     if (!id.valid()) continue;
     Strand& strand = strands_[id];
-    if (watcher_) watcher_(strand.uses, 0, solver_.rate(demand) - strand.rate);
+    if (watcher_) watcher_(strand.uses, strand.lane, 0, solver_.rate(demand) - strand.rate);
     strand.left = std::max(0.0, strand.left - strand.rate * (now - strand.settled).seconds());
     strand.settled = now;
     strand.rate = solver_.rate(demand);

@@ -3,8 +3,8 @@
 #include <functional>
 #include <vector>
 
+#include "models/network/flow/lane_solver.hpp"
 #include "models/network/flow/link_map.hpp"
-#include "models/network/flow/max_min.hpp"
 #include "models/network/transfer.hpp"
 #include "sim/event_queue.hpp"
 #include "sim/indexed_heap.hpp"
@@ -23,11 +23,11 @@ class FlowEngine final : public TransferEngine {
   double alone_s(TransferId id) const override { return transfers_[id].alone_s; }
 
   /// Traffic that is not played here, and takes its fair share up to `rate`.
-  DemandId add_load(std::span<const Use> uses, double rate);
+  DemandId add_load(std::span<const Use> uses, std::size_t lane, double rate);
   void remove_load(DemandId load);
 
   /// Told by how much the weight and the rate of the traffic on some links have changed.
-  using Watcher = std::function<void(std::span<const Use> uses, double weight, double rate)>;
+  using Watcher = std::function<void(std::span<const Use> uses, std::size_t lane, double weight, double rate)>;
   void watch(Watcher watcher) { watcher_ = std::move(watcher); }
 
  private:
@@ -35,6 +35,7 @@ class FlowEngine final : public TransferEngine {
   struct Strand {
     TransferId transfer;
     DemandId demand;  ///< Invalid unless it is sending.
+    std::size_t lane = 0;
     double weight = 1;
     double bytes = 0;
     double left = 0;
@@ -53,14 +54,14 @@ class FlowEngine final : public TransferEngine {
     std::function<void()> on_end;
   };
 
-  DemandId add_demand(StrandId id, std::span<const Use> uses, double weight, double cap);
+  DemandId add_demand(StrandId id, std::span<const Use> uses, std::size_t lane, double weight, double cap);
   void stop_sending(Strand& strand);
   void share();
   void end_due_strands();
 
   EventQueue& events_;
   LinkMap& links_;
-  MaxMinSolver solver_;
+  LaneSolver solver_;
   Slab<TransferId, OpenTransfer> transfers_;
   Slab<StrandId, Strand> strands_;
   std::vector<StrandId> strand_of_;  ///< By demand; invalid for a load.

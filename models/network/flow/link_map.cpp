@@ -6,45 +6,44 @@
 
 #include <fmt/core.h>
 
-#include "sim/error.hpp"
-
 namespace tenantsim {
 namespace {
 
-/// Visits each pair of blocks that traffic between two leaves goes out of and into.
-template <class Visit>
-void climb(const Blocks& blocks, VertexId from, VertexId to, Visit visit) {
-  BlockId out = Blocks::of_leaf(from);
-  BlockId in = Blocks::of_leaf(to);
-  for (; out != in; out = blocks[out].parent, in = blocks[in].parent) {
-    if (!blocks[out].parent.valid() || !blocks[in].parent.valid()) {
-      throw RunError(fmt::format("no path leads from leaf {} to leaf {}.", from.value(), to.value()));
-    }
-    visit(out, in);
+/// Resources are numbered like channels: up, then down, for each link. With pooled routing, blocks take the place of
+/// links and the endpoints follow them.
+std::vector<Bundle> bundles_of(const Topology& topology, const Blocks& blocks, Routing routing) {
+  std::vector<Bundle> bundles;
+  if (routing == Routing::kPooled) {
+    for (const Block& block : blocks.all()) bundles.push_back(block.links);
+    for (const Endpoint& endpoint : topology.endpoints()) bundles.push_back({endpoint.link});
+  } else {
+    for (std::size_t link = 0; link < topology.links().size(); ++link) bundles.push_back({LinkId(link)});
   }
+  return bundles;
 }
 
 }  // namespace
 
-// Resources are numbered like channels: up, then down, for each link. With pooled routing, blocks take the place of
-// links and the endpoints follow them.
-LinkMap::LinkMap(const Topology& topology, FabricModel fabric, std::uint64_t seed)
-    : topology_(topology), fabric_(std::move(fabric)), seed_(seed), blocks_(topology) {
-  const auto add_duplex = [&](Rate rate, double efficiency) {
-    capacities_.insert(capacities_.end(), 2, rate.bytes_per_s * efficiency);
-  };
-  if (fabric_.routing == Routing::kPooled) {
-    for (const Block& block : blocks_.all()) add_duplex(block.uplinks, fabric_.fabric_efficiency);
-    for (const Endpoint& endpoint : topology.endpoints()) {
-      add_duplex(topology[endpoint.link].rate, fabric_.host_efficiency);
-    }
-  } else {
-    routes_.emplace(topology);
-    for (const Link& link : topology.links()) {
-      add_duplex(link.rate, topology.between_switches(link) ? fabric_.fabric_efficiency : fabric_.host_efficiency);
-    }
+LinkMap::LinkMap(const Topology& topology, FabricModel fabric, std::uint64_t seed, TrafficPlan traffic,
+                 const TcpConfig& tcp)
+    : topology_(topology),
+      fabric_(std::move(fabric)),
+      seed_(seed),
+      traffic_(std::move(traffic)),
+      tcp_cost_(fabric_.mechanisms ? fabric_.host_efficiency / tcp.framing().efficiency() : 1),
+      blocks_(topology),
+      bundles_(bundles_of(topology, blocks_, fabric_.routing)),
+      limits_(topology, blocks_, fabric_, traffic_, bundles_) {
+  if (fabric_.routing != Routing::kPooled) routes_.emplace(topology);
+  for (const Bundle& bundle : bundles_) {
+    double rate = 0;
+    for (const LinkId cable : bundle) rate += topology[cable].rate.bytes_per_s;
+    const bool to_host = !bundle.empty() && !topology.between_switches(topology[bundle.front()]);
+    capacities_.insert(capacities_.end(), 2, rate * (to_host ? fabric_.host_efficiency : fabric_.fabric_efficiency));
   }
+  capacities_.insert(capacities_.end(), limits_.capacities().begin(), limits_.capacities().end());
   position_.assign(capacities_.size(), -1);
+  for (const auto& lane : traffic_.lanes) lane_weights_.push_back(lane.weight);
 }
 
 ResourceId LinkMap::sending(EndpointId endpoint) const {
@@ -67,13 +66,21 @@ void LinkMap::add(ResourceId resource, double amount) {
   uses_[static_cast<std::size_t>(position)].amount += amount;
 }
 
+void LinkMap::add_sender(const Transfer& transfer, EndpointId nic, double amount) {
+  add(sending(nic), amount);
+  if (const ResourceId limit = limits_.rate_limit(transfer.tenant, nic); limit.valid()) add(limit, amount);
+}
+
 void LinkMap::add_route(VertexId leaf, EndpointId destination, std::uint64_t hash, double amount) {
   const auto add_channel = [&](ChannelId channel) { add(ResourceId(channel.value()), amount); };
   if (!routes_) {
-    climb(blocks_, leaf, topology_[destination].leaf, [&](BlockId out, BlockId in) {
+    blocks_.climb(leaf, topology_[destination].leaf, [&](BlockId out, BlockId in) {
       add(ResourceId(2 * out.value()), amount);
       add(ResourceId(2 * in.value() + 1), amount);
     });
+    if (const ResourceId grants = limits_.grants(destination); grants.valid() && leaf != topology_[destination].leaf) {
+      add(grants, amount * limits_.round_trip_s(leaf, topology_[destination].leaf));
+    }
   } else if (fabric_.routing == Routing::kStatic) {
     routes_->walk_static(leaf, destination, add_channel);
   } else {
@@ -84,8 +91,9 @@ void LinkMap::add_route(VertexId leaf, EndpointId destination, std::uint64_t has
 void LinkMap::add_connections(const Transfer& transfer, std::uint64_t flow, VertexId leaf, EndpointId to,
                               double amount) {
   if (leaf == topology_[to].leaf) return;
-  const double each = amount / fabric_.queue_pairs;
-  for (int queue_pair = 0; queue_pair < fabric_.queue_pairs; ++queue_pair) {
+  const int count = queue_pairs(transfer);
+  const double each = amount / count;
+  for (int queue_pair = 0; queue_pair < count; ++queue_pair) {
     add_route(leaf, to, connection_hash(seed_, transfer.key, flow, queue_pair), each);
   }
 }
@@ -101,7 +109,7 @@ void LinkMap::add_mesh(const Transfer& transfer) {
     const double peers = static_cast<double>(std::ssize(members) - (last - first));
     for (auto own = first; own != last; ++own) --senders[topology_[own->endpoint].leaf];
     for (auto to = first; to != last; ++to) {
-      add(sending(to->endpoint), peers * amount);
+      add_sender(transfer, to->endpoint, peers * amount);
       add(receiving(to->endpoint), peers * amount);
       if (fabric_.routing == Routing::kHashed) {
         auto flow = transfer.flows.size() + static_cast<std::size_t>(to - members.begin()) * members.size();
@@ -120,36 +128,52 @@ void LinkMap::add_mesh(const Transfer& transfer) {
   }
 }
 
+/// Adds what follows from the transfer's lane.
+std::span<const Use> LinkMap::finish(const Transfer& transfer) {
+  for (std::size_t i = 0, count = uses_.size(); i < count; ++i) {
+    const ResourceId credits = limits_.credits(uses_[i].resource, lane(transfer));
+    if (credits.valid()) add(credits, uses_[i].amount);
+  }
+  if (over_tcp(transfer)) {
+    for (Use& use : uses_) use.amount *= tcp_cost_;
+  }
+  return uses_;
+}
+
 std::span<const Use> LinkMap::uses(const Transfer& transfer) {
   clear();
   if (transfer.sender_bytes == 0) return uses_;
   for (std::size_t i = 0; i < transfer.flows.size(); ++i) {
     const Flow& flow = transfer.flows[i];
     const double amount = flow.bytes / transfer.sender_bytes;
-    add(sending(flow.source), amount);
+    add_sender(transfer, flow.source, amount);
     add_connections(transfer, i, topology_[flow.source].leaf, flow.destination, amount);
     add(receiving(flow.destination), amount);
   }
   add_mesh(transfer);
-  return uses_;
+  return finish(transfer);
 }
 
 std::span<const Use> LinkMap::uses(const Transfer& transfer, int queue_pair) {
   clear();
   const Flow& flow = transfer.flows.front();
-  add(sending(flow.source), 1);
+  add_sender(transfer, flow.source, 1);
   add_route(topology_[flow.source].leaf, flow.destination, connection_hash(seed_, transfer.key, 0, queue_pair), 1);
   add(receiving(flow.destination), 1);
-  return uses_;
+  return finish(transfer);
 }
 
 double LinkMap::solo_rate(const Transfer& transfer, std::span<const Use> uses) const {
   double rate = transfer.least_s > 0 ? transfer.sender_bytes / transfer.least_s : kUnlimited;
+  if (!over_tcp(transfer)) rate = std::min(rate, limits_.window_rate(transfer));
   for (const Use& use : uses) rate = std::min(rate, capacities_[use.resource.index()] / use.amount);
   return rate;
 }
 
 std::string LinkMap::name(ResourceId resource) const {
+  if (resource.index() >= 2 * bundles_.size()) {
+    return limits_.name(resource, [this](ResourceId link) { return name(link); });
+  }
   const bool up = resource.value() % 2 == 0;
   const int index = resource.value() / 2;
   const int leaves = topology_.count(kLeafTier);
@@ -169,8 +193,8 @@ Duration LinkMap::latency(const Transfer& transfer) const {
   const Endpoint& from = topology_[transfer.flows.front().source];
   const Endpoint& to = topology_[transfer.flows.front().destination];
   Duration total = topology_[from.link].latency + topology_[to.link].latency;
-  climb(blocks_, from.leaf, to.leaf,
-        [&](BlockId out, BlockId in) { total += blocks_[out].latency + blocks_[in].latency; });
+  blocks_.climb(from.leaf, to.leaf,
+                [&](BlockId out, BlockId in) { total += blocks_[out].latency + blocks_[in].latency; });
   return total;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "models/network/fabric.hpp"
+#include "models/network/flow/limits.hpp"
 #include "models/network/flow/max_min.hpp"
 #include "models/network/transfer.hpp"
 #include "topologies/blocks.hpp"
@@ -16,14 +17,20 @@ namespace tenantsim {
 /// Turns a fabric into the solver's resources, and traffic into uses of them.
 ///
 /// Where a connection keeps to one path, each direction of each link is a resource. Where traffic is sprayed, all the
-/// links out of a leaf or a pod are one resource, and so are all the links in.
+/// links out of a leaf or a pod are one resource, and so are all the links in. The limits that flows
+/// share follow the links.
 class LinkMap {
  public:
-  LinkMap(const Topology& topology, FabricModel fabric, std::uint64_t seed);
+  LinkMap(const Topology& topology, FabricModel fabric, std::uint64_t seed, TrafficPlan traffic = {},
+          const TcpConfig& tcp = {});
+  LinkMap(const LinkMap&) = delete;
+  LinkMap& operator=(const LinkMap&) = delete;
 
   /// In payload bytes a second.
   std::span<const double> capacities() const { return capacities_; }
-  int queue_pairs() const { return fabric_.queue_pairs; }
+  std::span<const double> lane_weights() const { return lane_weights_; }
+  std::size_t lane(const Transfer& transfer) const { return traffic_.tenants[transfer.tenant].lane; }
+  int queue_pairs(const Transfer& transfer) const { return over_tcp(transfer) ? 1 : fabric_.queue_pairs; }
 
   /// What a whole transfer uses for each byte of its busiest sender. Valid until the next call.
   std::span<const Use> uses(const Transfer& transfer);
@@ -41,18 +48,26 @@ class LinkMap {
  private:
   ResourceId sending(EndpointId endpoint) const;
   ResourceId receiving(EndpointId endpoint) const;
+  bool over_tcp(const Transfer& transfer) const { return traffic_.lanes[lane(transfer)].tcp; }
   void clear();
   void add(ResourceId resource, double amount);
+  void add_sender(const Transfer& transfer, EndpointId nic, double amount);
   void add_route(VertexId leaf, EndpointId destination, std::uint64_t hash, double amount);
   void add_connections(const Transfer& transfer, std::uint64_t flow, VertexId leaf, EndpointId to, double amount);
   void add_mesh(const Transfer& transfer);
+  std::span<const Use> finish(const Transfer& transfer);
 
   const Topology& topology_;
   FabricModel fabric_;
   std::uint64_t seed_;
+  TrafficPlan traffic_;
+  double tcp_cost_;  ///< What a byte of TCP takes of a link, in bytes of the fabric's own transport.
   Blocks blocks_;
+  std::vector<Bundle> bundles_;
+  Limits limits_;
   std::optional<Routes> routes_;
   std::vector<double> capacities_;
+  std::vector<double> lane_weights_;
   std::vector<Use> uses_;
   std::vector<std::int32_t> position_;  ///< Of each resource in `uses_`, or -1.
 };

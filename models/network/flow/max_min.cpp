@@ -50,6 +50,11 @@ void MaxMinSolver::set_capacity(ResourceId id, double capacity) {
   disturb(id);
 }
 
+void MaxMinSolver::set_cap(DemandId id, double cap) {
+  demands_[id].cap = cap;
+  reset_ceiling(id);
+}
+
 void MaxMinSolver::attach(DemandId id, std::span<const Use> uses) {
   Demand& demand = demands_[id];
   demand.level = 0;

@@ -44,11 +44,18 @@ class MaxMinSolver {
   void remove(DemandId id);
   void reroute(DemandId id, std::span<const Use> uses);
   void set_capacity(ResourceId id, double capacity);
+  void set_cap(DemandId id, double cap);
 
   /// Applies the changes made since the last call. Returns the demands that are new or whose rates moved.
   std::span<const DemandId> solve();
 
   double rate(DemandId id) const { return demands_[id].weight * demands_[id].level; }
+  double capacity(ResourceId id) const { return resources_[id.index()].capacity; }
+  double load(ResourceId id) const { return resources_[id.index()].load; }
+  template <class Visit>
+  void for_each_resource(DemandId id, Visit visit) const {
+    for (const Slot& slot : demands_[id].slots) visit(slot.resource);
+  }
 
  private:
   struct Slot {

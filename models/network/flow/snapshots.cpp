@@ -5,6 +5,8 @@
 
 #include <cstdint>
 
+#include "models/network/traffic_plan.hpp"
+
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
 #define WITH_AVX2_CLONE [[gnu::target_clones("avx2", "default")]]
 #else
@@ -21,6 +23,13 @@ constexpr std::size_t kBlocks = sizeof(Snapshots) / sizeof(Lanes);
 
 constexpr float kFull = 1.00001F;
 
+constexpr Snapshots filled(float value) {
+  Snapshots all{};
+  all.fill(value);
+  return all;
+}
+constexpr Snapshots kWholeLink = filled(1);
+
 const Lanes* blocks(const Snapshots& values) { return reinterpret_cast<const Lanes*>(values.data()); }
 
 [[gnu::always_inline]] inline bool any(const Mask& mask) {
@@ -28,9 +37,9 @@ const Lanes* blocks(const Snapshots& values) { return reinterpret_cast<const Lan
   return (words[0] | words[1] | words[2] | words[3]) != 0;
 }
 
-}  // namespace
-
-WITH_AVX2_CLONE void yield_on_link(Snapshots& rates, float part, std::span<const RivalLoad> rivals) {
+/// `room` is the part of the link that there is to share, in each snapshot.
+[[gnu::always_inline]] inline void yield_within(const Snapshots& room, Snapshots& rates, float part,
+                                                std::span<const RivalLoad> rivals) {
   Lanes* own = reinterpret_cast<Lanes*>(rates.data());
   Lanes used[kBlocks];  // NOLINT(*-avoid-c-arrays): a template argument would lose the vector attribute.
   for (std::size_t b = 0; b < kBlocks; ++b) used[b] = part * own[b];
@@ -41,12 +50,12 @@ WITH_AVX2_CLONE void yield_on_link(Snapshots& rates, float part, std::span<const
     for (std::size_t b = 0; b < kBlocks; ++b) used[b] += rival.part * (other[b] < own[b] ? other[b] : own[b]);
   }
   for (std::size_t b = 0; b < kBlocks; ++b) {
-    const Mask overfull = used[b] > kFull;
+    const Mask overfull = used[b] > blocks(room)[b] * kFull;
     if (!any(overfull)) continue;
     // Water-filling, from an even split upwards. Each pass finds more rivals that are below the water.
-    Lanes level = Lanes{} + 1 / parts;
+    Lanes level = blocks(room)[b] / parts;
     for (std::size_t pass = 0; pass < rivals.size(); ++pass) {
-      Lanes spare = Lanes{} + 1;
+      Lanes spare = blocks(room)[b];
       Lanes sharing = Lanes{} + part;
       for (const RivalLoad& rival : rivals) {
         const Lanes other = blocks(*rival.rates)[b];
@@ -61,6 +70,30 @@ WITH_AVX2_CLONE void yield_on_link(Snapshots& rates, float part, std::span<const
     }
     own[b] = (overfull & (level < own[b])) != 0 ? level : own[b];
   }
+}
+
+}  // namespace
+
+WITH_AVX2_CLONE void yield_on_link(Snapshots& rates, float part, std::span<const RivalLoad> rivals) {
+  yield_within(kWholeLink, rates, part, rivals);
+}
+
+WITH_AVX2_CLONE void yield_among_lanes(Snapshots& rates, float part, std::span<const RivalLoad> peers,
+                                       std::span<const RivalLoad> others, std::span<const double> weights,
+                                       std::size_t lane) {
+  // Lanes yield to each other as senders do. The rate of one is what it takes of the link ÷ its weight against ours.
+  std::array<Snapshots, kMostLanes> levels{};
+  std::array<RivalLoad, kMostLanes> lanes{};
+  for (std::size_t other = 0; other < weights.size(); ++other) {
+    lanes[other] = {&levels[other], static_cast<float>(weights[other] / weights[lane])};
+  }
+  for (const RivalLoad& rival : others) {
+    const float scale = rival.part / lanes[rival.lane].part;
+    for (std::size_t s = 0; s < kSnapshots; ++s) levels[rival.lane][s] += scale * (*rival.rates)[s];
+  }
+  Snapshots room = kWholeLink;
+  yield_within(kWholeLink, room, 1, std::span(lanes).first(weights.size()));
+  yield_within(room, rates, part, peers);
 }
 
 float sum(const Snapshots& values) {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 
 namespace tenantsim {
@@ -15,11 +16,16 @@ struct alignas(32) Snapshots : std::array<float, kSnapshots> {};
 struct RivalLoad {
   const Snapshots* rates;
   float part;
+  std::uint32_t lane = 0;
 };
 
 /// Lowers `rates` to the fair share of one link, of which they take `part` for each byte a second. In each snapshot,
 /// rivals that are slower than that share keep their rates, and faster ones yield.
 void yield_on_link(Snapshots& rates, float part, std::span<const RivalLoad> rivals);
+
+/// The same, where the link is first shared among its lanes by their weights. `peers` are in the sender's own lane.
+void yield_among_lanes(Snapshots& rates, float part, std::span<const RivalLoad> peers,
+                       std::span<const RivalLoad> others, std::span<const double> weights, std::size_t lane);
 
 /// Adds in a fixed order, which gives the same bits on every processor.
 float sum(const Snapshots& values);

@@ -43,7 +43,7 @@ FastForward::FastForward(EventQueue& events, LinkMap& links, std::uint64_t seed,
     : events_(events),
       links_(links),
       seed_(seed),
-      contention_(links.capacities()),
+      contention_(links.capacities(), links.lane_weights()),
       settle_(events, Stage::kShare, [this] { settle(); }) {
   if (beside != nullptr) side_.emplace(events, *beside, contention_, [this] { settle_.request(); });
 }
@@ -64,10 +64,11 @@ RunId FastForward::start(const Program& program, std::function<void()> on_end) {
     if (transfer->sender_bytes > 0) {
       const std::span<const Use> uses = links_.uses(*transfer);
       const double rate = links_.solo_rate(*transfer, uses);
+      const std::size_t lane = links_.lane(*transfer);
       phase.sending_s = transfer->sender_bytes / rate;
-      phase.sender = contention_.join(uses, rate, {id.value(), static_cast<int>(i), run.timeline.beside(i)},
+      phase.sender = contention_.join(uses, lane, rate, {id.value(), static_cast<int>(i), run.timeline.beside(i)},
                                       Random(seed_, "snapshots", program.key));
-      if (side_) side_->join(phase.sender, uses);
+      if (side_) side_->join(phase.sender, uses, lane);
     }
     run.timeline.spans[i].length_s = phase.sending_s + phase.latency_s;
   }

@@ -15,14 +15,14 @@ constexpr int kMostUpdates = 16;
 SideTraffic::SideTraffic(EventQueue& events, FlowEngine& engine, Contention& contention,
                          std::function<void()> on_change)
     : events_(events), engine_(engine), contention_(contention), on_change_(std::move(on_change)) {
-  engine.watch([this](std::span<const Use> uses, double weight, double rate) {
-    if (contention_.change_outside(uses, weight, rate)) on_change_();
+  engine.watch([this](std::span<const Use> uses, std::size_t lane, double weight, double rate) {
+    if (contention_.change_outside(uses, lane, weight, rate)) on_change_();
   });
 }
 
-void SideTraffic::join(SenderId sender, std::span<const Use> uses) {
+void SideTraffic::join(SenderId sender, std::span<const Use> uses, std::size_t lane) {
   if (sender.index() >= mirrors_.size()) mirrors_.resize(sender.index() + 1);
-  mirrors_[sender.index()] = {.uses = {uses.begin(), uses.end()}};
+  mirrors_[sender.index()] = {.uses = {uses.begin(), uses.end()}, .lane = lane};
 }
 
 void SideTraffic::leave(SenderId sender) {
@@ -36,7 +36,7 @@ void SideTraffic::update(SenderId sender) {
   if (std::abs(rate - mirror.rate) <= kNotable * rate || ++mirror.updates > kMostUpdates) return;
   leave(sender);
   mirror.rate = rate;
-  mirror.load = engine_.add_load(mirror.uses, rate);
+  mirror.load = engine_.add_load(mirror.uses, mirror.lane, rate);
 }
 
 }  // namespace tenantsim

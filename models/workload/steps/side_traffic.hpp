@@ -18,7 +18,7 @@ class SideTraffic {
   /// `on_change` is told when the jobs have to settle again.
   SideTraffic(EventQueue& events, FlowEngine& engine, Contention& contention, std::function<void()> on_change);
 
-  void join(SenderId sender, std::span<const Use> uses);
+  void join(SenderId sender, std::span<const Use> uses, std::size_t lane);
   void leave(SenderId sender);
   /// Passes the sender's mean rate on to the engine, if it has moved.
   void update(SenderId sender);
@@ -26,6 +26,7 @@ class SideTraffic {
  private:
   struct Mirror {
     std::vector<Use> uses;
+    std::size_t lane = 0;
     DemandId load;
     double rate = 0;
     Time updated_at;

@@ -1,0 +1,103 @@
+#include "models/network/flow/limits.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include <fmt/core.h>
+
+namespace tenantsim {
+
+Limits::Limits(const Topology& topology, const Blocks& blocks, const FabricModel& fabric, const TrafficPlan& traffic,
+               std::span<const Bundle> bundles)
+    : topology_(topology), blocks_(blocks), credits_(2 * bundles.size()) {
+  const std::size_t nics = topology.endpoints().size();
+  for (const TenantTraffic& tenant : traffic.tenants) {
+    rate_limits_.push_back(tenant.rate_limit ? add(nics, tenant.rate_limit->bytes_per_s * fabric.host_efficiency)
+                                             : ResourceId{});
+  }
+  if (!fabric.mechanisms) return;
+  const Mechanisms& parts = *fabric.mechanisms;
+  packet_ = parts.framing.wire(parts.framing.mtu.value());
+  if (parts.window) window_ = parts.window->value() * fabric.queue_pairs;
+  if (parts.cells && parts.cells->egress_buffer) {
+    grants_ = add(nics, parts.cells->egress_buffer->value() * fabric.host_efficiency);
+  }
+  if (parts.backpressure != Backpressure::kCredits) return;
+  for (std::size_t link = 0; link < credits_.size(); ++link) {
+    double full = 0;
+    double allowed = 0;
+    for (const LinkId cable : bundles[link / 2]) {
+      full += topology[cable].rate.bytes_per_s;
+      allowed += credit_rate(parts, topology[cable]);
+    }
+    if (allowed < full) credits_[link] = add(traffic.lanes.size(), allowed * parts.framing.efficiency());
+  }
+}
+
+ResourceId Limits::add(std::size_t count, double capacity) {
+  const ResourceId first(credits_.size() + capacities_.size());
+  capacities_.insert(capacities_.end(), count, capacity);
+  return first;
+}
+
+/// A link's latency counts both ways, and the packet is stored and forwarded on one of them.
+double Limits::round_trip_s(Duration latency, Rate rate) const {
+  return 2 * latency.seconds() + packet_ / rate.bytes_per_s;
+}
+
+double Limits::credit_rate(const Mechanisms& parts, const Link& cable) const {
+  const double packets = std::floor(parts.lane_buffer_at(cable.rate).value() / packet_);
+  return std::min(cable.rate.bytes_per_s, packets * packet_ / round_trip_s(cable.latency, cable.rate));
+}
+
+double Limits::round_trip_s(VertexId leaf, VertexId other) const {
+  double total_s = 0;
+  blocks_.climb(leaf, other, [&](BlockId out, BlockId in) {
+    for (const BlockId id : {out, in}) {
+      total_s += round_trip_s(blocks_[id].latency, topology_[blocks_[id].links.front()].rate);
+    }
+  });
+  return total_s;
+}
+
+double Limits::round_trip_s(EndpointId source, EndpointId destination) const {
+  double total_s = round_trip_s(topology_[source].leaf, topology_[destination].leaf);
+  for (const EndpointId end : {source, destination}) {
+    const Link& link = topology_[topology_[end].link];
+    total_s += round_trip_s(link.latency, link.rate);
+  }
+  return total_s;
+}
+
+double Limits::longest_round_trip_s(const Mesh& mesh) const {
+  std::map<VertexId, EndpointId> on_leaf;
+  for (const Mesh::Member& member : mesh.members) on_leaf.emplace(topology_[member.endpoint].leaf, member.endpoint);
+  double longest_s = 0;
+  for (auto from = on_leaf.begin(); from != on_leaf.end(); ++from) {
+    for (auto to = from; to != on_leaf.end(); ++to) {
+      longest_s = std::max(longest_s, round_trip_s(from->second, to->second));
+    }
+  }
+  return longest_s;
+}
+
+double Limits::window_rate(const Transfer& transfer) const {
+  if (!window_) return kUnlimited;
+  double longest = transfer.mesh.bytes_per_pair * longest_round_trip_s(transfer.mesh);  // Time × the window.
+  for (const Flow& flow : transfer.flows) {
+    longest = std::max(longest, flow.bytes * round_trip_s(flow.source, flow.destination));
+  }
+  return longest > 0 ? *window_ * transfer.sender_bytes / longest : kUnlimited;
+}
+
+std::string Limits::name(ResourceId limit, const std::function<std::string(ResourceId)>& name_of_link) const {
+  const auto begun = [&](ResourceId first) { return first.valid() && first <= limit; };
+  if (const auto link = std::find_if(credits_.rbegin(), credits_.rend(), begun); link != credits_.rend()) {
+    return "the credits of " + name_of_link(ResourceId(credits_.rend() - link - 1));
+  }
+  const std::size_t nic = (limit.index() - credits_.size()) % topology_.endpoints().size();
+  return fmt::format("the {} of NIC {}", begun(grants_) ? "egress buffer" : "rate limit", nic);
+}
+
+}  // namespace tenantsim

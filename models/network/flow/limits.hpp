@@ -1,0 +1,68 @@
+// What holds traffic below the rates of its links: tenants' rate limits, and the credits, grants and windows that bound
+// how much can be under way in one round trip. Those that flows share are resources, numbered after the links.
+
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "models/network/fabric.hpp"
+#include "models/network/flow/max_min.hpp"
+#include "models/network/transfer.hpp"
+#include "topologies/blocks.hpp"
+
+namespace tenantsim {
+
+/// The cables that act as one link. Its two directions are resources, one after the other.
+using Bundle = std::vector<LinkId>;
+
+class Limits {
+ public:
+  Limits(const Topology& topology, const Blocks& blocks, const FabricModel& fabric, const TrafficPlan& traffic,
+         std::span<const Bundle> bundles);
+
+  /// In payload bytes a second, but in payload bytes for grants.
+  std::span<const double> capacities() const { return capacities_; }
+
+  /// A lane's credits on a link. Invalid where they never run out.
+  ResourceId credits(ResourceId link, std::size_t lane) const {
+    return link.index() < credits_.size() ? offset(credits_[link.index()], lane) : ResourceId{};
+  }
+  /// What a NIC may send for a tenant. Invalid if the tenant has no limit.
+  ResourceId rate_limit(std::size_t tenant, EndpointId nic) const { return offset(rate_limits_[tenant], nic.index()); }
+  /// What a cell fabric's port may have granted. Traffic holds it for a round trip. Invalid if it is ample.
+  ResourceId grants(EndpointId port) const { return offset(grants_, port.index()); }
+
+  /// The rate of the transfer's busiest sender if its windows held it back, and nothing else did.
+  double window_rate(const Transfer& transfer) const;
+
+  /// From sending a full packet until the answer to it is back, through empty queues.
+  double round_trip_s(VertexId leaf, VertexId other) const;
+  double round_trip_s(EndpointId source, EndpointId destination) const;
+
+  std::string name(ResourceId limit, const std::function<std::string(ResourceId)>& name_of_link) const;
+
+ private:
+  static ResourceId offset(ResourceId first, std::size_t by) {
+    return first.valid() ? ResourceId(first.index() + by) : first;
+  }
+
+  ResourceId add(std::size_t count, double capacity);
+  double round_trip_s(Duration latency, Rate rate) const;
+  double credit_rate(const Mechanisms& parts, const Link& cable) const;
+  double longest_round_trip_s(const Mesh& mesh) const;
+
+  const Topology& topology_;
+  const Blocks& blocks_;
+  double packet_ = 0;             ///< A full one, on the wire.
+  std::optional<double> window_;  ///< Of all the queue pairs of a flow.
+  std::vector<double> capacities_;
+  std::vector<ResourceId> credits_;      ///< By link: the first lane's.
+  std::vector<ResourceId> rate_limits_;  ///< By tenant: the first NIC's.
+  ResourceId grants_;                    ///< The first port's.
+};
+
+}  // namespace tenantsim
