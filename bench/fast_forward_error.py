@@ -1,7 +1,9 @@
 #!/usr/bin/env python3
 """Measures how far fast-forward is from playing every step, over random crowded clusters.
 
-usage: fast_forward_error.py TENANTSIM [SCENARIOS]
+usage: fast_forward_error.py TENANTSIM [SCENARIOS [WEIGHT]]
+
+With a WEIGHT, every third job is in a traffic class of that weight.
 """
 
 import csv
@@ -59,6 +61,15 @@ def draw_scenario(seed: int) -> dict[str, Any]:
     }
 
 
+def with_class(scenario: dict[str, Any], weight: float) -> dict[str, Any]:
+    jobs = [job | {"tenant": "other" if i % 3 else "gold"} for i, job in enumerate(scenario["workload"]["jobs"])]
+    return scenario | {
+        "fabric": scenario["fabric"] | {"classes": {"gold": {"weight": weight}}},
+        "tenants": {"gold": {"network": {"class": "gold"}}},
+        "workload": {"jobs": jobs},
+    }
+
+
 def play(binary: Path, scenario: dict[str, Any], fast_forward: bool) -> list[Times]:
     with tempfile.TemporaryDirectory() as scratch:
         file, out = Path(scratch, "scenario.json"), Path(scratch, "out")
@@ -73,9 +84,9 @@ def play(binary: Path, scenario: dict[str, Any], fast_forward: bool) -> list[Tim
     ]
 
 
-def main(binary: Path, count: int) -> None:
+def main(binary: Path, count: int, weight: float | None) -> None:
     def both(seed: int) -> list[tuple[Times, Times]]:
-        scenario = draw_scenario(seed)
+        scenario = draw_scenario(seed) if weight is None else with_class(draw_scenario(seed), weight)
         return list(zip(play(binary, scenario, True), play(binary, scenario, False), strict=True))
 
     with ThreadPoolExecutor(2) as pool:
@@ -92,6 +103,7 @@ def main(binary: Path, count: int) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (2, 3):
+    if len(sys.argv) not in (2, 3, 4):
         sys.exit(__doc__)
-    main(Path(sys.argv[1]).resolve(), int(sys.argv[2]) if len(sys.argv) == 3 else 100)
+    scenario_count = int(sys.argv[2]) if len(sys.argv) > 2 else 100
+    main(Path(sys.argv[1]).resolve(), scenario_count, float(sys.argv[3]) if len(sys.argv) > 3 else None)

@@ -5,7 +5,7 @@
 namespace tenantsim {
 
 Network::Network(EventQueue& events, const Topology& topology, const FabricModel& fabric, const Options& options)
-    : links_(topology, fabric, options.seed, options.traffic) {
+    : links_(topology, fabric, options.seed, options.traffic, options.tcp) {
   if (options.has_flows || !options.fast_forward) {
     every_step_.emplace(events, engine_.emplace(events, links_), options.jitter, options.seed);
   }
@@ -14,7 +14,7 @@ Network::Network(EventQueue& events, const Topology& topology, const FabricModel
 
 Network::Network(EventQueue& events, const Topology& topology, const FabricConfig& fabric, double jitter,
                  PacketEngine::Options options)
-    : links_(topology, fabric.model(), options.seed) {
+    : links_(topology, fabric.model(), options.seed, options.traffic, fabric.tcp) {
   const std::uint64_t seed = options.seed;
   every_step_.emplace(events, packets_.emplace(events, topology, fabric, links_, std::move(options)), jitter, seed);
 }

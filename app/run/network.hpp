@@ -19,6 +19,7 @@ class Network {
     double jitter = 0;
     std::uint64_t seed = 0;
     TrafficPlan traffic;
+    TcpConfig tcp;
   };
 
   Network(EventQueue& events, const Topology& topology, const FabricModel& fabric, const Options& options);

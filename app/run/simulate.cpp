@@ -80,7 +80,7 @@ Outcome simulate(const Setup& setup, std::uint64_t seed, const RunHooks& hooks) 
              setup.topology && scenario.fabric.has_network() && (steps || outcome.flows)) {
     network.emplace(events, *setup.topology, scenario.fabric.model(),
                     Network::Options{scenario.fabric.fast_forward && steps, outcome.flows != nullptr,
-                                     scenario.workload.jitter, seed, outcome.traffic});
+                                     scenario.workload.jitter, seed, outcome.traffic, scenario.fabric.tcp});
   }
   std::optional<FlowPlayer> flows;
   if (network && outcome.flows) {

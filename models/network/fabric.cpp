@@ -28,9 +28,14 @@ void FabricConfig::declare(Parameters& p) {
   p.add("fast_forward", fast_forward, "jump ahead at each job's mean step time; false plays every step")
       .unused_when(!has_network(), kNoNetwork)
       .unused_when(plays_packets(), "packet fidelity plays every step");
+  p.add("head_of_line_blocking", head_of_line_blocking,
+        "flows block each other on a lossless fabric without congestion control; false is faster for long flow lists")
+      .unused_when(fidelity != "flow", "only flow fidelity can leave it out");
   p.add("classes", classes, "traffic classes, each a virtual lane or a priority; a tenant names its own")
       .unused_when(!has_network(), kNoNetwork);
-  p.add("tcp", tcp, "for the tenants whose transport is tcp").unused_when(!plays_packets(), kNoPackets);
+  p.add("tcp", tcp, "for the tenants whose transport is tcp")
+      .unused_when(!has_network(), kNoNetwork)
+      .unused_when(has_network() && !plays_packets(), kNoPackets, "mark_above");
   p.add("packets", packets, "how packet fidelity plays a run").unused_when(!plays_packets(), kNoPackets);
   auto block = blocks_.begin();
   for (const FabricKind& entry : Registry<FabricKind>::all()) {
@@ -46,7 +51,9 @@ void FabricConfig::declare(Parameters& p) {
 
 FabricModel FabricConfig::model() const {
   const auto index = &Registry<FabricKind>::get(kind) - Registry<FabricKind>::all().data();
-  return blocks_[static_cast<std::size_t>(index)]->model();
+  FabricModel model = blocks_[static_cast<std::size_t>(index)]->model();
+  model.head_of_line_blocking = head_of_line_blocking;
+  return model;
 }
 
 }  // namespace tenantsim

@@ -29,6 +29,7 @@ struct FabricModel {
   std::string description;
   /// Its buffers, flow control and transport. A fabric without them is played as flows at any fidelity.
   std::optional<Mechanisms> mechanisms;
+  bool head_of_line_blocking = true;  ///< Where its mechanisms lead to that.
 };
 
 /// The settings of one kind of fabric.
@@ -72,6 +73,7 @@ class FabricConfig {
   std::string kind = "roce";
   std::string fidelity = "flow";
   bool fast_forward = true;
+  bool head_of_line_blocking = true;
   std::vector<Named<TrafficClass>> classes;
   TcpConfig tcp;
   PacketConfig packets;

@@ -30,6 +30,7 @@ std::vector<Group> packet_groups() {
       {on("roce", {"workload.jobs=[{gpus: 8, runtime: 1s, comm: {share: 1}}]", "workload.jobs.0.nodes=[0,4]"}),
        {"fabric.packets.collective_buffer=100KB"}},
       {on("infiniband"), prefixed("fabric.infiniband.", {"buffer=32KiB", "congestion_control=true"})},
+      {on("infiniband", {"fabric.fidelity=flow", "duration=9ms"}), {"fabric.head_of_line_blocking=false"}},
       {on("infiniband", {"fabric.infiniband.congestion_control=true"}),
        prefixed("fabric.infiniband.becn.", {"threshold=2", "step=0.1", "timer=9us"})},
       {on("roce"), prefixed("fabric.roce.", {"ecn=false", "window=20KB"})},

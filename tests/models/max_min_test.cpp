@@ -45,6 +45,8 @@ class Trial {
     } else if (action < 7) {
       solver_.remove(some->first);
       demands_.erase(some);
+    } else if (action < 8) {
+      solver_.set_cap(some->first, some->second.cap = random_.below(4) == 0 ? kUnlimited : 10e9 * draw());
     } else if (action < 9) {
       solver_.reroute(some->first, some->second.uses = uses());
     } else {

@@ -10,7 +10,9 @@ FlowEngine::FlowEngine(EventQueue& events, LinkMap& links)
       links_(links),
       solver_(links.capacities(), links.lane_weights()),
       next_end_(events, Stage::kEnd, [this] { end_due_strands(); }),
-      share_(events, Stage::kShare, [this] { share(); }) {}
+      share_(events, Stage::kShare, [this] { share(); }) {
+  if (links.spills_back()) blocking_.emplace(events, links, solver_, [this] { share_.request(); });
+}
 
 TransferId FlowEngine::open(const Transfer& transfer, std::function<void()> on_end) {
   const TransferId id = transfers_.acquire();
@@ -30,6 +32,7 @@ TransferId FlowEngine::open(const Transfer& transfer, std::function<void()> on_e
     strand.weight = 1.0 / count;
     strand.bytes = transfer.sender_bytes / count;
     strand.uses.assign(uses.begin(), uses.end());
+    strand.path = transfer.lockstep ? std::vector<Hop>() : links_.path(transfer, queue_pair);
   }
   return id;
 }
@@ -46,7 +49,11 @@ void FlowEngine::send(TransferId id) {
     }
     strand.left = strand.bytes;
     strand.rate = 0;
-    strand.demand = add_demand(strand_id, strand.uses, strand.lane, strand.weight, transfer.cap * strand.weight);
+    const double cap = transfer.cap * strand.weight;
+    strand.demand = add_demand(strand_id, strand.uses, strand.lane, strand.weight, cap);
+    if (!strand.path.empty()) {
+      blocking_->add(strand.demand, {strand.path, strand.lane, strand.weight, cap, strand.bytes, links_.window()});
+    }
     if (watcher_) watcher_(strand.uses, strand.lane, strand.weight, 0);
   }
   share_.request();
@@ -81,13 +88,21 @@ DemandId FlowEngine::add_demand(StrandId id, std::span<const Use> uses, std::siz
 }
 
 void FlowEngine::stop_sending(Strand& strand) {
+  if (!strand.path.empty()) blocking_->remove(strand.demand);
   solver_.remove(std::exchange(strand.demand, {}));
   if (watcher_) watcher_(strand.uses, strand.lane, -strand.weight, -strand.rate);
 }
 
 void FlowEngine::share() {
+  for (bool moved = apply_rates(); blocking_ && blocking_->update(moved);) moved = apply_rates();
+  next_end_.set(ends_.empty() ? kNever : ends_.top_priority());
+}
+
+/// Says whether any moved.
+bool FlowEngine::apply_rates() {
   const Time now = events_.now();
-  for (const DemandId demand : solver_.solve()) {
+  const std::span<const DemandId> moved = solver_.solve();
+  for (const DemandId demand : moved) {
     const StrandId id = strand_of_[demand.index()];
     if (!id.valid()) continue;
     Strand& strand = strands_[id];
@@ -97,7 +112,7 @@ void FlowEngine::share() {
     strand.rate = solver_.rate(demand);
     ends_.set(id, now + from_seconds(strand.left / strand.rate));
   }
-  next_end_.set(ends_.empty() ? kNever : ends_.top_priority());
+  return !moved.empty();
 }
 
 void FlowEngine::end_due_strands() {

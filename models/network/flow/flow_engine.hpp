@@ -1,8 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
+#include "models/network/flow/blocking.hpp"
 #include "models/network/flow/lane_solver.hpp"
 #include "models/network/flow/link_map.hpp"
 #include "models/network/transfer.hpp"
@@ -42,6 +44,7 @@ class FlowEngine final : public TransferEngine {
     double rate = 0;
     Time settled;
     std::vector<Use> uses;
+    std::vector<Hop> path;  ///< Empty unless it can block others.
   };
   using StrandId = Id<Strand>;
 
@@ -57,6 +60,7 @@ class FlowEngine final : public TransferEngine {
   DemandId add_demand(StrandId id, std::span<const Use> uses, std::size_t lane, double weight, double cap);
   void stop_sending(Strand& strand);
   void share();
+  bool apply_rates();
   void end_due_strands();
 
   EventQueue& events_;
@@ -69,6 +73,7 @@ class FlowEngine final : public TransferEngine {
   IndexedHeap<StrandId, Time> ends_;
   Timer next_end_;
   Timer share_;
+  std::optional<Blocking> blocking_;
 };
 
 }  // namespace tenantsim

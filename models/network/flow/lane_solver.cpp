@@ -7,9 +7,10 @@ namespace {
 
 /// Capacities this close are the same.
 constexpr double kSame = 1e-7;
-/// Lanes can chase each other round a loop of links. After this many rounds capacities only fall, which ends the chase
-/// with no link overfull.
-constexpr int kFreeRounds = 48;
+/// Lanes can chase each other round a loop of links. So after some rounds capacities rise only half of the way, and in
+/// the end they only fall, which stops the chase with no link overfull.
+constexpr int kFreeRounds = 8;
+constexpr int kDampedRounds = 128;
 
 std::vector<double> each_repeated(std::span<const double> values, std::size_t times) {
   std::vector<double> all;
@@ -64,7 +65,7 @@ double LaneSolver::room(ResourceId resource, std::size_t lane) const {
 }
 
 /// A capacity that holds its lane back neither before nor after can stay as it is.
-void LaneSolver::reshare(ResourceId resource, bool may_raise) {
+void LaneSolver::reshare(ResourceId resource, int round) {
   for (std::size_t lane = 0; lane < weights_.size(); ++lane) {
     const ResourceId id = copy(resource, lane);
     const double load = solver_.load(id);
@@ -72,7 +73,11 @@ void LaneSolver::reshare(ResourceId resource, bool may_raise) {
     const double before = solver_.capacity(id);
     const double after = room(resource, lane);
     const bool held = load >= before * (1 - kSame) && after > before * (1 + kSame);
-    if (load > after * (1 + kSame) || (held && may_raise)) moves_.emplace_back(id, after);
+    if (load > after * (1 + kSame)) {
+      moves_.emplace_back(id, after);
+    } else if (held && round < kDampedRounds) {
+      moves_.emplace_back(id, round < kFreeRounds ? after : (before + after) / 2);
+    }
   }
 }
 
@@ -88,7 +93,7 @@ std::span<const DemandId> LaneSolver::solve() {
     }
     for (const ResourceId resource : disturbed_) {
       is_disturbed_[resource.index()] = false;
-      reshare(resource, round < kFreeRounds);
+      reshare(resource, round);
     }
     disturbed_.clear();
   }

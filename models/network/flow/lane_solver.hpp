@@ -28,6 +28,7 @@ class LaneSolver {
   std::span<const DemandId> solve();
 
   double rate(DemandId id) const { return solver_.rate(id); }
+  double cap(DemandId id) const { return solver_.cap(id); }
   /// What the lane could take of the resource, if the other lanes wanted no more than they have.
   double room(ResourceId resource, std::size_t lane) const;
 
@@ -36,7 +37,7 @@ class LaneSolver {
     return ResourceId(resource.index() * weights_.size() + lane);
   }
   void disturb(DemandId id);
-  void reshare(ResourceId resource, bool may_raise);
+  void reshare(ResourceId resource, int round);
 
   std::vector<double> capacities_;
   std::vector<double> weights_;

@@ -10,7 +10,7 @@ namespace tenantsim {
 
 Limits::Limits(const Topology& topology, const Blocks& blocks, const FabricModel& fabric, const TrafficPlan& traffic,
                std::span<const Bundle> bundles)
-    : topology_(topology), blocks_(blocks), credits_(2 * bundles.size()) {
+    : topology_(topology), blocks_(blocks), queue_pairs_(fabric.queue_pairs), credits_(2 * bundles.size()) {
   const std::size_t nics = topology.endpoints().size();
   for (const TenantTraffic& tenant : traffic.tenants) {
     rate_limits_.push_back(tenant.rate_limit ? add(nics, tenant.rate_limit->bytes_per_s * fabric.host_efficiency)
@@ -19,7 +19,7 @@ Limits::Limits(const Topology& topology, const Blocks& blocks, const FabricModel
   if (!fabric.mechanisms) return;
   const Mechanisms& parts = *fabric.mechanisms;
   packet_ = parts.framing.wire(parts.framing.mtu.value());
-  if (parts.window) window_ = parts.window->value() * fabric.queue_pairs;
+  if (parts.window) window_ = parts.window->value();
   if (parts.cells && parts.cells->egress_buffer) {
     grants_ = add(nics, parts.cells->egress_buffer->value() * fabric.host_efficiency);
   }
@@ -83,12 +83,12 @@ double Limits::longest_round_trip_s(const Mesh& mesh) const {
 }
 
 double Limits::window_rate(const Transfer& transfer) const {
-  if (!window_) return kUnlimited;
+  if (window_ == kUnlimited) return kUnlimited;
   double longest = transfer.mesh.bytes_per_pair * longest_round_trip_s(transfer.mesh);  // Time × the window.
   for (const Flow& flow : transfer.flows) {
     longest = std::max(longest, flow.bytes * round_trip_s(flow.source, flow.destination));
   }
-  return longest > 0 ? *window_ * transfer.sender_bytes / longest : kUnlimited;
+  return longest > 0 ? window_ * queue_pairs_ * transfer.sender_bytes / longest : kUnlimited;
 }
 
 std::string Limits::name(ResourceId limit, const std::function<std::string(ResourceId)>& name_of_link) const {

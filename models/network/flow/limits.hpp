@@ -4,7 +4,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -36,6 +35,8 @@ class Limits {
   /// What a cell fabric's port may have granted. Traffic holds it for a round trip. Invalid if it is ample.
   ResourceId grants(EndpointId port) const { return offset(grants_, port.index()); }
 
+  /// The most payload that a queue pair has unacknowledged.
+  double window() const { return window_; }
   /// The rate of the transfer's busiest sender if its windows held it back, and nothing else did.
   double window_rate(const Transfer& transfer) const;
 
@@ -57,8 +58,9 @@ class Limits {
 
   const Topology& topology_;
   const Blocks& blocks_;
-  double packet_ = 0;             ///< A full one, on the wire.
-  std::optional<double> window_;  ///< Of all the queue pairs of a flow.
+  double packet_ = 0;  ///< A full one, on the wire.
+  double window_ = kUnlimited;
+  int queue_pairs_;
   std::vector<double> capacities_;
   std::vector<ResourceId> credits_;      ///< By link: the first lane's.
   std::vector<ResourceId> rate_limits_;  ///< By tenant: the first NIC's.

@@ -163,6 +163,45 @@ std::span<const Use> LinkMap::uses(const Transfer& transfer, int queue_pair) {
   return finish(transfer);
 }
 
+bool LinkMap::spills_back() const {
+  const std::optional<Mechanisms>& parts = fabric_.mechanisms;
+  return fabric_.head_of_line_blocking && parts && parts->backpressure != Backpressure::kNone &&
+         parts->control == Control::kNone && !parts->cells;
+}
+
+double LinkMap::buffer(ResourceId link) const {
+  const Mechanisms& parts = *fabric_.mechanisms;
+  // A lone queue pauses its link at alpha times what it leaves free.
+  const double pause_at = parts.shared.size.value() * parts.shared.alpha / (1 + parts.shared.alpha);
+  double total = 0;
+  for (const LinkId cable : bundles_[link.index() / 2]) {
+    total +=
+        parts.backpressure == Backpressure::kCredits ? parts.lane_buffer_at(topology_[cable].rate).value() : pause_at;
+  }
+  return total;
+}
+
+std::vector<Hop> LinkMap::path(const Transfer& transfer, int queue_pair) {
+  std::vector<Hop> hops;
+  if (!spills_back() || over_tcp(transfer)) return hops;
+  for (const Use& use : uses(transfer, queue_pair)) {
+    if (use.resource.index() >= 2 * bundles_.size()) continue;
+    const ResourceId credits = limits_.credits(use.resource, lane(transfer));
+    hops.push_back(
+        {use.resource, capacities_[(credits.valid() ? credits : use.resource).index()], buffer(use.resource)});
+  }
+  hops.back().buffer = 0;  // A NIC takes all that arrives.
+  if (!routes_) {          // Blocks are listed in pairs, from the leaves upwards.
+    const auto down =
+        std::stable_partition(hops.begin(), hops.end(), [](const Hop& hop) { return hop.resource.value() % 2 == 0; });
+    std::reverse(down, hops.end() - 1);
+  }
+  if (const ResourceId limit = limits_.rate_limit(transfer.tenant, transfer.flows.front().source); limit.valid()) {
+    hops.insert(hops.begin(), {limit, capacities_[limit.index()], 1});  // The NIC serves it like one sender.
+  }
+  return hops;
+}
+
 double LinkMap::solo_rate(const Transfer& transfer, std::span<const Use> uses) const {
   double rate = transfer.least_s > 0 ? transfer.sender_bytes / transfer.least_s : kUnlimited;
   if (!over_tcp(transfer)) rate = std::min(rate, limits_.window_rate(transfer));

@@ -14,6 +14,13 @@
 
 namespace tenantsim {
 
+/// A link on a flow's path, or the rate limit before its first, as one lane sees it.
+struct Hop {
+  ResourceId resource;
+  double capacity = 0;  ///< With its credits.
+  double buffer = 0;    ///< What the switch at its far end takes in before it holds the link back.
+};
+
 /// Turns a fabric into the solver's resources, and traffic into uses of them.
 ///
 /// Where a connection keeps to one path, each direction of each link is a resource. Where traffic is sprayed, all the
@@ -37,6 +44,13 @@ class LinkMap {
   /// What one queue pair of a transfer of one flow uses. Valid until the next call.
   std::span<const Use> uses(const Transfer& transfer, int queue_pair);
 
+  /// Whether only backpressure slows a sender that is too fast.
+  bool spills_back() const;
+  /// Of one queue pair of a transfer of one flow, in order. Empty if its lane does not spill back.
+  std::vector<Hop> path(const Transfer& transfer, int queue_pair);
+  /// The most payload that one of its queue pairs has under way.
+  double window() const { return limits_.window(); }
+
   /// Its busiest sender's rate with the network to itself.
   double solo_rate(const Transfer& transfer, std::span<const Use> uses) const;
   /// From when the last byte is sent until the transfer ends.
@@ -49,6 +63,7 @@ class LinkMap {
   ResourceId sending(EndpointId endpoint) const;
   ResourceId receiving(EndpointId endpoint) const;
   bool over_tcp(const Transfer& transfer) const { return traffic_.lanes[lane(transfer)].tcp; }
+  double buffer(ResourceId link) const;
   void clear();
   void add(ResourceId resource, double amount);
   void add_sender(const Transfer& transfer, EndpointId nic, double amount);

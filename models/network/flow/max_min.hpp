@@ -50,6 +50,7 @@ class MaxMinSolver {
   std::span<const DemandId> solve();
 
   double rate(DemandId id) const { return demands_[id].weight * demands_[id].level; }
+  double cap(DemandId id) const { return demands_[id].cap; }
   double capacity(ResourceId id) const { return resources_[id.index()].capacity; }
   double load(ResourceId id) const { return resources_[id.index()].load; }
   template <class Visit>

@@ -36,7 +36,8 @@ class Roce : public Fabric {
   }
 
   std::vector<std::string_view> packet_keys() const override {
-    return {"flowlet_gap", "dcqcn", "buffer", "retransmission", "recovery"};
+    const bool blocks = pfc_ && !ecn_;  // The buffer's size then decides when flows begin to block each other.
+    return {"flowlet_gap", "dcqcn", blocks ? "buffer.headroom" : "buffer", "retransmission", "recovery"};
   }
 
   FabricModel model() const override {
