@@ -286,6 +286,7 @@ TEST(Blocking, SharesALinkAmongPortsAndNotAmongFlows) {
 }
 
 // Each of 100 sets of flows is the one above, on a pair of leaves of its own, and they start one after another.
+// A change may wait for 3% of the 4 s of the flow that made it.
 TEST(Blocking, KeepsUpAmongManyFlows) {
   std::string rows;
   for (int set = 0; set < 100; ++set) {
@@ -294,7 +295,7 @@ TEST(Blocking, KeepsUpAmongManyFlows) {
   }
   const Played played = play_flows(leaf_spine(200, 4, 1), rows, {"fabric.kind=infiniband"});
   for (std::size_t flow = 0; flow < 400; ++flow)
-    EXPECT_NEAR(played.flow_s(flow), (flow % 4 == 0 ? 4 : 8) * kInfiniBand, 0.04);
+    EXPECT_NEAR(played.flow_s(flow), (flow % 4 == 0 ? 4 : 8) * kInfiniBand, 0.12);
 }
 
 /// Every flow must take as long as it does in packets, within `tolerance`.

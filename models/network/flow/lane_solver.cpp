@@ -66,16 +66,19 @@ double LaneSolver::room(ResourceId resource, std::size_t lane) const {
 
 /// A capacity that holds its lane back neither before nor after can stay as it is.
 void LaneSolver::reshare(ResourceId resource, int round) {
+  double total = 0;
+  for (std::size_t lane = 0; lane < weights_.size(); ++lane) total += solver_.load(copy(resource, lane));
+  const bool overfull = total > capacities_[resource.index()];
   for (std::size_t lane = 0; lane < weights_.size(); ++lane) {
     const ResourceId id = copy(resource, lane);
     const double load = solver_.load(id);
-    if (load == 0) continue;
     const double before = solver_.capacity(id);
+    const bool full = load >= before * (1 - kSame);
+    if (!full && !overfull) continue;
     const double after = room(resource, lane);
-    const bool held = load >= before * (1 - kSame) && after > before * (1 + kSame);
     if (load > after * (1 + kSame)) {
       moves_.emplace_back(id, after);
-    } else if (held && round < kDampedRounds) {
+    } else if (full && after > before * (1 + kSame) && round < kDampedRounds) {
       moves_.emplace_back(id, round < kFreeRounds ? after : (before + after) / 2);
     }
   }

@@ -91,10 +91,15 @@ void LinkMap::add_route(VertexId leaf, EndpointId destination, std::uint64_t has
 void LinkMap::add_connections(const Transfer& transfer, std::uint64_t flow, VertexId leaf, EndpointId to,
                               double amount) {
   if (leaf == topology_[to].leaf) return;
+  if (fabric_.routing != Routing::kHashed) {
+    add_route(leaf, to, 0, amount);
+    return;
+  }
   const int count = queue_pairs(transfer);
   const double each = amount / count;
   for (int queue_pair = 0; queue_pair < count; ++queue_pair) {
-    add_route(leaf, to, connection_hash(seed_, transfer.key, flow, queue_pair), each);
+    routes_->walk_hashed(leaf, topology_[to].leaf, connection_hash(seed_, transfer.key, flow, queue_pair),
+                         [&](ChannelId channel) { add(ResourceId(channel.value()), each); });
   }
 }
 
