@@ -3,7 +3,7 @@
 namespace tenantsim {
 
 FlowMeter::FlowMeter(EventQueue& events, LinkMap& links) : events_(events), engine_(events, links) {
-  engine_.watch([this](std::span<const Use> uses, double, double rate) {
+  engine_.watch([this](std::span<const Use> uses, std::size_t, double, double rate) {
     if (sending_.valid()) owners_[uses.data()] = sending_;
     const TransferId id = owners_.at(uses.data());
     counts_[id] = {sent(id), counts_[id].rate + rate, events_.now()};

@@ -70,7 +70,9 @@ std::vector<Passage> play(EventQueue& events, TransferEngine& engine,
   return passages;
 }
 
-LinkMap links_of(const Testbed& testbed) { return {testbed.topology, testbed.fabric.model(), testbed.seed}; }
+LinkMap links_of(const Testbed& testbed) {
+  return {testbed.topology, testbed.fabric.model(), testbed.seed, testbed.traffic, testbed.fabric.tcp};
+}
 
 }  // namespace
 

@@ -8,6 +8,7 @@
 #include <gmock/gmock.h>
 
 #include "models/network/flow/lane_solver.hpp"
+#include "models/network/flow/link_map.hpp"
 #include "tests/support/harness.hpp"
 #include "tests/support/plain_max_min.hpp"
 
@@ -130,6 +131,15 @@ TEST(RateLimits, HoldForAllOfATenantsFlowsAtEachNicWithTheirHeaders) {
   EXPECT_NEAR(played.flow_s(0), 0.160 * kRoce, 1e-8);
   EXPECT_NEAR(played.flow_s(2), 0.080 * kRoce, 1e-8);
   EXPECT_NEAR(played.flow_s(3), 0.080 * kRoce, 1e-8);  // It has the other three quarters of NIC 0.
+}
+
+// Placement's view of the load, for one, knows no tenants.
+TEST(LinkMap, WithoutAPlanTreatsAllTenantsAlike) {
+  const Topology topology = build_topology({}, std::vector(2, NodePorts{1, gbps(400)}));
+  LinkMap links(topology, {}, 0);
+  const Transfer transfer{.flows = {{EndpointId(0), EndpointId(1), 1}}, .sender_bytes = 1, .tenant = 1U << 30U};
+  EXPECT_EQ(links.lane(transfer), 0U);
+  EXPECT_EQ(links.solo_rate(transfer, links.uses(transfer)), 50e9);
 }
 
 // A frame of TCP has 78 bytes of headers. Its one connection takes one of the four thin uplinks.

@@ -31,7 +31,9 @@ class Limits {
     return link.index() < credits_.size() ? offset(credits_[link.index()], lane) : ResourceId{};
   }
   /// What a NIC may send for a tenant. Invalid if the tenant has no limit.
-  ResourceId rate_limit(std::size_t tenant, EndpointId nic) const { return offset(rate_limits_[tenant], nic.index()); }
+  ResourceId rate_limit(std::size_t tenant, EndpointId nic) const {
+    return tenant < rate_limits_.size() ? offset(rate_limits_[tenant], nic.index()) : ResourceId{};
+  }
   /// What a cell fabric's port may have granted. Traffic holds it for a round trip. Invalid if it is ample.
   ResourceId grants(EndpointId port) const { return offset(grants_, port.index()); }
 

@@ -28,6 +28,7 @@ struct Hop {
 /// share follow the links.
 class LinkMap {
  public:
+  /// A tenant that `traffic` does not list is in the first lane, and has no rate limit.
   LinkMap(const Topology& topology, FabricModel fabric, std::uint64_t seed, TrafficPlan traffic = {},
           const TcpConfig& tcp = {});
   LinkMap(const LinkMap&) = delete;
@@ -36,7 +37,9 @@ class LinkMap {
   /// In payload bytes a second.
   std::span<const double> capacities() const { return capacities_; }
   std::span<const double> lane_weights() const { return lane_weights_; }
-  std::size_t lane(const Transfer& transfer) const { return traffic_.tenants[transfer.tenant].lane; }
+  std::size_t lane(const Transfer& transfer) const {
+    return transfer.tenant < traffic_.tenants.size() ? traffic_.tenants[transfer.tenant].lane : 0;
+  }
   int queue_pairs(const Transfer& transfer) const { return over_tcp(transfer) ? 1 : fabric_.queue_pairs; }
 
   /// What a whole transfer uses for each byte of its busiest sender. Valid until the next call.
