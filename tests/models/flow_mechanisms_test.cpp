@@ -296,7 +296,8 @@ TEST(Blocking, SharesALinkAmongPortsAndNotAmongFlows) {
 }
 
 // Each of 100 sets of flows is the one above, on a pair of leaves of its own, and they start one after another.
-// A change may wait for 3% of the 4 s of the flow that made it.
+// A change may wait for 3% of the 8 s that a flow takes at its max-min rate, which costs one flow half of that.
+// Loose caps add up to 0.3% of its 4 s.
 TEST(Blocking, KeepsUpAmongManyFlows) {
   std::string rows;
   for (int set = 0; set < 100; ++set) {
@@ -305,7 +306,7 @@ TEST(Blocking, KeepsUpAmongManyFlows) {
   }
   const Played played = play_flows(leaf_spine(200, 4, 1), rows, {"fabric.kind=infiniband"});
   for (std::size_t flow = 0; flow < 400; ++flow)
-    EXPECT_NEAR(played.flow_s(flow), (flow % 4 == 0 ? 4 : 8) * kInfiniBand, 0.12);
+    EXPECT_NEAR(played.flow_s(flow), (flow % 4 == 0 ? 4 : 8) * kInfiniBand, 0.135);
 }
 
 /// Every flow must take as long as it does in packets, within `tolerance`.
