@@ -107,14 +107,6 @@ class ComparisonGuard {
     check_jobs();
     explain_intervals();
     add_workload_remarks(*variants_.front().setup, baseline_.summaries.front(), remarks_);
-    add_network_remarks(*variants_[v].setup, remarks_);
-    const std::vector<Summary>& runs = comparison_.runs[v].summaries;
-    const auto warned =
-        std::ranges::find_if(runs, [](const Summary& run) { return run.network && !run.network->warnings.empty(); });
-    if (warned == runs.end()) continue;
-    for (const std::string& warning : warned->network->warnings) {
-      remarks_.warnings.push_back(fmt::format("in {}, {}", printable(variants_[v].name), warning));
-    }
     check_share();
     check_designs();
     list_unused();
@@ -177,6 +169,14 @@ class ComparisonGuard {
     if (comparison_.variants.passes_over_own) remarks_.notes.emplace_back("--vary replaces the scenario's variants.");
     for (std::size_t v = 0; v < variants_.size(); ++v) {
       add_idle_tenants(*variants_[v].setup, comparison_.runs[v].summaries.front(), remarks_);
+      add_network_remarks(*variants_[v].setup, remarks_);
+      const std::vector<Summary>& runs = comparison_.runs[v].summaries;
+      const auto warned =
+          std::ranges::find_if(runs, [](const Summary& run) { return run.network && !run.network->warnings.empty(); });
+      if (warned == runs.end()) continue;
+      for (const std::string& warning : warned->network->warnings) {
+        remarks_.warnings.push_back(fmt::format("in {}, {}", printable(variants_[v].name), warning));
+      }
     }
   }
 
