@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "app/run/flow_meter.hpp"
+#include "models/network/flow/flow_engine.hpp"
 #include "sim/statistics.hpp"
 
 namespace tenantsim {
@@ -114,7 +114,7 @@ std::vector<Passage> play_flows(const Testbed& testbed, std::span<const TimedTra
   EventQueue events;
   events.advance_to(window.from);
   LinkMap links = links_of(testbed);
-  FlowMeter engine(events, links);
+  FlowEngine engine(events, links);
   return play(events, engine, [&](TransferId id, const Transfer&) { return engine.sent(id); }, transfers, window, {});
 }
 

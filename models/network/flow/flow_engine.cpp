@@ -18,6 +18,7 @@ TransferId FlowEngine::open(const Transfer& transfer, std::function<void()> on_e
   const TransferId id = transfers_.acquire();
   OpenTransfer& opened = transfers_[id];
   opened.on_end = std::move(on_end);
+  opened.sends = 0;
   opened.latency = links_.latency(transfer);
   opened.cap = links_.solo_rate(transfer, {});
   const std::span<const Use> whole = links_.uses(transfer);
@@ -40,6 +41,7 @@ TransferId FlowEngine::open(const Transfer& transfer, std::function<void()> on_e
 void FlowEngine::send(TransferId id) {
   OpenTransfer& transfer = transfers_[id];
   transfer.under_way = transfer.strands.size();
+  ++transfer.sends;
 
   for (const StrandId strand_id : transfer.strands) {
     Strand& strand = strands_[strand_id];
@@ -57,6 +59,16 @@ void FlowEngine::send(TransferId id) {
     if (watcher_) watcher_(strand.uses, strand.lane, strand.weight, 0);
   }
   share_.request();
+}
+
+double FlowEngine::sent(TransferId id) const {
+  double bytes = 0;
+  for (const StrandId strand_id : transfers_[id].strands) {
+    const Strand& strand = strands_[strand_id];
+    bytes += transfers_[id].sends * strand.bytes;
+    if (strand.demand.valid()) bytes -= strand.left_at(events_.now());
+  }
+  return bytes;
 }
 
 void FlowEngine::close(TransferId id) {
@@ -107,7 +119,7 @@ bool FlowEngine::apply_rates() {
     if (!id.valid()) continue;
     Strand& strand = strands_[id];
     if (watcher_) watcher_(strand.uses, strand.lane, 0, solver_.rate(demand) - strand.rate);
-    strand.left = std::max(0.0, strand.left - strand.rate * (now - strand.settled).seconds());
+    strand.left = strand.left_at(now);
     strand.settled = now;
     strand.rate = solver_.rate(demand);
     ends_.set(id, now + from_seconds(strand.left / strand.rate));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <vector>
@@ -23,6 +24,8 @@ class FlowEngine final : public TransferEngine {
   void send(TransferId id) override;
   void close(TransferId id) override;
   double alone_s(TransferId id) const override { return transfers_[id].alone_s; }
+  /// The payload of its busiest sender since it was opened.
+  double sent(TransferId id) const;
 
   /// Traffic that is not played here, and takes its fair share up to `rate`.
   DemandId add_load(std::span<const Use> uses, std::size_t lane, double rate);
@@ -45,12 +48,15 @@ class FlowEngine final : public TransferEngine {
     Time settled;
     std::vector<Use> uses;
     std::vector<Hop> path;  ///< Empty unless it can block others.
+
+    double left_at(Time now) const { return std::max(0.0, left - rate * (now - settled).seconds()); }
   };
   using StrandId = Id<Strand>;
 
   struct OpenTransfer {
     std::vector<StrandId> strands;
     std::size_t under_way = 0;
+    double sends = 0;
     double cap = kUnlimited;
     double alone_s = 0;
     Duration latency;
