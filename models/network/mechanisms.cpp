@@ -42,7 +42,7 @@ void DcqcnConfig::declare(Parameters& p) {
   p.add("pmax", pmax, "the part of the packets that is marked just below kmax").between(0, 1);
   p.add("gain", gain, "weight of each period in the sender's estimate of congestion, alpha").between(0.0001, 1);
   p.add("alpha_period", alpha_period,
-        "alpha decays after each such time without a notification; by default 16 µs, and longer in proportion below "
+        "alpha decays after each such time without a notification; by default 55 µs, and longer in proportion below "
         "400 Gb/s")
       .between(Duration{100}, kSecond);
   p.add("cut_gap", cut_gap,
@@ -56,7 +56,7 @@ void DcqcnConfig::declare(Parameters& p) {
         "it also rises after each so many bytes; by default 256 kB, and more in proportion above 400 Gb/s")
       .between(Bytes{16'384}, kLargestBuffer);
   p.add("fast_recovery", fast_recovery, "rises that only go back towards the rate before the cut").between(0, 100);
-  p.add("additive", additive, "what the next rises add to the target; by default 1/1,000 of the NIC's rate")
+  p.add("additive", additive, "what the next rises add to the target; by default 1/500 of the NIC's rate")
       .at_least(Rate{1});
   p.add("hyper", hyper,
         "what rises add once time and bytes have both had their fast recovery; by default ten times as much")

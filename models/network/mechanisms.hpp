@@ -67,7 +67,7 @@ struct DcqcnConfig {
   std::optional<Duration> cut_gap;
   std::optional<Duration> rise_period;
   std::optional<Bytes> byte_counter;
-  int fast_recovery = 5;
+  int fast_recovery = 3;
   std::optional<Rate> additive;
   std::optional<Rate> hyper;
   std::optional<Rate> min_rate;

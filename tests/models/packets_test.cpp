@@ -115,13 +115,13 @@ TEST(Packets, PausesAndCreditsSpreadToAVictimUnlessSomethingStopsThem) {
   std::vector<Sending> flows = incast(0, 6, 16, 40e6);
   flows.push_back({6, 17, 20e6, "victim"});
   const auto victim = [&](const std::string& kind, std::vector<std::string> set) {
-    set.insert(set.end(), {"topology.link_rate=1600Gbps", "fabric.roce.buffer.size=16MB"});
+    set.insert(set.begin(), {"topology.link_rate=1600Gbps", "fabric.roce.buffer.size=16MB"});
     return play_packets(kind, {3, 8, 1}, flows, set).flow_s(6) * kLineRate / 20e6;
   };
   EXPECT_NEAR(victim("infiniband", {}), 6, 0.3);
   EXPECT_GT(victim("roce", {".ecn=false"}), 4);
   EXPECT_LT(victim("infiniband", {".congestion_control=true"}), 3);
-  EXPECT_LT(victim("roce", {}), 3);
+  EXPECT_LT(victim("roce", {".buffer.size=119MB"}), 1.2);
   EXPECT_LT(victim("endpoint", {}), 1.2);
   EXPECT_LT(victim("cell", {}), 1.2);
   const std::vector<std::string> own_lane{"fabric.classes.own={}", "tenants.victim.network.class=own",

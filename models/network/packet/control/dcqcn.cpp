@@ -30,11 +30,11 @@ DcqcnTuning::DcqcnTuning(const DcqcnConfig& settings, Rate rate) : config(settin
   const double usual_kmin = config.kmax ? config.kmax->value() / kKmaxOverKmin : 200e3 * std::max(1.0, speed);
   kmin = config.kmin ? config.kmin->value() : usual_kmin;
   kmax = config.kmax ? config.kmax->value() : kKmaxOverKmin * kmin;
-  alpha_period = time(config.alpha_period, 16);
+  alpha_period = time(config.alpha_period, 55);
   cut_gap = time(config.cut_gap, 8);
   rise_period = time(config.rise_period, 10);
   byte_counter = config.byte_counter ? config.byte_counter->count : std::llround(256e3 * std::max(1.0, speed));
-  additive = rate_or(config.additive, line / 1000);
+  additive = rate_or(config.additive, line / 500);
   hyper = rate_or(config.hyper, 10 * additive);
   least = std::min(line, rate_or(config.min_rate, line / 400));
 }
