@@ -88,6 +88,11 @@ void add_network_remarks(const Setup& setup, Remarks& remarks) {
   if (scenario.fabric.fidelity == "packet" && !scenario.fabric.plays_packets()) {
     add(remarks.notes, fmt::format("the {} fabric has no packets, and is played as flows.", scenario.fabric.kind));
   }
+  if (scenario.fabric.plays_packets() && scenario.has_jobs()) {
+    add(remarks.notes,
+        "a job's time alone is the flow engine's estimate, so what its own packets cost beyond that, such as latency, "
+        "counts as its neighbours' doing.");
+  }
   for (const auto& [name, tenant] : scenario.tenants) {
     const bool is_tenant = std::ranges::count(setup.tenants, name, &Named<TenantWorkload>::name) > 0;
     if (is_tenant || !setup.origins.has("tenants." + name + ".network")) continue;

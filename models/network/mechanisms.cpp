@@ -22,7 +22,7 @@ void RecoveryConfig::declare(Parameters& p) {
         "silence after which a sender probes for losses; by default ten round trips of the longest path, and at "
         "least 100 µs where queues are short or 1 ms where they are deep")
       .between(kMicrosecond, kSecond);
-  p.add("retries", retries, "probes that may be lost in a row before the run is given up").between(1, 1000);
+  p.add("retries", retries, "probes that may be lost in a row before a sender gives up").between(1, 1000);
 }
 
 void SharedBufferConfig::declare(Parameters& p) {

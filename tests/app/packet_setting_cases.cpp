@@ -42,7 +42,7 @@ std::vector<Group> packet_groups() {
        prefixed("fabric.roce.dcqcn.",
                 {"kmin=10KB", "kmax=9MB", "pmax=1", "gain=0.5", "alpha_period=1us", "cut_gap=50us", "rise_period=90us",
                  "byte_counter=20KB", "fast_recovery=0", "additive=9Gbps", "min_rate=90Gbps", "keep_target=false"})},
-      {on("roce", {"fabric.roce.dcqcn={fast_recovery: 0, byte_counter: 20KB}"}), {"fabric.roce.dcqcn.hyper=90Gbps"}},
+      {on("roce", {"fabric.roce.dcqcn={fast_recovery: 0, keep_target: false}"}), {"fabric.roce.dcqcn.hyper=90Gbps"}},
       {on("endpoint"), prefixed("fabric.endpoint.", {"window=20KB", "control=credit", "paths=2", "trimming=false",
                                                      "queue=99KB", "target_delay=1us"})},
       {on("cell"),

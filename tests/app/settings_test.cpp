@@ -214,11 +214,11 @@ TEST(Settings, EachOneMovesAResult) {
   collect_keys(scenario_schema(), untested);
   untested.erase("variants.NAME");  // Tested with compare.
   const auto results_or_refusal = [&](const std::vector<std::string>& set) -> std::string {
-    if (!set.back().ends_with("retries=1") && !set.back().starts_with("fabric.packets.limit")) return results(set);
-    try {  // These two act by stopping the run.
+    if (!set.back().starts_with("fabric.packets.limit")) return results(set);
+    try {  // It acts by refusing the run.
       return results(set);
     } catch (const std::runtime_error& error) {
-      EXPECT_THAT(error.what(), ::testing::ContainsRegex("gave up after 1 probe|limit is 9\\."));
+      EXPECT_THAT(error.what(), ::testing::HasSubstr("limit is 9."));
       return error.what();
     }
   };

@@ -64,8 +64,27 @@ TEST(PacketFaults, SendersOutlastALongOutage) {
 TEST(PacketFaults, ALinkThatLosesEverythingIsNamed) {
   for (const std::string& kind : kRealFabrics) {
     EXPECT_THAT(failure(kind, {2, 4, 2}, kAcross, {fault("at: 50us, nic: 4, kind: corrupt, loss: 1")}),
-                AllOf(HasSubstr("NIC 0 has had no answer from NIC 4"), HasSubstr("leaf 1 to NIC 4 lost the most")))
+                AllOf(HasSubstr("NIC 0 has got nothing through to NIC 4"), HasSubstr("leaf 1 to NIC 4 lost the most")))
         << kind;
+  }
+}
+
+TEST(PacketFaults, ASenderThatOnlyEverGoesBackGivesUpToo) {
+  EXPECT_THAT(failure("roce", {2, 4, 4}, {{0, 4, 50e6}},
+                      {fault("at: 0s, nic: 4, kind: flap, period: 10us"), ".recovery={retries: 2, convergence: 0s}"}),
+              HasSubstr("gave up"));
+  EXPECT_THAT(failure("roce", {2, 4, 2}, kAcross, {"faults.events=[{at: 9us, nic: 4}, {at: 40d, nic: 7, for: 1ms}]"}),
+              HasSubstr("leaf 1 to NIC 4 lost the most"));
+}
+
+TEST(PacketFaults, ARunWithADurationPlaysOnAndWarns) {
+  const auto run = [](const std::string& kind) {
+    return play_packets("roce", {2, 4, 2}, kAcross, {"duration=10s", fault("at: 9us, nic: 4, kind: " + kind)});
+  };
+  for (const auto& [kind, warning] : {std::pair{"down", "gave up"}, {"storm", "stopped for good"}}) {
+    const Played played = run(kind);
+    EXPECT_EQ(played.summary.flows->completed, 3);
+    EXPECT_THAT(played.outcome.network->warnings, ::testing::Contains(HasSubstr(warning)));
   }
 }
 

@@ -90,6 +90,20 @@ TEST(Packets, ClassesShareALinkByWeightHoweverManyFlowsTheyHave) {
   }
 }
 
+TEST(Packets, AReceiverGrantsCreditsByClassWeight) {
+  const Played played = play_packets(
+      "endpoint", {2, 4, 4}, {{4, 0, 1e9}, {5, 0, 1e9, "gold"}},
+      {".control=credit", "duration=2ms", "fabric.classes.gold.weight=4", "tenants.gold.network.class=gold"});
+  EXPECT_NEAR(delivered(played, "gold") / delivered(played, "a"), 4, 0.1);
+}
+
+TEST(Packets, TrimmedHeadersLeaveRoomForData) {
+  const Played played =
+      play_packets("endpoint", {16, 32, 32}, incast(1, 511, 0, 40'960), {"pools.main.node.nic_rate=25Gbps"});
+  // Ten headers of 84 bytes may go ahead of each packet.
+  EXPECT_LT(last_s(played), 1.1 * 5110 * (4222 + 840) / gbps(25).bytes_per_s);
+}
+
 TEST(Packets, ARateLimitHoldsOverAllFlowsOfANic) {
   for (const std::string& kind : kRealFabrics) {
     const Played played = play_packets(kind, {2, 4, 4}, {{0, 4, 1e9}, {0, 5, 1e9}, {0, 6, 1e9, "b"}},
@@ -121,7 +135,7 @@ TEST(Packets, PausesAndCreditsSpreadToAVictimUnlessSomethingStopsThem) {
   EXPECT_NEAR(victim("infiniband", {}), 6, 0.3);
   EXPECT_GT(victim("roce", {".ecn=false"}), 4);
   EXPECT_LT(victim("infiniband", {".congestion_control=true"}), 3);
-  EXPECT_LT(victim("roce", {".buffer.size=119MB"}), 1.2);
+  EXPECT_LT(victim("roce", {".buffer.size=119MB"}), 2) << "it is cut too, until the uplink has drained";
   EXPECT_LT(victim("endpoint", {}), 1.2);
   EXPECT_LT(victim("cell", {}), 1.2);
   const std::vector<std::string> own_lane{"fabric.classes.own={}", "tenants.victim.network.class=own",
@@ -256,6 +270,12 @@ TEST(Packets, ARunThatIsFarTooLongIsRefusedAtOnce) {
   EXPECT_THAT(refusal(leaf_spine(2, 2, 2) + jobs({"gpus: 4, runtime: 1h, comm: {share: 0.5}"}),
                       {"fabric={kind: roce, fidelity: packet}"}),
               AllOf(HasSubstr("8.8e+10 packets"), HasSubstr("zoom")));
+}
+
+TEST(Packets, MarkingThatEndsBeforeItBeginsIsRefused) {
+  EXPECT_THAT(refusal(leaf_spine(2, 2, 2) + jobs({"gpus: 1, runtime: 1ms"}),
+                      {"fabric={kind: roce, fidelity: packet, roce: {dcqcn: {kmin: 1MB, kmax: 1KB}}}"}),
+              HasSubstr("below kmin"));
 }
 
 TEST(Packets, FlowsMayStartLateAndFarApart) {

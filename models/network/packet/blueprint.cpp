@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include <fmt/core.h>
+
 #include "models/network/packet/control/dcqcn.hpp"
+#include "sim/error.hpp"
 #include "topologies/blocks.hpp"
 
 namespace tenantsim::packets {
@@ -21,6 +24,10 @@ Blueprint::Blueprint(const Topology& network, const FabricConfig& fabric, Traffi
       traffic(std::move(plan)),
       seed(run_seed),
       routes_(network) {
+  if (const DcqcnConfig& dcqcn = parts.dcqcn; dcqcn.kmin && dcqcn.kmax && *dcqcn.kmin > *dcqcn.kmax) {
+    throw SettingError(fmt::format("fabric.{}.dcqcn.kmax", fabric.kind),
+                       "it is below kmin. Raise it, or leave it out.");
+  }
   for (const TrafficLane& lane : traffic.lanes) {
     const Framing framing = lane.tcp ? tcp.framing() : parts.framing;
     lanes.push_back({framing, lane.weight, lane.tcp, !lane.tcp && parts.backpressure != Backpressure::kNone,

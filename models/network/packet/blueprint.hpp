@@ -46,7 +46,7 @@ class Blueprint {
 
   Index uplink(Index nic) const { return static_cast<Index>(upward(topology[EndpointId(nic)].link).value()); }
   Index downlink(Index nic) const { return uplink(nic) + 1; }
-  /// Acknowledgements and the like go ahead of all data, in a lane that nothing stops.
+  /// Acknowledgements and the like go ahead of data, in a lane that nothing stops.
   std::uint8_t control_lane() const { return static_cast<std::uint8_t>(lanes.size()); }
   /// With no link down. Throws RunError if there is none.
   Path path(Index from, Index to);

@@ -58,6 +58,7 @@ struct alignas(64) SendingEnd {
   bool has_slot = false;       ///< In its tenant's rate limit.
   bool timer_set = false;
   bool probing = false;
+  bool abandoned = false;
   std::uint8_t path = 0;
   std::uint8_t good_path = 0;  ///< The last that worked, which every other probe takes.
 };
@@ -82,17 +83,19 @@ struct Connection : BothEnds, SendingEnd, ReceivingEnd {
   std::uint32_t holds = 0;    ///< Events and lists that name it.
   std::uint32_t wasted = 0;   ///< Credits that went on packets which were lost, or on probes.
   int timeouts = 0;           ///< In a row.
-  int lost_probes = 0;
+  int failures = 0;           ///< Since it last advanced: probes lost, and times that it went back.
   Picos round_trip = 0;
   Picos deadline = 0;
-  Picos heard_at = 0;
+  Picos advanced_at = 0;  ///< When it last learnt that something new had arrived.
   Picos next_notice = 0;
   std::variant<NoControl, Becn, Dcqcn, Nscc, Dctcp> control;
 
   std::uint32_t in_flight() const { return selective ? sent.end() - answered - lost : next - answered; }
   bool has_data() const { return next < released || !to_resend.empty(); }
   bool has_credit() const { return !pulled || sent.end() < allowed; }
-  bool can_send() const { return !closed && (probing || (has_data() && in_flight() < pace.window && has_credit())); }
+  bool can_send() const {
+    return !closed && !abandoned && (probing || (has_data() && in_flight() < pace.window && has_credit()));
+  }
   int payload(std::uint32_t sequence) const { return sequence + 1 == end ? last_payload : mtu; }
 };
 

@@ -74,7 +74,7 @@ bool FaultClock::may_improve(Time now, Duration silence) const {
   return std::ranges::any_of(faults_, [&](const LinkFault& fault) {
     const bool flapping = fault.kind == Kind::kFlap && silence < fault.period * 2 + converged_;
     const Time last = fault.until < kNever ? fault.until : fault.from;
-    return flapping || now < last + converged_;
+    return fault.from <= now && (flapping || now < last + converged_);
   });
 }
 

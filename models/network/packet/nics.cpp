@@ -28,6 +28,7 @@ Nics::Nics(const Blueprint& blueprint, Wheel& wheel, Ports& ports, Hooks hooks)
       hooks_(std::move(hooks)),
       turns_(blueprint.topology.endpoints().size() * blueprint.lanes.size()),
       pullers_(blueprint.topology.endpoints().size()),
+      pull_turns_(turns_.size()),
       tallies_(blueprint.traffic.tenants.size()) {}
 
 Index Nics::open(const Request& request) {

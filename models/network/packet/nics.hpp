@@ -6,29 +6,25 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "models/network/packet/blueprint.hpp"
 #include "models/network/packet/connection.hpp"
 #include "models/network/packet/ports.hpp"
-#include "sim/error.hpp"
 #include "sim/histogram.hpp"
 
 namespace tenantsim::packets {
-
-/// A sender has run out of retries.
-class GaveUp : public RunError {
- public:
-  using RunError::RunError;
-};
 
 class Nics {
  public:
   struct Hooks {
     std::function<void(Index connection)> on_milestone;
-    /// All that the connection sent for this long was lost. Says whether to count that against it.
+    /// A connection has got nowhere for this long. Says whether to count that against it.
     std::function<bool(Picos silence)> is_hopeless;
+    /// A sender has run out of retries, and sends no more.
+    std::function<void(const std::string& message)> on_give_up;
   };
   struct Request {
     Index source = 0;
@@ -95,9 +91,14 @@ class Nics {
     double picos_a_byte = 0;
   };
   struct Puller {
-    Ring<Index> turns;
     Picos next = 0;
+    double virtual_time = 0;
+    unsigned asking = 0;  ///< A bit for each lane.
     bool will_look = false;
+  };
+  struct PullTurns {
+    Ring<Index> connections;
+    double tag = 0;
   };
   struct Tally {
     TenantPackets packets;
@@ -107,6 +108,7 @@ class Nics {
   Index shaper_for(const Request& request);
   void choose_control(Connection& connection);
   Ring<Index>& turns(Index nic, std::uint8_t lane) { return turns_[nic * blueprint_.lanes.size() + lane]; }
+  PullTurns& pull_turns(Index nic, std::uint8_t lane) { return pull_turns_[nic * blueprint_.lanes.size() + lane]; }
   void wake(Index id);
   void join_turns(Index id);
   Picos earliest_send(Connection& connection);
@@ -119,6 +121,8 @@ class Nics {
   std::uint8_t pick_path(Connection& connection) const;
   void penalise(Connection& connection, std::uint8_t path, int turns) const;
   void set_timer(Index id);
+  void abandon(Connection& connection, Picos silence) const;
+  void hear(Connection& connection, bool progress) const;
   void on_ack(Index id, const Packet& ack);
   void on_nack(Index id, const Packet& nack);
   void find_losses(Index id, Picos latest_arrived);
@@ -137,8 +141,9 @@ class Nics {
   Hooks hooks_;
   std::vector<Connection> connections_;
   std::vector<Index> free_;
-  std::vector<Ring<Index>> turns_;  ///< By NIC and lane.
-  std::vector<Puller> pullers_;     ///< By NIC.
+  std::vector<Ring<Index>> turns_;     ///< By NIC and lane.
+  std::vector<Puller> pullers_;        ///< By NIC.
+  std::vector<PullTurns> pull_turns_;  ///< By NIC and lane.
   std::vector<Shaper> shapers_;
   std::map<std::pair<Index, std::size_t>, Index> shaper_of_;
   std::map<double, DcqcnTuning> dcqcn_;  ///< By the rate of a NIC.

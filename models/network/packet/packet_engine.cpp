@@ -50,7 +50,7 @@ PacketEngine::PacketEngine(EventQueue& events, const Topology& topology, const F
       links_(links),
       horizon_(options.horizon),
       blueprint_(std::make_unique<packets::Blueprint>(topology, fabric, std::move(options.traffic), options.seed)),
-      network_(std::make_unique<packets::PacketNetwork>(*blueprint_, std::move(options.faults),
+      network_(std::make_unique<packets::PacketNetwork>(*blueprint_, std::move(options.faults), horizon_ < kNever,
                                                         [this](Index connection) { on_milestone(connection); })),
       play_(events, Stage::kShare, [this] { play(); }) {}
 

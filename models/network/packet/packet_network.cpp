@@ -31,7 +31,7 @@ struct PacketNetwork::Batch {
   }
 };
 
-PacketNetwork::PacketNetwork(const Blueprint& blueprint, std::vector<LinkFault> faults,
+PacketNetwork::PacketNetwork(const Blueprint& blueprint, std::vector<LinkFault> faults, bool has_end,
                              std::function<void(Index)> on_milestone)
     : blueprint_(blueprint),
       buffers_(blueprint, wheel_),
@@ -40,10 +40,12 @@ PacketNetwork::PacketNetwork(const Blueprint& blueprint, std::vector<LinkFault> 
       cells_(blueprint, wheel_, buffers_, ports_, forwarding_),
       nics_(blueprint, wheel_, ports_,
             {std::move(on_milestone),
-             [this](Picos silence) { return !faults_.may_improve(now(), {silence / kPicosPerNs}); }}),
+             [this](Picos silence) { return !faults_.may_improve(now(), {silence / kPicosPerNs}); },
+             [this](const std::string& message) { on_give_up(message); }}),
       faults_(blueprint, std::move(faults)),
       series_(blueprint.wires.size(), blueprint.config.sample_every),
-      outgrows_cache_(blueprint.wires.size() > kPortsInCache) {}
+      outgrows_cache_(blueprint.wires.size() > kPortsInCache),
+      has_end_(has_end) {}
 
 void PacketNetwork::advance(Time time) {
   if (!origin_) origin_ = sampled_until_ = time;
@@ -61,15 +63,17 @@ Time PacketNetwork::next(bool busy) const {
 }
 
 void PacketNetwork::play(const Time& limit, const bool& busy) {
-  try {
-    for (Time time; (time = next(busy)) < limit;) {
-      advance(time);
-      wheel_.play([this](std::span<Event> events) { handle(events); });
-    }
-  } catch (const GaveUp& error) {
-    sample(now());
-    throw RunError(fmt::format("{} {}", error.what(), where_lost()));
+  for (Time time; (time = next(busy)) < limit;) {
+    advance(time);
+    wheel_.play([this](std::span<Event> events) { handle(events); });
   }
+}
+
+void PacketNetwork::on_give_up(const std::string& message) {
+  if (gave_up_) return;
+  sample(now());
+  gave_up_ = message + ' ' + where_lost();
+  if (!has_end_) throw RunError(*gave_up_);
 }
 
 inline void PacketNetwork::at_switch(Index from, Packet& packet) {
@@ -164,7 +168,7 @@ void PacketNetwork::do_chores() {
   sample_steps_before(time);
   if (time >= faults_.next_change()) faults_.apply(time, ports_, forwarding_);
   if (time >= next_search_) {
-    if (const std::optional<std::string> found = standstill()) {
+    if (const std::optional<std::string> found = has_end_ ? std::nullopt : standstill()) {
       throw RunError(fmt::format("at {}, {}", readable_seconds(time.seconds()), *found));
     }
     const bool moving = std::exchange(hops_at_search_, ports_.packet_hops()) != ports_.packet_hops();
@@ -203,9 +207,10 @@ std::string PacketNetwork::where_lost() const {
   const std::vector<LinkCounts>& links = series_.totals();
   const auto lost = [](const LinkCounts& link) { return link.drops - link.trims; };
   const auto worst = std::ranges::max_element(links, {}, lost);
-  if (lost(*worst) == 0) return "Its answers were lost. Give the fault a `for`, or raise recovery.retries.";
-  return fmt::format("The link from {} lost the most: {}. Give the fault a `for`, or raise recovery.retries.",
-                     blueprint_.name(static_cast<Index>(worst - links.begin())), counted(lost(*worst), "packet"));
+  const std::string_view fix = faults_.faults().empty() ? "Give the switches more buffer" : "Give the fault a `for`";
+  if (lost(*worst) == 0) return fmt::format("Its answers were lost. {}, or raise recovery.retries.", fix);
+  return fmt::format("The link from {} lost the most: {}. {}, or raise recovery.retries.",
+                     blueprint_.name(static_cast<Index>(worst - links.begin())), counted(lost(*worst), "packet"), fix);
 }
 
 std::vector<std::string> PacketNetwork::storm_warnings(const NetworkReport& report) const {
@@ -241,6 +246,7 @@ NetworkReport PacketNetwork::report(Time until) {
   for (const Blueprint::Wire& wire : blueprint_.wires) report.rates.push_back(wire.rate);
   report.warnings = storm_warnings(report);
   for (std::string& warning : buffers_.warnings()) report.warnings.push_back(std::move(warning));
+  if (gave_up_) report.warnings.push_back(*gave_up_);
   if (std::optional<std::string> found = standstill()) report.warnings.push_back("at the end, " + *found);
   return report;
 }

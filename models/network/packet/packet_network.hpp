@@ -16,7 +16,9 @@ namespace tenantsim::packets {
 
 class PacketNetwork {
  public:
-  PacketNetwork(const Blueprint& blueprint, std::vector<LinkFault> faults, std::function<void(Index)> on_milestone);
+  /// In a run that `has_end`, traffic that can never arrive is a warning. In any other it is a RunError.
+  PacketNetwork(const Blueprint& blueprint, std::vector<LinkFault> faults, bool has_end,
+                std::function<void(Index)> on_milestone);
 
   Nics& nics() { return nics_; }
   const Nics& nics() const { return nics_; }
@@ -27,7 +29,7 @@ class PacketNetwork {
   void advance(Time time);
   /// When something is next due. Faults and the search for deadlocks count only while it is `busy`.
   Time next(bool busy) const;
-  /// Plays what is due before `limit`, which its hooks may lower. Throws RunError at a standstill.
+  /// Plays what is due before `limit`, which its hooks may lower.
   void play(const Time& limit, const bool& busy);
 
   NetworkReport report(Time until);
@@ -39,6 +41,7 @@ class PacketNetwork {
   void prefetch(const Batch& batch) const;
   void handle(const Event& event);
   void at_switch(Index from, Packet& packet);
+  void on_give_up(const std::string& message);
   void do_chores();
   void sample_steps_before(Time time);
   /// Says whether any link had anything to count.
@@ -57,6 +60,8 @@ class PacketNetwork {
   FaultClock faults_;
   LinkSeries series_;
   bool outgrows_cache_;
+  bool has_end_;
+  std::optional<std::string> gave_up_;  ///< The first sender that did.
   std::optional<Time> origin_;
   Time sampled_until_;
   Time next_search_;

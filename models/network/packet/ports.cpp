@@ -7,6 +7,12 @@
 #include "models/network/packet/nics.hpp"
 
 namespace tenantsim::packets {
+namespace {
+
+/// Or the trimmed headers of a large incast would leave no room for data.
+constexpr std::uint8_t kMostControlInARow = 10;
+
+}  // namespace
 
 Ports::Ports(const Blueprint& blueprint, Wheel& wheel, Buffers& buffers, Nics& nics, CellFabric& cells)
     : blueprint_(blueprint),
@@ -102,11 +108,13 @@ void Ports::on_free(Index port) {
 }
 
 [[gnu::always_inline]] inline void Ports::serve(Index port) {
-  const Port& out = ports_[port];
+  Port& out = ports_[port];
   for (unsigned eligible = 0; (eligible = out.waiting & ~out.stopped) != 0;) {
-    const std::uint8_t lane = (eligible >> control_ & 1U) != 0
-                                  ? control_
-                                  : lane_due(eligible, [&](std::uint8_t each) { return details_of(port, each).tag; });
+    const unsigned data = eligible & ~(1U << control_);
+    const bool control = data == 0 || (data != eligible && out.control_run < kMostControlInARow);
+    out.control_run = control && data != 0 ? out.control_run + 1 : 0;
+    const std::uint8_t lane =
+        control ? control_ : lane_due(data, [&](std::uint8_t each) { return details_of(port, each).tag; });
     if (serve_lane(port, lane)) return;
   }
 }

@@ -117,7 +117,8 @@ class Ports {
     std::uint16_t waiting = 0;
     std::uint16_t stopped = 0;
     Event::Kind arrival = Event::Kind::kAtSwitch;
-    bool will_look = false;  ///< A kPortFree is on its way.
+    std::uint8_t control_run = 0;  ///< Control packets in a row that went ahead of waiting data.
+    bool will_look = false;        ///< A kPortFree is on its way.
     bool loses = false;
     bool spends_credits = false;
   };

@@ -99,22 +99,28 @@ void Nics::want_pulls(Index id) {
   connection.in_pull_turns = true;
   ++connection.holds;
   Puller& puller = pullers_[connection.destination];
-  puller.turns.push(id);
+  pull_turns(connection.destination, connection.lane).connections.push(id);
+  puller.asking |= 1U << connection.lane;
   if (!std::exchange(puller.will_look, true)) {
     wheel_.add(std::max(puller.next, wheel_.now()), Event::Kind::kPullDue, connection.destination);
   }
 }
 
-/// A receiver hands out credits at the rate of its link, to its senders in turn.
+/// A receiver hands out credits at the rate of its link, by class weight and then to its senders in turn.
 void Nics::on_pull_due(Index nic) {
   Puller& puller = pullers_[nic];
-  const Index id = puller.turns.pop();
+  const std::uint8_t lane = lane_due(puller.asking, [&](std::uint8_t each) { return pull_turns(nic, each).tag; });
+  PullTurns& turn = pull_turns(nic, lane);
+  const Index id = turn.connections.pop();
+  if (turn.connections.empty()) puller.asking &= ~(1U << lane);
   Connection& connection = connections_[id];
   connection.in_pull_turns = false;
   const std::uint32_t owed = connection.released + connection.wasted;
   if (!connection.closed && connection.granted < owed) {
     const std::uint32_t packets = std::min(kPacketsAPull, owed - connection.granted);
     connection.granted += packets;
+    puller.virtual_time = std::max(puller.virtual_time, turn.tag);
+    turn.tag = puller.virtual_time + packets / blueprint_.lanes[lane].weight;
     const Rate rate = blueprint_.wires[blueprint_.downlink(nic)].rate;
     puller.next = wheel_.now() + time_for(packets * blueprint_.lanes[connection.lane].largest, picos_per_byte(rate));
     answer(Packet{.route = connection.route + connection.granted, .connection = id}, Packet::Kind::kPull, 0,
@@ -122,7 +128,7 @@ void Nics::on_pull_due(Index nic) {
     want_pulls(id);
   }
   let_go(id);
-  puller.will_look = !puller.turns.empty();
+  puller.will_look = puller.asking != 0;
   if (puller.will_look) wheel_.add(std::max(puller.next, wheel_.now()), Event::Kind::kPullDue, nic);
 }
 

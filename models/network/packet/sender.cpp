@@ -22,6 +22,7 @@ constexpr int kLossPenalty = 255;
 
 /// The packets that a paced sender may catch up by, after waiting for its link.
 constexpr int kCatchUp = 4;
+constexpr int kDoublings = 3;  ///< Of the timeout.
 
 }  // namespace
 
@@ -33,7 +34,7 @@ Packet Nics::emit(Index id) {
                                with_commas(blueprint_.config.limit)));
   }
   if (connection.in_flight() == 0 && !connection.probing) {
-    connection.heard_at = now;
+    if (connection.failures == 0) connection.advanced_at = now;
     connection.deadline = now + blueprint_.timeout;
   }
   if (connection.probing) {  // It brings its own credit.
@@ -113,23 +114,21 @@ void Nics::on_timeout(Index id) {
   const Picos now = wheel_.now();
   connection.timer_set = false;
   const bool starved = connection.has_data() && !connection.has_credit();  // The credit may have been lost.
-  if (connection.closed || (connection.in_flight() == 0 && !starved)) {
+  if (connection.closed || connection.abandoned || (connection.in_flight() == 0 && !starved)) {
     let_go(id);
     return;
   }
   if (now >= connection.deadline) {
-    const Picos silence = now - connection.heard_at;
+    const Picos silence = now - connection.advanced_at;
     const bool all_lost = connection.travelling == 0 && !connection.probing;
-    if (all_lost && hooks_.is_hopeless(silence) && ++connection.lost_probes > blueprint_.parts.recovery.retries) {
-      throw GaveUp(fmt::format("NIC {} has had no answer from NIC {} for {}, and gave up after {}.", connection.source,
-                               connection.destination, readable_seconds(static_cast<double>(silence) * 1e-12),
-                               counted(blueprint_.parts.recovery.retries, "probe")));
+    if (all_lost && hooks_.is_hopeless(silence) && ++connection.failures > blueprint_.parts.recovery.retries) {
+      abandon(connection, silence);
     }
     ++timeouts_;
     connection.probing = true;
     connection.lost += connection.selective ? 0 : 1;  // A new round, in which the receiver may ask again.
     // The waits double a few times, and then grow with the silence. They are uneven so as not to beat with a flap.
-    const Picos wait = std::max(blueprint_.timeout << std::min(++connection.timeouts, 3), silence / 8);
+    const Picos wait = std::max(blueprint_.timeout << std::min(++connection.timeouts, kDoublings), silence / 8);
     const auto uneven = static_cast<Picos>(pick(mix(connection.route, static_cast<std::uint64_t>(now)), 256));
     connection.deadline = now + wait - wait / 1024 * uneven;
     wake(id);
@@ -138,15 +137,29 @@ void Nics::on_timeout(Index id) {
   --connection.holds;
 }
 
+void Nics::abandon(Connection& connection, Picos silence) const {
+  if (std::exchange(connection.abandoned, true)) return;
+  hooks_.on_give_up(fmt::format("NIC {} has got nothing through to NIC {} for {}, and gave up after {}.",
+                                connection.source, connection.destination,
+                                readable_seconds(static_cast<double>(silence) * 1e-12),
+                                counted(connection.failures - 1, "retry", "retries")));
+}
+
+void Nics::hear(Connection& connection, bool progress) const {
+  connection.deadline = wheel_.now() + blueprint_.timeout;
+  connection.timeouts = 0;
+  if (!progress) return;
+  connection.advanced_at = wheel_.now();
+  connection.failures = 0;
+}
+
 void Nics::on_ack(Index id, const Packet& ack) {
   Connection& connection = connections_[id];
   const Picos now = wheel_.now();
-  connection.heard_at = now;
-  connection.deadline = now + blueprint_.timeout;
-  connection.timeouts = connection.lost_probes = 0;
   const std::uint32_t count = connection.selective ? ack.serial : ack.sequence;
   const std::uint32_t fresh = count - std::min(count, connection.answered);
   connection.answered += fresh;
+  hear(connection, fresh > 0);
   if (connection.selective) {
     if (connection.pulled) connection.allowed = std::max(connection.allowed, ack.sequence);
     connection.good_path = static_cast<std::uint8_t>(ack.route - connection.route);
@@ -164,9 +177,7 @@ void Nics::on_ack(Index id, const Packet& ack) {
 
 void Nics::on_nack(Index id, const Packet& nack) {
   Connection& connection = connections_[id];
-  connection.heard_at = wheel_.now();
-  connection.deadline = wheel_.now() + blueprint_.timeout;
-  connection.timeouts = connection.lost_probes = 0;
+  hear(connection, connection.selective || nack.sequence > connection.answered);
   if (connection.selective) {
     if (connection.sent.holds(nack.serial) && !connection.sent[nack.serial].settled) {
       give_up(connection, connection.sent[nack.serial], kTrimPenalty);
@@ -174,6 +185,13 @@ void Nics::on_nack(Index id, const Packet& nack) {
   } else if (nack.sequence >= connection.answered) {
     connection.next = connection.answered = nack.sequence;
     ++connection.lost;
+    // Going back in vain is common under congestion, so it must also last as long as lost probes would.
+    const int retries = blueprint_.parts.recovery.retries;
+    const Picos stuck = wheel_.now() - connection.advanced_at;
+    if (++connection.failures > retries && stuck > retries * (blueprint_.timeout << kDoublings) &&
+        hooks_.is_hopeless(stuck)) {
+      abandon(connection, stuck);
+    }
   }
   wake(id);
 }
