@@ -13,6 +13,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from contextlib import chdir
 from pathlib import Path
 from statistics import mean
 from typing import Any, NamedTuple
@@ -136,7 +137,8 @@ def htsim(folder: Path, scratch: Path, flows: Path, shape: Shape, spray: bool, s
         own = "htsim_roce -tiers 2 -hop_latency 1 -mtu 4096 -paths 1 -q 5000 -pfc_thresholds 40 50"
     program, *options = own.split()
     options += f"-nodes {nodes} -linkspeed 400000 -strat ecmp_host -seed {seed} -end {end_us}".split()
-    run = timed(folder / program, *options, "-tm", scratch / "flows.cm", "-o", scratch / "log.dat")
+    with chdir(scratch):  # It writes its logs where it runs.
+        run = timed(folder / program, *options, "-tm", "flows.cm")
     ends = [float(end) for end in re.findall(r"finished at (\S+)", run.out)]
     if len(ends) != len(rows):
         raise subprocess.SubprocessError(f"{program} ended {len(ends)} of {len(rows)} flows")

@@ -83,7 +83,8 @@ struct Connection : BothEnds, SendingEnd, ReceivingEnd {
   std::uint32_t holds = 0;    ///< Events and lists that name it.
   std::uint32_t wasted = 0;   ///< Credits that went on packets which were lost, or on probes.
   int timeouts = 0;           ///< In a row.
-  int failures = 0;           ///< Since it last advanced: probes lost, and times that it went back.
+  int lost_probes = 0;        ///< Since it last heard anything.
+  int vain_rounds = 0;        ///< Times that it went back since it last advanced.
   Picos round_trip = 0;
   Picos deadline = 0;
   Picos advanced_at = 0;  ///< When it last learnt that something new had arrived.

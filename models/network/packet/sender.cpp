@@ -34,7 +34,7 @@ Packet Nics::emit(Index id) {
                                with_commas(blueprint_.config.limit)));
   }
   if (connection.in_flight() == 0 && !connection.probing) {
-    if (connection.failures == 0) connection.advanced_at = now;
+    if (connection.vain_rounds == 0) connection.advanced_at = now;
     connection.deadline = now + blueprint_.timeout;
   }
   if (connection.probing) {  // It brings its own credit.
@@ -121,7 +121,7 @@ void Nics::on_timeout(Index id) {
   if (now >= connection.deadline) {
     const Picos silence = now - connection.advanced_at;
     const bool all_lost = connection.travelling == 0 && !connection.probing;
-    if (all_lost && hooks_.is_hopeless(silence) && ++connection.failures > blueprint_.parts.recovery.retries) {
+    if (all_lost && hooks_.is_hopeless(silence) && ++connection.lost_probes > blueprint_.parts.recovery.retries) {
       abandon(connection, silence);
     }
     ++timeouts_;
@@ -139,18 +139,18 @@ void Nics::on_timeout(Index id) {
 
 void Nics::abandon(Connection& connection, Picos silence) const {
   if (std::exchange(connection.abandoned, true)) return;
-  hooks_.on_give_up(fmt::format("NIC {} has got nothing through to NIC {} for {}, and gave up after {}.",
-                                connection.source, connection.destination,
-                                readable_seconds(static_cast<double>(silence) * 1e-12),
-                                counted(connection.failures - 1, "retry", "retries")));
+  hooks_.on_give_up(
+      fmt::format("NIC {} has got nothing through to NIC {} for {}, and gave up after {}.", connection.source,
+                  connection.destination, readable_seconds(static_cast<double>(silence) * 1e-12),
+                  counted(std::max(connection.lost_probes, connection.vain_rounds) - 1, "retry", "retries")));
 }
 
 void Nics::hear(Connection& connection, bool progress) const {
   connection.deadline = wheel_.now() + blueprint_.timeout;
-  connection.timeouts = 0;
+  connection.timeouts = connection.lost_probes = 0;
   if (!progress) return;
   connection.advanced_at = wheel_.now();
-  connection.failures = 0;
+  connection.vain_rounds = 0;
 }
 
 void Nics::on_ack(Index id, const Packet& ack) {
@@ -188,7 +188,7 @@ void Nics::on_nack(Index id, const Packet& nack) {
     // Going back in vain is common under congestion, so it must also last as long as lost probes would.
     const int retries = blueprint_.parts.recovery.retries;
     const Picos stuck = wheel_.now() - connection.advanced_at;
-    if (++connection.failures > retries && stuck > retries * (blueprint_.timeout << kDoublings) &&
+    if (++connection.vain_rounds > retries && stuck > retries * (blueprint_.timeout << kDoublings) &&
         hooks_.is_hopeless(stuck)) {
       abandon(connection, stuck);
     }
