@@ -15,7 +15,7 @@ import sys
 import tempfile
 from contextlib import chdir
 from pathlib import Path
-from statistics import mean
+from statistics import mean, median
 from typing import Any, NamedTuple
 
 from speed import timed
@@ -115,8 +115,9 @@ def dcqcn_paper(binary: Path, scratch: Path) -> None:
         gbps(binary, "incast.yaml", "--set", f"workload.patterns.0.senders={senders}", "--out", scratch / "out")
         rows = csv.DictReader(timed(binary, "export", scratch / "out", "link_samples").out.splitlines())
         late = [row for row in rows if row["link"] == "1" and float(row["start_s"]) >= 0.1]
-        rate, queue = 40 * mean(float(r["use"]) for r in late), max(int(r["peak_queue_bytes"]) for r in late)
-        print(f"incast of {senders}, from 100 ms on: {rate:.1f} Gb/s on the wire, queue at most {queue / 1e3:.0f} kB")
+        rate, peaks = 40 * mean(float(r["use"]) for r in late), [int(r["peak_queue_bytes"]) / 1e3 for r in late]
+        print(f"incast of {senders}, from 100 ms on: {rate:.1f} Gb/s on the wire, ", end="")
+        print(f"queue {median(peaks):.0f} kB as the median of the steps' peaks, at most {max(peaks):.0f}")
 
 
 def htsim(folder: Path, scratch: Path, flows: Path, shape: Shape, spray: bool, seed: int, end_us: int) -> Measured:

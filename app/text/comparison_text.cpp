@@ -20,7 +20,7 @@ constexpr std::size_t kTenantsShown = 6;
 constexpr std::size_t kVariantsAcross = 4;
 constexpr double kRounding = 1e-12;
 
-enum class Style : std::uint8_t { kTime, kPercent, kFactor, kCount };
+enum class Style : std::uint8_t { kTime, kPercent, kFactor, kCount, kRate };
 
 struct Line {
   std::string label;  ///< Empty for a gap.
@@ -39,6 +39,7 @@ std::string value_text(const Estimate& value, Style style) {
   DisplayUnit shown = display_unit(value.mean);
   if (style == Style::kPercent) shown = {"%", 0.01, 1};
   if (style == Style::kFactor) shown = {"×", 1, 3};
+  if (style == Style::kRate) shown = {"Gb/s", 1, 1};
   const auto number = [&](double x) { return fmt::format("{:.{}f}", x / shown.size, shown.decimals); };
   return fmt::format("{}{} {}", number(value.mean), value.margin ? " ± " + number(*value.margin) : "", shown.name);
 }
@@ -65,6 +66,10 @@ std::vector<Line> flow_lines(const Summary& first) {
   if (first.tenant_flows.size() < 2) return lines;
   for (const auto& [name, flows] :
        std::span(first.tenant_flows).first(std::min(first.tenant_flows.size(), kTenantsShown))) {
+    if (first.network && flows.completed == 0) {  // Its flows outlast the run, so their times say nothing.
+      lines.push_back({name + ": throughput", "network.tenants." + name + ".throughput_gbps", Style::kRate});
+      continue;
+    }
     lines.push_back({name + ": mean flow time", "flows.tenants." + name + ".time_s.mean"});
     lines.push_back({name + ": p99 flow time", "flows.tenants." + name + ".time_s.p99"});
   }

@@ -50,7 +50,7 @@ class Ports {
 
   /// Sends or queues a packet. `from` is the port that brought it, if it is data that needs room in a buffer.
   void send(Index port, const Packet& packet, Index from = kNoIndex) {
-    Port& out = ports_[port];
+    const Port& out = ports_[port];
     if (out.free_at > wheel_.now() || out.waiting != 0 || (out.stopped >> packet.lane & 1U) != 0) {
       enqueue(port, packet, from);
       return;
