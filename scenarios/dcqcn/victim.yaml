@@ -4,6 +4,7 @@
 # join the flood. DCQCN slows the flood at its sources.
 #
 #   tenantsim compare scenarios/dcqcn/victim.yaml --seeds 8
+seed: 2                                 # its hashes put the victim on an uplink with the flood; some seeds spare it
 duration: 200ms
 pools:
   main: {nodes: 32, node: {gpus: 1, nics: 1, nic_rate: 40Gbps}}
