@@ -107,6 +107,7 @@ TEST(PacketFaults, AStormIsReportedAndStopsTheRunIfItNeverEnds) {
 /// Leaves 0 and 1 have no spine in common, so their traffic bounces off leaves 2 and 3, which talk to each other.
 TEST(PacketFaults, ADeadlockIsReportedWithItsCycle) {
   std::vector<Sending> flows;
+  flows.reserve(16);
   for (int nic = 0; nic < 16; ++nic) flows.push_back({nic, nic / 4 % 2 == 0 ? nic + 4 : nic - 4, 1e8, "a", 1e-3});
   const std::vector<std::string> set{"faults.events=[{at: 0s, leaf: 0, spine: 1}, {at: 0s, leaf: 1, spine: 0}]",
                                      "fabric.roce={ecn: false, buffer: {size: 2MB}}", ".recovery.convergence=0s"};
