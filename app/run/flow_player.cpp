@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "app/run/window.hpp"
+
 namespace tenantsim {
 
 FlowPlayer::FlowPlayer(EventQueue& events, ProgramRunner& runner, std::span<const ListedFlow> flows,
@@ -22,14 +24,12 @@ FlowPlayer::FlowPlayer(EventQueue& events, ProgramRunner& runner, std::span<cons
 
 void FlowPlayer::start_due() {
   Program program{.phases = {Phase{}}};
-  Transfer& transfer = program.phases.front().transfer.emplace();
   for (; started_ < order_.size() && flows_[order_[started_]].start <= events_.now(); ++started_) {
     const std::size_t index = order_[started_];
     const ListedFlow& flow = flows_[index];
-    program.key = transfer.key = flow_key(index);
-    transfer.flows = {{flow.source, flow.destination, flow.size.value()}};
-    transfer.sender_bytes = flow.size.value();
-    transfer.tenant = tenants_.at(std::string(flow.owner()));
+    program.key = flow_key(index);
+    program.phases.front().transfer = single_flow({flow.source, flow.destination, flow.size.value()}, program.key,
+                                                  tenants_.at(std::string(flow.owner())));
     runs_[index] = runner_.start(program, [this, index] {
       runner_.stop(runs_[index]);
       ends_[index] = events_.now();

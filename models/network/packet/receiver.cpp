@@ -79,18 +79,17 @@ void Nics::answer(const Packet& packet, Packet::Kind kind, std::uint32_t sequenc
   Connection& connection = connections_[packet.connection];
   const Framing& framing = blueprint_.lanes[connection.lane].framing;
   ++connection.travelling;
-  ports_.send(
-      blueprint_.uplink(connection.destination),
-      Packet{.route = connection.sprays ? packet.route : connection.route,
-             .connection = packet.connection,
-             .to = connection.source,
-             .sequence = sequence,
-             .serial = serial,
-             .stamp = packet.stamp,
-             .bytes = static_cast<std::uint16_t>(std::max(framing.overhead + framing.ack_extra, framing.shortest)),
-             .lane = blueprint_.control_lane(),
-             .kind = kind,
-             .marked = packet.marked});
+  ports_.send(blueprint_.uplink(connection.destination),
+              Packet{.route = connection.sprays ? packet.route : connection.route,
+                     .connection = packet.connection,
+                     .to = connection.source,
+                     .sequence = sequence,
+                     .serial = serial,
+                     .stamp = packet.stamp,
+                     .bytes = static_cast<std::uint16_t>(framing.wire(framing.ack_extra)),
+                     .lane = blueprint_.control_lane(),
+                     .kind = kind,
+                     .marked = packet.marked});
 }
 
 void Nics::want_pulls(Index id) {

@@ -46,15 +46,14 @@ Packet Nics::emit(Index id) {
   const bool again = sequence < connection.furthest;
   connection.furthest = std::max(connection.furthest, sequence + 1);
   const Framing& framing = blueprint_.lanes[connection.lane].framing;
-  Packet packet{
-      .route = connection.route,
-      .connection = id,
-      .to = connection.destination,
-      .sequence = sequence,
-      .serial = connection.selective ? connection.sent.end() : connection.lost,
-      .stamp = stamp_of(now),
-      .bytes = static_cast<std::uint16_t>(std::max(connection.payload(sequence) + framing.overhead, framing.shortest)),
-      .lane = connection.lane};
+  Packet packet{.route = connection.route,
+                .connection = id,
+                .to = connection.destination,
+                .sequence = sequence,
+                .serial = connection.selective ? connection.sent.end() : connection.lost,
+                .stamp = stamp_of(now),
+                .bytes = static_cast<std::uint16_t>(framing.wire(connection.payload(sequence))),
+                .lane = connection.lane};
   const std::uint8_t path = connection.sprays ? pick_path(connection) : 0;
   packet.route += path;
   if (connection.selective) connection.sent.push({now, sequence, path});
