@@ -15,7 +15,8 @@ Routes::Routes(const Topology& topology, const std::vector<bool>& down)
     : topology_(topology),
       graph_(topology, kCoreTier, down),
       ports_(topology.switches()),
-      port_sets_(topology.switches()),
+      sets_at_(topology.switches()),
+      sets_of_one_(2 * topology.links().size()),
       tables_(static_cast<std::size_t>(topology.count(kLeafTier))) {
   for (std::size_t i = 0; i < topology.links().size(); ++i) {
     const Link& link = topology.links()[i];
@@ -33,11 +34,11 @@ Routes::Routes(const Topology& topology, const std::vector<bool>& down)
 
 Routes::Table& Routes::table_of(VertexId leaf) {
   Table& table = tables_[leaf.index()];
-  if (table.distances.empty()) table = {graph_.distances_to(leaf), std::vector<const NextHops*>(ports_.size())};
+  if (table.distances.empty()) table = {graph_.distances_to(leaf), std::vector<Entry>(ports_.size())};
   return table;
 }
 
-const Routes::NextHops& Routes::compute(VertexId at, VertexId leaf) {
+Routes::Entry Routes::compute(VertexId at, VertexId leaf) {
   Table& table = table_of(leaf);
   if (!reaches(at, leaf)) {
     throw RunError(fmt::format("no path leads from switch {} to leaf {}.", at.value(), leaf.value()));
@@ -46,17 +47,22 @@ const Routes::NextHops& Routes::compute(VertexId at, VertexId leaf) {
   for (const Port& port : ports_[at.index()]) {
     if (table.distances[port.next.index()] < table.distances[at.index()]) hops.ports.push_back(port);
   }
-  std::deque<NextHops>& known = port_sets_[at.index()];
-  auto found = std::ranges::find(known, hops.ports, &NextHops::ports);
-  if (found == known.end()) {
-    for (auto port = hops.ports.begin(); port != hops.ports.end(); ++port) {
-      if (std::ranges::find(hops.ports.begin(), port, port->next, &Port::next) == port) ++hops.neighbours;
-    }
-    known.push_back(std::move(hops));
-    found = known.end() - 1;
+  Entry& entry = table.entries[at.index()];
+  if (hops.ports.size() == 1) {
+    const Port port = hops.ports.front();
+    std::unique_ptr<NextHops>& set = sets_of_one_[port.channel.index()];
+    if (!set) set = std::make_unique<NextHops>(std::move(hops.ports), 1);
+    return entry = {static_cast<std::uint32_t>(port.channel.index()), port.next};
   }
-  table.next_hops[at.index()] = &*found;
-  return *found;
+  std::vector<std::uint32_t>& known = sets_at_[at.index()];
+  const auto found = std::ranges::find_if(known, [&](std::uint32_t set) { return sets_[set]->ports == hops.ports; });
+  if (found != known.end()) return entry = {*found};
+  for (auto port = hops.ports.begin(); port != hops.ports.end(); ++port) {
+    if (std::ranges::find(hops.ports.begin(), port, port->next, &Port::next) == port) ++hops.neighbours;
+  }
+  known.push_back(static_cast<std::uint32_t>(sets_.size()));
+  sets_.push_back(std::make_unique<NextHops>(std::move(hops)));
+  return entry = {known.back()};
 }
 
 }  // namespace tenantsim

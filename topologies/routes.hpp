@@ -2,7 +2,7 @@
 
 #include <array>
 #include <cstdint>
-#include <deque>
+#include <memory>
 #include <vector>
 
 #include "sim/random.hpp"
@@ -53,8 +53,8 @@ class Routes {
 
   /// Throws RunError if there is no path.
   const NextHops& toward(VertexId at, VertexId leaf) {
-    const std::vector<const NextHops*>& table = tables_[leaf.index()].next_hops;
-    return table.empty() || table[at.index()] == nullptr ? compute(at, leaf) : *table[at.index()];
+    const Entry found = entry(at, leaf);
+    return *(found.is_port() ? sets_of_one_[found.index] : sets_[found.index]);
   }
 
   /// Visits the channels between switches on the static route to an endpoint (d-mod-k). With endpoints counted by leaf
@@ -78,28 +78,47 @@ class Routes {
   template <class Visit>
   void walk_hashed(VertexId at, VertexId leaf, std::uint64_t hash, Visit visit) {
     while (at != leaf) {
-      const std::vector<Port>& ports = toward(at, leaf).ports;
-      const Port& port = ports.size() == 1 ? ports.front() : ports[pick(mix(hash, at.index()), ports.size())];
+      const Entry found = entry(at, leaf);
+      Port port{ChannelId(found.index), found.next};
+      if (!found.is_port()) {
+        const std::vector<Port>& ports = sets_[found.index]->ports;
+        port = ports[pick(mix(hash, at.index()), ports.size())];
+      }
       visit(port.channel);
       at = port.next;
     }
   }
 
  private:
+  /// A set of ports, or the only port itself: ways down are many, and looking each one up would miss the cache.
+  struct Entry {
+    static constexpr std::uint32_t kUnknown = UINT32_MAX;
+
+    std::uint32_t index = kUnknown;  ///< Of the set, or of the port's channel.
+    VertexId next;
+
+    bool is_port() const { return next.valid(); }
+  };
   struct Table {
     std::vector<std::uint8_t> distances;
-    std::vector<const NextHops*> next_hops;
+    std::vector<Entry> entries;
   };
 
+  Entry entry(VertexId at, VertexId leaf) {
+    const std::vector<Entry>& entries = tables_[leaf.index()].entries;
+    return entries.empty() || entries[at.index()].index == Entry::kUnknown ? compute(at, leaf) : entries[at.index()];
+  }
   Table& table_of(VertexId leaf);
-  const NextHops& compute(VertexId at, VertexId leaf);
+  Entry compute(VertexId at, VertexId leaf);
 
   const Topology& topology_;
   SwitchGraph graph_;
-  std::vector<std::vector<Port>> ports_;         ///< By switch.
-  std::vector<std::deque<NextHops>> port_sets_;  ///< By switch.
-  std::vector<Table> tables_;                    ///< By destination leaf.
-  std::vector<std::size_t> address_;             ///< By endpoint.
+  std::vector<std::vector<Port>> ports_;                ///< By switch.
+  std::vector<std::unique_ptr<NextHops>> sets_;         ///< Those of several ports.
+  std::vector<std::vector<std::uint32_t>> sets_at_;     ///< By switch.
+  std::vector<std::unique_ptr<NextHops>> sets_of_one_;  ///< By channel.
+  std::vector<Table> tables_;                           ///< By destination leaf.
+  std::vector<std::size_t> address_;                    ///< By endpoint.
 };
 
 }  // namespace tenantsim

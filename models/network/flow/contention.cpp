@@ -24,7 +24,7 @@ constexpr std::size_t kLookBack = 8;
 }  // namespace
 
 Contention::Contention(std::span<const double> capacities, std::span<const double> lane_weights)
-    : links_(capacities.size()), lane_weights_(lane_weights.begin(), lane_weights.end()) {
+    : links_(capacities.size()), overfull_(capacities.size()), lane_weights_(lane_weights.begin(), lane_weights.end()) {
   for (std::size_t r = 0; r < capacities.size(); ++r) links_[r].capacity = capacities[r];
 }
 
@@ -46,12 +46,15 @@ SenderId Contention::join(std::span<const Use> uses, std::size_t lane, double so
   }
   random.shuffle(sender.position);
 
-  for (const Use& use : uses) {
-    Link& link = links_[use.resource.index()];
-    const double part = use.amount / link.capacity;
-    sender.crossings.push_back({use.resource, part});
-    link.claims.push_back({&sender, static_cast<float>(part)});
-    link.offered += part * solo_rate;
+  sender.crossings.resize(uses.size());
+  std::ranges::transform(uses, sender.crossings.begin(), [&](const Use& use) {
+    return Crossing{use.resource, use.amount / links_[use.resource.index()].capacity};
+  });
+  prefetch(sender.crossings);
+  for (const Crossing& crossing : sender.crossings) {
+    Link& link = links_[crossing.link.index()];
+    link.claims.push_back({&sender, static_cast<float>(crossing.part)});
+    offer(crossing.link, link.offered + crossing.part * solo_rate);
     if (link.offered > kFull) outdate(link);
   }
   return id;
@@ -59,14 +62,17 @@ SenderId Contention::join(std::span<const Use> uses, std::size_t lane, double so
 
 void Contention::leave(SenderId id) {
   Sender& sender = *senders_[id];
+  prefetch(sender.crossings);
   for (const Crossing& crossing : sender.crossings) {
     Link& link = links_[crossing.link.index()];
     std::erase_if(link.claims, [&](const Claim& claim) { return claim.sender == &sender; });
     if (link.offered > kFull) outdate(link);
-    link.offered -= crossing.part * sender.solo_rate;
-    if (!link.claims.empty()) continue;
-    link.offered = 0;
-    for (const Outside& outside : link.outside) link.offered += outside.load;
+    double offered = link.offered - crossing.part * sender.solo_rate;
+    if (link.claims.empty()) {  // Sheds what rounding has left.
+      offered = 0;
+      for (const Outside& outside : link.outside) offered += outside.load;
+    }
+    offer(crossing.link, offered);
   }
   if (std::exchange(sender.queued, false)) std::erase(queue_, &sender);
   sender.outdated = sender.resting = sender.missed = false;
@@ -83,7 +89,7 @@ bool Contention::change_outside(std::span<const Use> uses, std::size_t lane, dou
     const double change = use.amount * rate / link.capacity;
     link.outside[lane].part += use.amount * weight / link.capacity;
     link.outside[lane].load += change;
-    link.offered += change;
+    offer(use.resource, link.offered + change);
     if (std::max(link.offered, link.offered - change) > kFull) outdate(link, true);
   }
   return !queue_.empty();
@@ -125,9 +131,20 @@ void Contention::outdate(const Link& link, bool urgent) {
   }
 }
 
+/// A large cluster's links do not fit in the cache. Asking for them all first lets the misses overlap.
+void Contention::prefetch(std::span<const Crossing> crossings) const {
+  for (const Crossing& crossing : crossings) __builtin_prefetch(links_[crossing.link.index()].claims.data());
+}
+
+void Contention::offer(ResourceId link, double offered) {
+  links_[link.index()].offered = offered;
+  overfull_[link.index()] = offered > kFull ? 1 : 0;
+}
+
 /// Lists the rivals on a link that are in the sender's own lane, or those that are not. Returns the most of the link
 /// that they can hold against it, which in its own lane is no more than its own rate each.
-double Contention::list_rivals(Sender& sender, Link& link, bool own_lane) {
+double Contention::list_rivals(Sender& sender, Bottleneck& bottleneck, bool own_lane) {
+  Link& link = links_[bottleneck.link.index()];
   double most = 0;
   for (const Claim& claim : link.claims) {
     Sender& rival = *claim.sender;
@@ -136,6 +153,7 @@ double Contention::list_rivals(Sender& sender, Link& link, bool own_lane) {
     if (sibling && (sender.role.beside >> rival.role.phase & 1U) == 0) continue;
     if (std::exchange(rival.listed_by, listing_) != listing_) sender.rivals.push_back(&rival);
     sender.loads.push_back({sibling ? &rival.would : &rival.takes, claim.part, rival.lane});
+    bottleneck.digest += static_cast<std::uint32_t>(rival.id.index());
     most += claim.part * (own_lane ? std::min(rival.solo_rate, sender.solo_rate) : rival.solo_rate);
   }
   for (std::uint32_t lane = 0; lane < link.outside.size(); ++lane) {
@@ -145,6 +163,7 @@ double Contention::list_rivals(Sender& sender, Link& link, bool own_lane) {
     sender.loads.push_back({&outside.rates, static_cast<float>(outside.part), lane});
     most += outside.load;
   }
+  bottleneck.count = static_cast<std::uint32_t>(sender.loads.size()) - bottleneck.first;
   return most;
 }
 
@@ -153,19 +172,24 @@ void Contention::find_bottlenecks(Sender& sender) {
   sender.loads.clear();
   sender.rivals.clear();
   ++listing_;
-  for (const Crossing& crossing : sender.crossings) {
-    Link& link = links_[crossing.link.index()];
-    if (link.offered <= kFull) continue;
-    const std::size_t first = sender.loads.size();
-    double most = crossing.part * sender.solo_rate + list_rivals(sender, link, true);
-    const std::size_t peers = sender.loads.size() - first;
-    if (lane_weights_.size() > 1) most += list_rivals(sender, link, false);
-    const Bottleneck bottleneck{crossing.link, static_cast<float>(crossing.part), first, sender.loads.size() - first,
-                                peers};
+  contested_.resize(std::max(contested_.size(), sender.crossings.size()));
+  std::size_t count = 0;
+  for (const Crossing& crossing : sender.crossings) {  // Without a branch, which could not be predicted.
+    contested_[count] = crossing;
+    count += overfull_[crossing.link.index()];
+  }
+  const auto contested = std::span(contested_).first(count);
+  prefetch(contested);
+  for (const Crossing& crossing : contested) {
+    Bottleneck bottleneck{crossing.link, static_cast<float>(crossing.part),
+                          static_cast<std::uint32_t>(sender.loads.size())};
+    double most = crossing.part * sender.solo_rate + list_rivals(sender, bottleneck, true);
+    bottleneck.peers = bottleneck.count;
+    if (lane_weights_.size() > 1) most += list_rivals(sender, bottleneck, false);
     if (most > kFull && !repeats(sender, bottleneck)) {
       sender.bottlenecks.push_back(bottleneck);
     } else {
-      sender.loads.resize(first);
+      sender.loads.resize(bottleneck.first);
     }
   }
 }
@@ -174,7 +198,7 @@ void Contention::find_bottlenecks(Sender& sender) {
 bool Contention::repeats(const Sender& sender, const Bottleneck& next) {
   const auto loads = [&](const Bottleneck& link) { return std::span(sender.loads).subspan(link.first, link.count); };
   const auto covers = [&](const Bottleneck& earlier) {
-    return earlier.own >= next.own &&
+    return earlier.digest == next.digest && earlier.own >= next.own &&
            std::ranges::equal(loads(earlier), loads(next), [](const RivalLoad& a, const RivalLoad& b) {
              return a.rates == b.rates && a.part >= b.part;
            });
@@ -224,27 +248,27 @@ double Contention::stretch(SenderId id, double duty, double guess) const {
 
 std::optional<std::pair<Contention::Role, ResourceId>> Contention::worst_rival(SenderId id) {
   const Sender& sender = *senders_[id];
-  std::optional<std::pair<Role, ResourceId>> worst;
-  double fullest = 0;
+  const auto take_of = [&](const Claim& claim) {
+    return claim.part * claim.sender->mean_take * static_cast<float>(claim.sender->role.job != sender.role.job);
+  };
+  const auto outside_on = [](const Link& link) {
+    double load = 0;
+    for (const Outside& outside : link.outside) load += outside.load > kFull - 1 ? outside.load : 0;
+    return load;
+  };
+  ResourceId fullest;
+  double most = 0;
   for (const Bottleneck& bottleneck : sender.bottlenecks) {
-    double load = bottleneck.own * sender.solo_rate;
-    float most = 0;
-    std::optional<Role> largest;
-    for (const Outside& outside : links_[bottleneck.link.index()].outside) {
-      if (outside.load <= kFull - 1) continue;
-      load += outside.load;
-      most += static_cast<float>(outside.load);
-      largest = Role{.job = -1};
-    }
-    for (const Claim& claim : links_[bottleneck.link.index()].claims) {
-      if (claim.sender->role.job == sender.role.job) continue;
-      const float take = claim.part * claim.sender->mean_take;
-      load += take;
-      if (take > most) std::tie(most, largest) = std::pair(take, claim.sender->role);
-    }
-    if (largest && load > fullest) std::tie(fullest, worst) = std::pair(load, std::pair(*largest, bottleneck.link));
+    const Link& link = links_[bottleneck.link.index()];
+    double others = outside_on(link);
+    for (const Claim& claim : link.claims) others += take_of(claim);
+    const double load = bottleneck.own * sender.solo_rate + others;
+    if (load > most && others > 0) std::tie(most, fullest) = std::pair(load, bottleneck.link);
   }
-  return worst;
+  if (!fullest.valid()) return std::nullopt;
+  const Link& link = links_[fullest.index()];
+  const Claim& largest = *std::ranges::max_element(link.claims, {}, take_of);
+  return std::pair(take_of(largest) > outside_on(link) ? largest.sender->role : Role{.job = -1}, fullest);
 }
 
 void Contention::set_window(SenderId id, double begin, double end) {

@@ -103,9 +103,10 @@ class Contention {
   struct Bottleneck {
     ResourceId link;
     float own = 0;
-    std::size_t first = 0;  ///< Of its rivals, in the sender's `loads`.
-    std::size_t count = 0;
-    std::size_t peers = 0;  ///< Those of its own lane, which come first.
+    std::uint32_t first = 0;  ///< Of its rivals, in the sender's `loads`.
+    std::uint32_t count = 0;
+    std::uint32_t peers = 0;   ///< Those of its own lane, which come first.
+    std::uint32_t digest = 0;  ///< Equal where the rivals are.
   };
   struct Sender {
     Snapshots would{};     ///< Its rate if it were on.
@@ -132,11 +133,15 @@ class Contention {
 
   void enqueue(Sender& sender, bool urgent = false);
   void outdate(const Link& link, bool urgent = false);
+  void prefetch(std::span<const Crossing> crossings) const;
+  void offer(ResourceId link, double offered);
   void find_bottlenecks(Sender& sender);
-  double list_rivals(Sender& sender, Link& link, bool own_lane);
+  double list_rivals(Sender& sender, Bottleneck& bottleneck, bool own_lane);
   static bool repeats(const Sender& sender, const Bottleneck& next);
 
   std::vector<Link> links_;
+  std::vector<std::uint8_t> overfull_;  ///< By link, and apart from them so that it stays in the cache.
+  std::vector<Crossing> contested_;     ///< Scratch space.
   std::vector<double> lane_weights_;
   Slab<SenderId, std::unique_ptr<Sender>> senders_;
   std::deque<Sender*> queue_;
