@@ -10,7 +10,9 @@ Network::Network(EventQueue& events, const Topology& topology, const FabricModel
   if (options.has_flows || !options.fast_forward || streams_ != nullptr) {
     every_step_.emplace(events, engine_.emplace(events, links_), options.jitter, options.seed);
   }
-  if (options.fast_forward) fast_forward_.emplace(events, links_, options.seed, engine_ ? &*engine_ : nullptr);
+  if (options.fast_forward) {
+ fast_forward_.emplace(events, links_, options.seed, engine_ ? &*engine_ : nullptr, options.sample_crowds);
+}
   if (streams_ != nullptr) streams_->cross_as_flows(links_, *engine_);
   if (!options.links_fail) return;
   ProgramRunner& of_jobs = for_jobs();

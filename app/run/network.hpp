@@ -24,6 +24,7 @@ class Network {
     TcpConfig tcp;
     Streams* streams = nullptr;  ///< If they cross the fabric.
     bool links_fail = false;
+    bool sample_crowds = true;
   };
 
   Network(EventQueue& events, const Topology& topology, const FabricModel& fabric, const Options& options);

@@ -94,7 +94,7 @@ struct Players {
       network.emplace(
           events, *setup.topology, scenario.fabric.model(),
           Network::Options{scenario.fabric.fast_forward && steps, outcome.flows != nullptr, scenario.workload.jitter,
-                           outcome.seed, outcome.traffic, scenario.fabric.tcp, streams, scenario.links_fail()});
+                           outcome.seed, outcome.traffic, scenario.fabric.tcp, streams, scenario.links_fail(), scenario.fabric.sample_crowds});
     }
   }
 

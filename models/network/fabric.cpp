@@ -28,6 +28,9 @@ void FabricConfig::declare(Parameters& p) {
   p.add("fast_forward", fast_forward, "jump ahead at each job's mean step time; false plays every step")
       .unused_when(!has_network(), kNoNetwork)
       .unused_when(plays_packets(), "packet fidelity plays every step");
+  p.add("sample_crowds", sample_crowds,
+        "work out the pace of a job among many others from time to time; false does so at each change")
+      .unused_when(fidelity != "flow" || !fast_forward, "only fast-forward samples");
   p.add("head_of_line_blocking", head_of_line_blocking,
         "flows block each other on a lossless fabric without congestion control; false is faster for long flow lists")
       .unused_when(fidelity != "flow", "only flow fidelity can leave it out");

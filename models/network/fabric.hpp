@@ -76,6 +76,7 @@ class FabricConfig {
   std::string kind = "roce";
   std::string fidelity = "flow";
   bool fast_forward = true;
+  bool sample_crowds = true;
   bool head_of_line_blocking = true;
   std::vector<Named<TrafficClass>> classes;
   TcpConfig tcp;

@@ -39,7 +39,6 @@ SenderId Contention::join(std::span<const Use> uses, std::size_t lane, double so
   sender.would.fill(static_cast<float>(solo_rate));
   sender.takes.fill(0);
   sender.mean_take = 0;
-  sender.changes = 0;
   const double offset = 0.001 + 0.998 * random.uniform();  // Clear of the ends, which a float could round to.
   for (std::size_t s = 0; s < kSnapshots; ++s) {
     sender.position[s] = static_cast<float>((static_cast<double>(s) + offset) / kSnapshots);
@@ -75,7 +74,8 @@ void Contention::leave(SenderId id) {
     offer(crossing.link, offered);
   }
   if (std::exchange(sender.queued, false)) std::erase(queue_, &sender);
-  sender.outdated = sender.resting = sender.missed = false;
+  sender.outdated = sender.resting = false;
+  sender.missed = 0;
   sender.crossings.clear();
   sender.bottlenecks.clear();
   sender.rivals.clear();
@@ -98,12 +98,12 @@ bool Contention::change_outside(std::span<const Use> uses, std::size_t lane, dou
 void Contention::set_resting(SenderId id, bool resting) {
   Sender& sender = *senders_[id];
   sender.resting = resting;
-  if (sender.missed) enqueue(sender);
+  if (!resting && sender.missed > 0) enqueue(sender);
 }
 
-bool Contention::meets(SenderId id, std::size_t jobs) const {
+bool Contention::meets(SenderId id, std::size_t jobs, std::size_t times) const {
   const Sender& sender = *senders_[id];
-  if (sender.rivals.size() < jobs) return false;
+  if (sender.rivals.size() < jobs || sender.loads.size() < times) return false;
   std::vector<int> met{sender.role.job};
   for (const Sender* rival : sender.rivals) {
     if (std::ranges::count(met, rival->role.job) == 0) met.push_back(rival->role.job);
@@ -113,12 +113,12 @@ bool Contention::meets(SenderId id, std::size_t jobs) const {
 }
 
 void Contention::enqueue(Sender& sender, bool urgent) {
-  if (std::exchange(sender.round, round_) != round_) {
-    sender.updates = 0;
-    ++sender.changes;
+  if (std::exchange(sender.round, round_) != round_) sender.updates = 0;
+  if (sender.resting && !urgent) {
+    ++sender.missed;
+    return;
   }
-  sender.missed = sender.resting && !urgent;
-  if (sender.missed || sender.queued || sender.updates == kMostUpdates) return;
+  if (sender.queued || sender.updates == kMostUpdates) return;
   sender.queued = true;
   ++sender.updates;
   queue_.push_back(&sender);
@@ -215,6 +215,7 @@ std::optional<SenderId> Contention::update_next() {
   Sender& sender = *queue_.front();
   queue_.pop_front();
   sender.queued = false;
+  sender.missed = 0;
   if (std::exchange(sender.outdated, false)) find_bottlenecks(sender);
   sender.would.fill(static_cast<float>(sender.solo_rate));
   for (const Bottleneck& bottleneck : sender.bottlenecks) {

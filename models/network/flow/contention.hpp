@@ -17,6 +17,7 @@
 
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <memory>
@@ -56,10 +57,13 @@ class Contention {
 
   /// A resting sender is not updated for changes among its rivals until it stops resting. Outside traffic still counts.
   void set_resting(SenderId id, bool resting);
-  /// At how many instants its rivals have changed since the last call.
-  int take_changes(SenderId id) { return std::exchange(senders_[id]->changes, 0); }
-  /// Whether it meets at least this many other jobs on links that they can fill.
-  bool meets(SenderId id, std::size_t jobs) const;
+  /// The changes that it has missed, for each time that it meets a rival on a link.
+  double turnover(SenderId id) const {
+    const Sender& sender = *senders_[id];
+    return sender.missed / static_cast<double>(std::max<std::size_t>(1, sender.loads.size()));
+  }
+  /// Whether it meets at least this many other jobs, so many times in all, on links that they can fill.
+  bool meets(SenderId id, std::size_t jobs, std::size_t times) const;
 
   /// One step from `guess` towards the sender's mean time ÷ its time alone.
   double stretch(SenderId id, double duty, double guess) const;
@@ -120,8 +124,7 @@ class Contention {
     bool queued = false;
     bool outdated = false;  ///< Its bottlenecks must be found again.
     bool resting = false;
-    bool missed = false;  ///< An update, while it rested.
-    int changes = 0;
+    int missed = 0;  ///< Changes since its last update, while it rested.
     int updates = 0;
     std::uint64_t round = 0;
     std::uint64_t listed_by = 0;

@@ -11,15 +11,18 @@ namespace {
 constexpr int kMostRounds = 8;
 constexpr double kSettledStretch = 1e-3;
 
-// Among this many other jobs, a program's pace is sampled this often in its life, and at least once an hour, for as
-// long as that saves work. The instants follow from its own clock and not from the changes, which would bias the mean.
+// A program rests in a crowd: among this many other jobs, which it meets so often that an update is dear.
 constexpr std::size_t kCrowd = 8;
-constexpr double kSamples = 16;
-constexpr int kChangesASample = 2;
-/// The error of sampling grows with the slowdown, so a program that has lost more than this is followed exactly.
-constexpr double kMostSlowdown = 1.2;
-/// The first look comes this many times sooner. It only tells how fast the crowd changes.
-constexpr int kFirstLook = 8;
+constexpr std::size_t kMeetings = 32;
+/// The error of sampling grows with the delay, so a program that is heading for more than this is followed exactly.
+constexpr double kMostDelay = 0.2;
+/// A resting program looks up this often in its life, and at least once an hour. The instants follow from its own clock
+/// and not from the changes, which would bias the mean.
+constexpr double kLooks = 8;
+// Its pace drifts like a random walk: by its delay times the root of the crowd's turnover. It is worked out again once
+// that reaches kNotableDrift. The delay counts as a little more than it is, so that one without any wakes too.
+constexpr double kNotableDrift = 0.02;
+constexpr double kLeastDelay = 0.01;
 
 }  // namespace
 
@@ -35,8 +38,8 @@ struct FastForward::Run {
       : end(runner.events_, Stage::kEnd, std::move(on_end)),
         look(runner.events_, Stage::kShare, [this, &runner] { runner.sample(*this); }) {}
 
-  Duration between_samples() const {
-    return from_seconds(std::clamp(steps * alone_step_s / kSamples, 1e-6, kHour.seconds()));
+  Duration between_looks() const {
+    return from_seconds(std::clamp(steps * alone_step_s / kLooks, 1e-6, kHour.seconds()));
   }
 
   /// From one step to the next, with the rest between them.
@@ -44,7 +47,7 @@ struct FastForward::Run {
 
   Timer end;
   Timer look;
-  int looks_a_sample = 0;  ///< At the present spacing; 0 while it is not watched.
+  bool resting = false;
   Throttle throttle;
   double slowed_s = 0;
   double starved_s = 0;
@@ -64,10 +67,12 @@ struct FastForward::Run {
   std::optional<std::size_t> blamed;  ///< For the delay at the present pace.
 };
 
-FastForward::FastForward(EventQueue& events, LinkMap& links, std::uint64_t seed, FlowEngine* beside)
+FastForward::FastForward(EventQueue& events, LinkMap& links, std::uint64_t seed, FlowEngine* beside,
+ bool samples_crowds)
     : events_(events),
       links_(links),
       seed_(seed),
+      samples_crowds_(samples_crowds),
       contention_(links.capacities(), links.lane_weights()),
       settle_(events, Stage::kShare, [this] { settle(); }) {
   if (beside != nullptr) side_.emplace(events, *beside, contention_, [this] { settle_.request(); });
@@ -144,52 +149,49 @@ void FastForward::settle() {
   }
   for (Run* run : changed_) {
     run->changed = false;
-    if (run->looks_a_sample == 0 && crowded(*run)) watch(*run);
-    if (run->step_s == run->paced_step_s) continue;
-    advance(*run);
-    set_pace(*run);
-    blame(*run);
+    if (run->step_s != run->paced_step_s) {
+      advance(*run);
+      set_pace(*run);
+      blame(*run);
+    }
+    if (samples_crowds_ && !run->resting) consider_resting(*run);
   }
   changed_.clear();
 }
 
 bool FastForward::crowded(const Run& run) const {
   return std::ranges::any_of(run.phases, [&](const Run::Sending& phase) {
-    return phase.sender.valid() && contention_.meets(phase.sender, kCrowd);
+    return phase.sender.valid() && contention_.meets(phase.sender, kCrowd, kMeetings);
   });
 }
 
-void FastForward::watch(Run& run) {
+void FastForward::set_resting(Run& run, bool resting) {
+  run.resting = resting;
   for (const Run::Sending& phase : run.phases) {
-    if (phase.sender.valid()) contention_.take_changes(phase.sender);
+    if (phase.sender.valid()) contention_.set_resting(phase.sender, resting);
   }
-  run.looks_a_sample = kFirstLook;
-  run.look.set(events_.now() + Duration{run.between_samples().ns / kFirstLook});
+}
+
+void FastForward::consider_resting(Run& run) {
+  const double alone_s = run.period_s(run.alone_step_s);
+  const double lost_s = (run.paced_at - run.began).seconds() - (run.steps - run.steps_left) * alone_s;
+  const double would_lose_s = run.steps_left * (run.period_s(run.step_s) - alone_s);
+  if (lost_s + would_lose_s > kMostDelay * run.steps * alone_s || !crowded(run)) return;
+  set_resting(run, true);
+  run.look.set(events_.now() + run.between_looks());
 }
 
 void FastForward::sample(Run& run) {
-  const auto each_sender = [&](auto visit) {
-    for (const Run::Sending& phase : run.phases) {
-      if (phase.sender.valid()) visit(phase.sender);
-    }
-  };
-  int changes = 0;
-  each_sender([&](SenderId sender) {
-    changes = std::max(changes, contention_.take_changes(sender));
-    contention_.set_resting(sender, false);
-  });
+  double turnover = 0;
+  for (const Run::Sending& phase : run.phases) {
+    if (phase.sender.valid()) turnover = std::max(turnover, contention_.turnover(phase.sender));
+  }
+  if ((run.step_s / run.alone_step_s - 1 + kLeastDelay) * std::sqrt(turnover) < kNotableDrift) {
+    run.look.set(events_.now() + run.between_looks());
+    return;
+  }
+  set_resting(run, false);
   settle();
-  advance(run);
-  const double alone_s = (run.steps - run.steps_left) * run.period_s(run.alone_step_s);
-  const bool rests = changes * run.looks_a_sample >= kChangesASample && crowded(run) &&
-                     (events_.now() - run.began).seconds() <= kMostSlowdown * alone_s;
-  run.looks_a_sample = rests ? 1 : 0;
-  if (!rests) return;
-  each_sender([&](SenderId sender) {
-    contention_.take_changes(sender);
-    contention_.set_resting(sender, true);
-  });
-  run.look.set(events_.now() + run.between_samples());
 }
 
 void FastForward::restretch(Run& run, std::size_t phase) {
