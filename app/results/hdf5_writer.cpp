@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <new>
 
 #include <fmt/core.h>
 
@@ -11,6 +12,8 @@ namespace {
 
 using hdf5::check;
 using hdf5::Handle;
+
+constexpr std::size_t kGrowth = 1U << 18U;
 
 /// Without the times of creation, so that equal runs give equal bytes.
 Handle timeless(hid_t kind) {
@@ -42,9 +45,14 @@ Handle write_dataset(hid_t group, const std::string& name, hid_t stored, hid_t h
   return dataset;
 }
 
-void write_texts(hid_t group, const std::string& name, const std::vector<std::string>& texts) {
+std::size_t width_of(const std::vector<std::string>& texts) {
   std::size_t width = 1;
   for (const std::string& text : texts) width = std::max(width, text.size());
+  return width;
+}
+
+void write_texts(hid_t group, const std::string& name, const std::vector<std::string>& texts) {
+  const std::size_t width = width_of(texts);
   std::string padded(width * texts.size(), '\0');
   for (std::size_t i = 0; i < texts.size(); ++i) texts[i].copy(&padded[i * width], width);
   const Handle type = hdf5::text_type(width);
@@ -76,19 +84,7 @@ void write_table(hid_t tables, hid_t labels, const Table& table) {
   }
 }
 
-}  // namespace
-
-std::string hdf5_image(const Results& results) {
-  constexpr std::size_t kGrowth = 1U << 20U;
-  const std::scoped_lock turn(hdf5::turns());
-  hdf5::silence_errors();
-  std::size_t cells = 0;
-  for (const Table& table : results.tables) cells += table.rows() * table.columns.size();
-  const Handle access(H5Pcreate(H5P_FILE_ACCESS));
-  check(H5Pset_fapl_core(access, kGrowth + cells * sizeof(std::int64_t) / 4, /*backing_store=*/false));
-  // The name only has to differ from any file on disk, which HDF5 would otherwise read first.
-  const Handle file(H5Fcreate("/dev/null/results.h5", H5F_ACC_TRUNC, timeless(H5P_FILE_CREATE), access));
-
+void write_results(hid_t file, const Results& results) {
   write_attribute(file, "format", hdf5::kFormatName);
   write_attribute(file, "format_version", H5T_NATIVE_INT, &kFormatVersion);
   write_attribute(file, "program_version", TENANTSIM_VERSION);
@@ -99,10 +95,56 @@ std::string hdf5_image(const Results& results) {
   const Handle tables = make_group(file, "tables");
   const Handle labels = make_group(file, "labels");
   for (const Table& table : results.tables) write_table(tables, labels, table);
+}
 
-  check(H5Fflush(file, H5F_SCOPE_GLOBAL));
-  std::string image(static_cast<std::size_t>(check(H5Fget_file_image(file, nullptr, 0))), '\0');
-  check(H5Fget_file_image(file, image.data(), image.size()));
+/// Room enough for most files, so that the image need not move as it grows.
+std::size_t likely_size(const Results& results) {
+  constexpr std::size_t kPerColumn = 4096;
+  std::size_t size = 2 * kGrowth + results.scenario.size() + results.summary.size();
+  for (const Table& table : results.tables) {
+    for (const Column& column : table.columns)
+      size += kPerColumn + column.size() * sizeof(std::int64_t) + column.labels.size() * width_of(column.labels);
+  }
+  return size;
+}
+
+/// Makes HDF5 build a file in `image`, where it would otherwise keep a copy of its own.
+Handle access_to(std::string& image) {
+  H5FD_file_image_callbacks_t calls{};
+  calls.udata = &image;
+  calls.udata_copy = [](void* same) { return same; };
+  calls.udata_free = [](void*) -> herr_t { return 0; };
+  calls.image_free = [](void*, H5FD_file_image_op_t, void*) -> herr_t { return 0; };
+  calls.image_realloc = [](void*, std::size_t size, H5FD_file_image_op_t, void* text) -> void* {
+    try {
+      static_cast<std::string*>(text)->resize(size);
+      return static_cast<std::string*>(text)->data();
+    } catch (const std::bad_alloc&) {
+      return nullptr;
+    }
+  };
+  Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  check(H5Pset_fapl_core(access, kGrowth, /*backing_store=*/false));
+  check(H5Pset_file_image_callbacks(access, &calls));
+  return access;
+}
+
+}  // namespace
+
+std::string hdf5_image(const Results& results) {
+  std::string image;
+  image.reserve(likely_size(results));
+  std::size_t size = 0;
+  {
+    const std::scoped_lock turn(hdf5::turns());
+    hdf5::silence_errors();
+    // The name only has to differ from any file on disk, which HDF5 would otherwise read first.
+    const Handle file(H5Fcreate("/dev/null/results.h5", H5F_ACC_TRUNC, timeless(H5P_FILE_CREATE), access_to(image)));
+    write_results(file, results);
+    check(H5Fflush(file, H5F_SCOPE_GLOBAL));
+    size = static_cast<std::size_t>(check(H5Fget_file_image(file, nullptr, 0)));
+  }
+  image.resize(size);
   return image;
 }
 
