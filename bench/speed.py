@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import crowds
 import flows
 import growth
 import months
@@ -32,6 +33,7 @@ def main() -> None:
         "demo": lambda _: months.demo(binary),
         "large": lambda _: months.large_clusters(binary),
         "growth": lambda scratch: growth.tenfold(binary, scratch),
+        "crowds": lambda scratch: crowds.thin_fabric(binary, scratch),
         "sweep": lambda _: sweep.speed_up(binary),
     }
     if given.htsim:

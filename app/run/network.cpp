@@ -11,8 +11,8 @@ Network::Network(EventQueue& events, const Topology& topology, const FabricModel
     every_step_.emplace(events, engine_.emplace(events, links_), options.jitter, options.seed);
   }
   if (options.fast_forward) {
- fast_forward_.emplace(events, links_, options.seed, engine_ ? &*engine_ : nullptr, options.sample_crowds);
-}
+    fast_forward_.emplace(events, links_, options.seed, engine_ ? &*engine_ : nullptr, options.sample_crowds);
+  }
   if (streams_ != nullptr) streams_->cross_as_flows(links_, *engine_);
   if (!options.links_fail) return;
   ProgramRunner& of_jobs = for_jobs();

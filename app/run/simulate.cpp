@@ -91,10 +91,10 @@ struct Players {
                       streams);
     } else if (const bool steps = has_steps(setup, outcome.feed->all());
                scenario.fabric.has_network() && (steps || outcome.flows || streams != nullptr)) {
-      network.emplace(
-          events, *setup.topology, scenario.fabric.model(),
-          Network::Options{scenario.fabric.fast_forward && steps, outcome.flows != nullptr, scenario.workload.jitter,
-                           outcome.seed, outcome.traffic, scenario.fabric.tcp, streams, scenario.links_fail(), scenario.fabric.sample_crowds});
+      network.emplace(events, *setup.topology, scenario.fabric.model(),
+                      Network::Options{scenario.fabric.fast_forward && steps, outcome.flows != nullptr,
+                                       scenario.workload.jitter, outcome.seed, outcome.traffic, scenario.fabric.tcp,
+                                       streams, scenario.links_fail(), scenario.fabric.sample_crowds});
     }
   }
 

@@ -25,7 +25,8 @@ bool is_within(std::string_view key, std::string_view section) {
 
 /// Who ran where is settled, so only the network can change.
 void check_key(const std::string& key) {
-  const bool of_network = (is_within(key, "fabric") && key != "fabric.fidelity" && key != "fabric.fast_forward" && key != "fabric.sample_crowds") ||
+  const bool of_network = (is_within(key, "fabric") && key != "fabric.fidelity" && key != "fabric.fast_forward" &&
+                           key != "fabric.sample_crowds") ||
                           is_within(key, "topology") || is_within(key, "faults") || is_within(key, "planes") ||
                           key == "seed" || (is_within(key, "collectives") && key != "collectives.nccl_conf") ||
                           (key.starts_with("tenants.") && key.find(".network") != std::string::npos) ||

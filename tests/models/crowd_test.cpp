@@ -22,8 +22,8 @@ std::string crowd(double last_runtime_s) {
 
 /// The uplink carries so many NICs.
 double last_end_s(double runtime_s, double nics, bool sampled = true) {
-  return play(crowd(runtime_s), {fmt::format("topology.link_rate={}Gbps", 400 * nics),
-                                 fmt::format("fabric.sample_crowds={}", sampled)})
+  return play(crowd(runtime_s),
+              {fmt::format("topology.link_rate={}Gbps", 400 * nics), fmt::format("fabric.sample_crowds={}", sampled)})
       .end_s("last");
 }
 

@@ -52,7 +52,7 @@ SenderId Contention::join(std::span<const Use> uses, std::size_t lane, double so
   prefetch(sender.crossings);
   for (const Crossing& crossing : sender.crossings) {
     Link& link = links_[crossing.link.index()];
-    link.claims.push_back({&sender, static_cast<float>(crossing.part)});
+    link.claims.push_back({id, static_cast<float>(crossing.part)});
     offer(crossing.link, link.offered + crossing.part * solo_rate);
     if (link.offered > kFull) outdate(link);
   }
@@ -64,12 +64,12 @@ void Contention::leave(SenderId id) {
   prefetch(sender.crossings);
   for (const Crossing& crossing : sender.crossings) {
     Link& link = links_[crossing.link.index()];
-    std::erase_if(link.claims, [&](const Claim& claim) { return claim.sender == &sender; });
+    link.claims.erase(std::ranges::find(link.claims, id, &Claim::sender));
     if (link.offered > kFull) outdate(link);
     double offered = link.offered - crossing.part * sender.solo_rate;
     if (link.claims.empty()) {  // Sheds what rounding has left.
       offered = 0;
-      for (const Outside& outside : link.outside) offered += outside.load;
+      for (const Outside& outside : outside_on(crossing.link)) offered += outside.load;
     }
     offer(crossing.link, offered);
   }
@@ -83,12 +83,14 @@ void Contention::leave(SenderId id) {
 }
 
 bool Contention::change_outside(std::span<const Use> uses, std::size_t lane, double weight, double rate) {
+  outside_.resize(links_.size());
   for (const Use& use : uses) {
-    Link& link = links_[use.resource.index()];
-    link.outside.resize(lane_weights_.size());
+    const Link& link = links_[use.resource.index()];
+    std::vector<Outside>& lanes = outside_[use.resource.index()];
+    lanes.resize(lane_weights_.size());
     const double change = use.amount * rate / link.capacity;
-    link.outside[lane].part += use.amount * weight / link.capacity;
-    link.outside[lane].load += change;
+    lanes[lane].part += use.amount * weight / link.capacity;
+    lanes[lane].load += change;
     offer(use.resource, link.offered + change);
     if (std::max(link.offered, link.offered - change) > kFull) outdate(link, true);
   }
@@ -126,14 +128,18 @@ void Contention::enqueue(Sender& sender, bool urgent) {
 
 void Contention::outdate(const Link& link, bool urgent) {
   for (const Claim& claim : link.claims) {
-    claim.sender->outdated = true;
-    enqueue(*claim.sender, urgent);
+    Sender& sender = *senders_[claim.sender];
+    sender.outdated = true;
+    enqueue(sender, urgent);
   }
 }
 
 /// A large cluster's links do not fit in the cache. Asking for them all first lets the misses overlap.
 void Contention::prefetch(std::span<const Crossing> crossings) const {
-  for (const Crossing& crossing : crossings) __builtin_prefetch(links_[crossing.link.index()].claims.data());
+  for (const Crossing& crossing : crossings) {
+    const Link& link = links_[crossing.link.index()];
+    __builtin_prefetch(link.claims.data() + link.claims.size());
+  }
 }
 
 void Contention::offer(ResourceId link, double offered) {
@@ -144,10 +150,9 @@ void Contention::offer(ResourceId link, double offered) {
 /// Lists the rivals on a link that are in the sender's own lane, or those that are not. Returns the most of the link
 /// that they can hold against it, which in its own lane is no more than its own rate each.
 double Contention::list_rivals(Sender& sender, Bottleneck& bottleneck, bool own_lane) {
-  Link& link = links_[bottleneck.link.index()];
   double most = 0;
-  for (const Claim& claim : link.claims) {
-    Sender& rival = *claim.sender;
+  for (const Claim& claim : links_[bottleneck.link.index()].claims) {
+    Sender& rival = *senders_[claim.sender];
     const bool sibling = rival.role.job == sender.role.job;
     if ((rival.lane == sender.lane) != own_lane) continue;
     if (sibling && (sender.role.beside >> rival.role.phase & 1U) == 0) continue;
@@ -156,8 +161,9 @@ double Contention::list_rivals(Sender& sender, Bottleneck& bottleneck, bool own_
     bottleneck.digest += static_cast<std::uint32_t>(rival.id.index());
     most += claim.part * (own_lane ? std::min(rival.solo_rate, sender.solo_rate) : rival.solo_rate);
   }
-  for (std::uint32_t lane = 0; lane < link.outside.size(); ++lane) {
-    Outside& outside = link.outside[lane];
+  const std::span<Outside> lanes = outside_on(bottleneck.link);
+  for (std::uint32_t lane = 0; lane < lanes.size(); ++lane) {
+    Outside& outside = lanes[lane];
     if ((lane == sender.lane) != own_lane || outside.load <= kFull - 1) continue;
     outside.rates.fill(static_cast<float>(outside.load / outside.part));
     sender.loads.push_back({&outside.rates, static_cast<float>(outside.part), lane});
@@ -250,26 +256,25 @@ double Contention::stretch(SenderId id, double duty, double guess) const {
 std::optional<std::pair<Contention::Role, ResourceId>> Contention::worst_rival(SenderId id) {
   const Sender& sender = *senders_[id];
   const auto take_of = [&](const Claim& claim) {
-    return claim.part * claim.sender->mean_take * static_cast<float>(claim.sender->role.job != sender.role.job);
+    const Sender& rival = *senders_[claim.sender];
+    return claim.part * rival.mean_take * static_cast<float>(rival.role.job != sender.role.job);
   };
-  const auto outside_on = [](const Link& link) {
+  const auto outside_load = [&](ResourceId link) {
     double load = 0;
-    for (const Outside& outside : link.outside) load += outside.load > kFull - 1 ? outside.load : 0;
+    for (const Outside& outside : outside_on(link)) load += outside.load > kFull - 1 ? outside.load : 0;
     return load;
   };
   ResourceId fullest;
   double most = 0;
   for (const Bottleneck& bottleneck : sender.bottlenecks) {
-    const Link& link = links_[bottleneck.link.index()];
-    double others = outside_on(link);
-    for (const Claim& claim : link.claims) others += take_of(claim);
+    double others = outside_load(bottleneck.link);
+    for (const Claim& claim : links_[bottleneck.link.index()].claims) others += take_of(claim);
     const double load = bottleneck.own * sender.solo_rate + others;
     if (load > most && others > 0) std::tie(most, fullest) = std::pair(load, bottleneck.link);
   }
   if (!fullest.valid()) return std::nullopt;
-  const Link& link = links_[fullest.index()];
-  const Claim& largest = *std::ranges::max_element(link.claims, {}, take_of);
-  return std::pair(take_of(largest) > outside_on(link) ? largest.sender->role : Role{.job = -1}, fullest);
+  const Claim& largest = *std::ranges::max_element(links_[fullest.index()].claims, {}, take_of);
+  return std::pair(take_of(largest) > outside_load(fullest) ? role(largest.sender) : Role{.job = -1}, fullest);
 }
 
 void Contention::set_window(SenderId id, double begin, double end) {

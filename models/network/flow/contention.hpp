@@ -26,6 +26,8 @@
 #include <utility>
 #include <vector>
 
+#include <boost/container/small_vector.hpp>
+
 #include "models/network/flow/max_min.hpp"
 #include "models/network/flow/snapshots.hpp"
 #include "sim/ids.hpp"
@@ -85,7 +87,7 @@ class Contention {
   struct Sender;
   /// A sender on a link, with the part of the link that it takes for each byte a second.
   struct Claim {
-    Sender* sender = nullptr;
+    SenderId sender;
     float part = 0;
   };
   struct Outside {
@@ -93,11 +95,11 @@ class Contention {
     double part = 0;
     double load = 0;
   };
-  struct Link {
+  /// Two lines of the cache, of which a link with few claims needs only the first.
+  struct alignas(64) Link {
     double capacity = 0;
     double offered = 0;  ///< The part that its senders would take at their solo rates.
-    std::vector<Claim> claims;
-    std::vector<Outside> outside;  ///< By lane, once there has been any.
+    boost::container::small_vector<Claim, 11> claims;
   };
   struct Crossing {
     ResourceId link;
@@ -136,6 +138,9 @@ class Contention {
 
   void enqueue(Sender& sender, bool urgent = false);
   void outdate(const Link& link, bool urgent = false);
+  std::span<Outside> outside_on(ResourceId link) {
+    return outside_.empty() ? std::span<Outside>() : outside_[link.index()];
+  }
   void prefetch(std::span<const Crossing> crossings) const;
   void offer(ResourceId link, double offered);
   void find_bottlenecks(Sender& sender);
@@ -143,8 +148,9 @@ class Contention {
   static bool repeats(const Sender& sender, const Bottleneck& next);
 
   std::vector<Link> links_;
-  std::vector<std::uint8_t> overfull_;  ///< By link, and apart from them so that it stays in the cache.
-  std::vector<Crossing> contested_;     ///< Scratch space.
+  std::vector<std::vector<Outside>> outside_;  ///< By link and lane, once there has been any.
+  std::vector<std::uint8_t> overfull_;         ///< By link, and apart from them so that it stays in the cache.
+  std::vector<Crossing> contested_;            ///< Scratch space.
   std::vector<double> lane_weights_;
   Slab<SenderId, std::unique_ptr<Sender>> senders_;
   std::deque<Sender*> queue_;

@@ -10,7 +10,7 @@ namespace tenantsim {
 inline constexpr std::size_t kSnapshots = 64;
 
 /// A value for each of the instants at which a cluster is sampled.
-struct alignas(32) Snapshots : std::array<float, kSnapshots> {};
+struct alignas(64) Snapshots : std::array<float, kSnapshots> {};
 
 /// A rival on a link: its rate in each snapshot, and the part of the link that it takes for each byte a second.
 struct RivalLoad {

@@ -21,7 +21,7 @@ constexpr double kMostDelay = 0.2;
 constexpr double kLooks = 8;
 // Its pace drifts like a random walk: by its delay times the root of the crowd's turnover. It is worked out again once
 // that reaches kNotableDrift. The delay counts as a little more than it is, so that one without any wakes too.
-constexpr double kNotableDrift = 0.02;
+constexpr double kNotableDrift = 0.03;
 constexpr double kLeastDelay = 0.01;
 
 }  // namespace
@@ -68,7 +68,7 @@ struct FastForward::Run {
 };
 
 FastForward::FastForward(EventQueue& events, LinkMap& links, std::uint64_t seed, FlowEngine* beside,
- bool samples_crowds)
+                         bool samples_crowds)
     : events_(events),
       links_(links),
       seed_(seed),

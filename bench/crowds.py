@@ -1,0 +1,80 @@
+"""A thin fabric on which scattered jobs meet many others: what its size costs, and what sampling their pace does."""
+
+import csv
+import json
+import random
+from collections import defaultdict
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from growth import show
+from timing import settings, timed
+
+SIZES = (1, 1, 1, 1, 1, 1, 1, 1, 2, 4, 4, 8, 8, 8, 16, 16, 32, 64, 128, 256)
+LOAD = 0.7
+DAY_S = 86_400
+
+
+def draw_cluster(scratch: Path, nodes: int, days: int) -> dict[str, Any]:
+    """Rings under `pack`, on rails that are oversubscribed 2:1 and hashed."""
+    rng, rows, work = random.Random(1), [], 0.0
+    while work < LOAD * 8 * nodes * days * DAY_S:
+        gpus, runtime = rng.choice(SIZES), int(2 ** rng.uniform(6, 16))
+        rows.append((rng.randrange(days * DAY_S), gpus, runtime, 2 * runtime))
+        work += gpus * runtime
+    trace = scratch / f"{nodes}-{days}.csv"
+    with trace.open("w", newline="") as file:
+        csv.writer(file).writerows([("submit_s", "gpus", "runtime_s", "limit_s"), *sorted(rows)])
+    return {
+        "pools": {"main": {"nodes": nodes, "node": {"gpus": 8, "nics": 8}}},
+        "topology": {"kind": "rail", "nodes_per_leaf": 32, "spines": 16},
+        "scheduler": {"policy": "easy", "placement": "pack"},
+        "workload": {"trace": {"file": str(trace)}, "comm": {"pattern": "ring", "share": 0.2}},
+    }
+
+
+def command(binary: Path, scratch: Path, scenario: dict[str, Any]) -> list[str | Path]:
+    (scratch / "crowd.json").write_text(json.dumps(scenario))
+    return [binary, "run", scratch / "crowd.json", "--out", scratch / "crowd"]
+
+
+def rows_of(binary: Path, scratch: Path, table: str) -> list[dict[str, str]]:
+    return list(csv.DictReader(timed(binary, "export", scratch / "crowd", table).out.splitlines()))
+
+
+def pinned(binary: Path, scratch: Path, scenario: dict[str, Any]) -> dict[str, Any]:
+    """Its jobs of several nodes, where and when they ran, so that runs which differ still place them alike."""
+    timed(*command(binary, scratch, scenario))
+    nodes = defaultdict(list)
+    for span in rows_of(binary, scratch, "spans"):
+        nodes[span["job"]].append(int(span["node"]))
+    jobs = [
+        {"gpus": int(j["gpus"]), "nodes": nodes[j["id"]], "submit": f"{j['start_s']}s", "runtime": f"{j['runtime_s']}s"}
+        for j in rows_of(binary, scratch, "jobs")
+        if len(nodes[j["id"]]) > 1
+    ]
+    return scenario | {"workload": {"jobs": jobs, "comm": scenario["workload"]["comm"]}}
+
+
+def sampling_error(binary: Path, scratch: Path) -> None:
+    run = command(binary, scratch, pinned(binary, scratch, draw_cluster(scratch, 1920, 4)))
+    times, delays = [], []
+    for sampled in ("true", "false"):
+        timed(*run, *settings(f"fabric.sample_crowds={sampled}"))
+        jobs = rows_of(binary, scratch, "jobs")
+        times.append([float(job["end_s"]) - float(job["start_s"]) for job in jobs])
+        delays.append(sum(float(job["contention_delay_s"]) for job in jobs))
+    errors = [abs(sample / exact - 1) for sample, exact in zip(*times, strict=True)]
+    print(f"sampling moves the time of {len(errors)} pinned jobs by {fmean(errors):.2%} on average, ", end="")
+    print(f"{max(errors):.1%} at most, and the total delay that neighbours add by {delays[0] / delays[1] - 1:+.1%}")
+
+
+def thin_fabric(binary: Path, scratch: Path) -> None:
+    small = timed(*command(binary, scratch, draw_cluster(scratch, 192, 30)), repeats=9)
+    run = command(binary, scratch, draw_cluster(scratch, 1920, 30))
+    large = timed(*run, repeats=3)
+    show("a month of 1920 nodes on a thin fabric", small, large)
+    exact = timed(*run, *settings("fabric.sample_crowds=false"))
+    print(f"  following every change takes {exact.cpu_s / large.cpu_s:.1f} times as long")
+    sampling_error(binary, scratch)
