@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <functional>
 #include <new>
 
 #include <fmt/core.h>
@@ -14,6 +16,7 @@ using hdf5::check;
 using hdf5::Handle;
 
 constexpr std::size_t kGrowth = 1U << 18U;
+constexpr std::size_t kFewCells = 8;
 
 /// Without the times of creation, so that equal runs give equal bytes.
 Handle timeless(hid_t kind) {
@@ -37,12 +40,27 @@ void write_attribute(hid_t object, const char* name, const std::string& text) {
   write_attribute(object, name, hdf5::text_type(std::max<std::size_t>(1, text.size())), text.c_str());
 }
 
+Handle make_dataset(hid_t group, const std::string& name, hid_t stored, hsize_t count, hid_t properties) {
+  return Handle(H5Dcreate2(group, name.c_str(), stored, Handle(H5Screate_simple(1, &count, nullptr)), H5P_DEFAULT,
+                           properties, H5P_DEFAULT));
+}
+
 Handle write_dataset(hid_t group, const std::string& name, hid_t stored, hid_t held, hsize_t count,
                      const void* values) {
-  Handle dataset(H5Dcreate2(group, name.c_str(), stored, Handle(H5Screate_simple(1, &count, nullptr)), H5P_DEFAULT,
-                            timeless(H5P_DATASET_CREATE), H5P_DEFAULT));
+  Handle dataset = make_dataset(group, name, stored, count, timeless(H5P_DATASET_CREATE));
   if (count > 0) check(H5Dwrite(dataset, held, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
   return dataset;
+}
+
+/// Most columns of a plain run hold one value. That is stored once, as the fill value of a dataset that is not written.
+template <class Value>
+Handle write_cells(hid_t group, const std::string& name, hid_t stored, hid_t held, const std::vector<Value>& cells) {
+  const auto bits = [](Value value) { return std::bit_cast<std::uint64_t>(value); };  // So that NaN equals itself.
+  if (cells.size() < kFewCells || std::ranges::adjacent_find(cells, std::not_equal_to(), bits) != cells.end())
+    return write_dataset(group, name, stored, held, cells.size(), cells.data());
+  const Handle properties = timeless(H5P_DATASET_CREATE);
+  check(H5Pset_fill_value(properties, held, cells.data()));
+  return make_dataset(group, name, stored, cells.size(), properties);
 }
 
 std::size_t width_of(const std::vector<std::string>& texts) {
@@ -73,10 +91,9 @@ void write_table(hid_t tables, hid_t labels, const Table& table) {
   const Handle label_group = make_group(labels, table.name);
   for (const Column& column : table.columns) {
     const std::string name = dataset_name(column);
-    const Handle dataset =
-        column.kind == Column::Kind::kNumber
-            ? write_dataset(group, name, H5T_IEEE_F64LE, H5T_NATIVE_DOUBLE, column.size(), column.numbers.data())
-            : write_dataset(group, name, H5T_STD_I64LE, H5T_NATIVE_INT64, column.size(), column.integers.data());
+    const Handle dataset = column.kind == Column::Kind::kNumber
+                               ? write_cells(group, name, H5T_IEEE_F64LE, H5T_NATIVE_DOUBLE, column.numbers)
+                               : write_cells(group, name, H5T_STD_I64LE, H5T_NATIVE_INT64, column.integers);
     write_attribute(dataset, "name", column.name);
     write_attribute(dataset, "kind", kKinds[static_cast<std::size_t>(column.kind)]);
     write_attribute(dataset, "unit", column.unit);

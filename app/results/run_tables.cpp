@@ -15,18 +15,22 @@
 namespace tenantsim {
 namespace {
 
-Table jobs_table(const Setup& setup, const Outcome& outcome) {
+auto total(auto part) {
+  return [part](const JobRecord& r) {
+    Duration sum;
+    for (const Attempt& attempt : r.attempts) sum += std::invoke(part, attempt);
+    return only_if(!r.attempts.empty(), sum);
+  };
+}
+
+void add_wait(TableBuilder<JobRecord>& table, std::size_t cause) {
+  table.time("wait_" + std::string(kWaitCauses[cause]) + "_s", [cause](const JobRecord& r) { return r.waited[cause]; });
+}
+
+void add_job_columns(TableBuilder<JobRecord>& table, const Setup& setup, const Outcome& outcome) {
   using Row = const JobRecord&;
   static constexpr std::array<std::string_view, 6> kStates{"waiting",  "running", "completed",
                                                            "rejected", "timeout", "expired"};
-  const auto total = [](auto part) {
-    return [part](Row r) {
-      Duration sum;
-      for (const Attempt& attempt : r.attempts) sum += std::invoke(part, attempt);
-      return only_if(!r.attempts.empty(), sum);
-    };
-  };
-  TableBuilder table("jobs", outcome.jobs);
   table.names("id", [](Row r) -> std::string_view { return r.job->name; });
   table.text("tenant", [&](Row r) -> std::string_view { return outcome.tenants[r.job->tenant.index()]; });
   table.integer("gpus", "GPUs", [](Row r) { return r.job->gpus; });
@@ -56,15 +60,13 @@ Table jobs_table(const Setup& setup, const Outcome& outcome) {
   table.time("recorded_wait_s", [](Row r) { return r.job->recorded_wait; });
   table.time("reclaim_s", [](Row r) { return r.reclaimed_in; });
   table.time("queued_s", [](Row r) { return r.queued(); });
-  const auto add_wait = [&](std::size_t cause) {
-    table.time("wait_" + std::string(kWaitCauses[cause]) + "_s", [cause](Row r) { return r.waited[cause]; });
-  };
-  for (std::size_t cause = 0; cause < to_index(WaitCause::kOutage); ++cause) add_wait(cause);
+  for (std::size_t cause = 0; cause < to_index(WaitCause::kOutage); ++cause) add_wait(table, cause);
   table.text("plan", [](Row r) { return r.job->plan ? std::string_view(r.job->plan->key) : ""; });
-  const auto has_parts = [](Row r) { return r.job->fraction < 1; };
-  if (!outcome.storage && !setup.scenario.faults.any() && std::ranges::none_of(outcome.jobs, has_parts))
-    return table.finish();
-  add_wait(to_index(WaitCause::kOutage));
+}
+
+void add_operations_columns(TableBuilder<JobRecord>& table) {
+  using Row = const JobRecord&;
+  add_wait(table, to_index(WaitCause::kOutage));
   table.number("fraction", "ratio", [](Row r) { return only_if(r.job->fraction < 1, r.job->fraction); });
   table.time("checkpoint_every_s", [](Row r) { return r.job->checkpoint_every; });
   table.time("checkpoint_s", total(&Attempt::checkpointing));
@@ -73,7 +75,16 @@ Table jobs_table(const Setup& setup, const Outcome& outcome) {
   table.time("restart_s", total(&Attempt::resuming));
   table.time("straggler_s", total(&Attempt::straggling));
   table.time("health_check_s", total(&Attempt::checking));
-  return table.finish();
+}
+
+Table jobs_table(const Setup& setup, const Outcome& outcome) {
+  const bool has_operations = outcome.storage || setup.scenario.faults.any() ||
+                              std::ranges::any_of(outcome.jobs, [](const JobRecord& r) { return r.job->fraction < 1; });
+  TableBuilder table("jobs", outcome.jobs);
+  return table.in_blocks([&] {
+    add_job_columns(table, setup, outcome);
+    if (has_operations) add_operations_columns(table);
+  });
 }
 
 struct AttemptRow {
@@ -85,14 +96,15 @@ struct AttemptRow {
 Table attempts_table(const std::vector<AttemptRow>& rows) {
   using Row = const AttemptRow&;
   TableBuilder table("attempts", rows);
-  table.names("job", [](Row r) -> std::string_view { return r.job->name; });
-  table.integer("attempt", "index", [](Row r) { return r.number; });
-  table.time("start_s", [](Row r) { return r.attempt->start; });
-  table.time("end_s", [](Row r) { return r.attempt->end; });
-  table.time("work_s", [](Row r) { return r.attempt->work; });
-  table.time("kept_s", [](Row r) { return r.attempt->kept; });
-  table.integer("key", "hash", [](Row r) { return std::bit_cast<std::int64_t>(attempt_key(*r.job, r.number)); });
-  return table.finish();
+  return table.in_blocks([&] {
+    table.names("job", [](Row r) -> std::string_view { return r.job->name; });
+    table.integer("attempt", "index", [](Row r) { return r.number; });
+    table.time("start_s", [](Row r) { return r.attempt->start; });
+    table.time("end_s", [](Row r) { return r.attempt->end; });
+    table.time("work_s", [](Row r) { return r.attempt->work; });
+    table.time("kept_s", [](Row r) { return r.attempt->kept; });
+    table.integer("key", "hash", [](Row r) { return std::bit_cast<std::int64_t>(attempt_key(*r.job, r.number)); });
+  });
 }
 
 /// "0-3 6".
@@ -119,23 +131,25 @@ Table spans_table(const std::vector<AttemptRow>& attempts) {
         [&](const Holding& holding, std::span<const Device> devices) { rows.push_back({&row, &holding, devices}); });
   }
   using Row = const SpanRow&;
+  const bool has_parts =
+      std::ranges::any_of(attempts, [](const AttemptRow& row) { return row.attempt->allocation.part.size > 0; });
   TableBuilder table("spans", rows);
-  table.names("job", [](Row r) -> std::string_view { return r.of->job->name; });
-  table.integer("node", "index", [](Row r) { return r.holding->node.value(); });
-  table.integer("gpus", "GPUs", [](Row r) { return r.holding->gpus; });
-  table.time("start_s", [](Row r) { return r.of->attempt->start; });
-  table.time("end_s", [](Row r) { return r.of->attempt->end; });
-  table.integer("attempt", "index", [](Row r) { return r.of->number; });
-  table.text("devices", [](Row r) { return device_ranges(r.devices); });
-  table.number("cpus", "cores", [](Row r) { return only_if(r.holding->cpus > 0, r.holding->cpus); });
-  table.integer("memory_bytes", "B",
-                [](Row r) { return only_if(r.holding->memory.count > 0, r.holding->memory.count); });
-  if (std::ranges::none_of(attempts, [](const AttemptRow& row) { return row.attempt->allocation.part.size > 0; }))
-    return table.finish();
-  const auto part = [](Row r) { return r.of->attempt->allocation.part; };
-  table.number("fraction", "ratio", [&](Row r) { return only_if(part(r).size > 0, part(r).fraction()); });
-  table.integer("mig_slices", "bits", [&](Row r) { return only_if(part(r).is_mig(), r.devices.front().slices); });
-  return table.finish();
+  return table.in_blocks([&] {
+    table.names("job", [](Row r) -> std::string_view { return r.of->job->name; });
+    table.integer("node", "index", [](Row r) { return r.holding->node.value(); });
+    table.integer("gpus", "GPUs", [](Row r) { return r.holding->gpus; });
+    table.time("start_s", [](Row r) { return r.of->attempt->start; });
+    table.time("end_s", [](Row r) { return r.of->attempt->end; });
+    table.integer("attempt", "index", [](Row r) { return r.of->number; });
+    table.text("devices", [](Row r) { return device_ranges(r.devices); });
+    table.number("cpus", "cores", [](Row r) { return only_if(r.holding->cpus > 0, r.holding->cpus); });
+    table.integer("memory_bytes", "B",
+                  [](Row r) { return only_if(r.holding->memory.count > 0, r.holding->memory.count); });
+    if (!has_parts) return;
+    const auto part = [](Row r) { return r.of->attempt->allocation.part; };
+    table.number("fraction", "ratio", [&](Row r) { return only_if(part(r).size > 0, part(r).fraction()); });
+    table.integer("mig_slices", "bits", [&](Row r) { return only_if(part(r).is_mig(), r.devices.front().slices); });
+  });
 }
 
 Table flows_table(const std::vector<ListedFlow>& flows, const Outcome& outcome) {

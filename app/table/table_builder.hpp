@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -13,40 +15,59 @@ namespace tenantsim {
 template <class Row>
 class TableBuilder {
  public:
-  TableBuilder(std::string name, const std::vector<Row>& rows) : table_{std::move(name)}, rows_(rows) {}
+  TableBuilder(std::string name, const std::vector<Row>& rows)
+      : table_{std::move(name)}, rows_(rows), all_rows_(rows.size()) {}
 
   void integer(std::string_view name, std::string_view unit, auto get) {
-    fill(table_.add(name, Column::Kind::kInteger, unit),
-         [&](Column& column, const Row& row) { column.add_integer(get(row)); });
+    fill(column(name, Column::Kind::kInteger, unit), [&](Column& to, const Row& row) { to.add_integer(get(row)); });
   }
   void number(std::string_view name, std::string_view unit, auto get) {
-    fill(table_.add(name, Column::Kind::kNumber, unit),
-         [&](Column& column, const Row& row) { column.add_number(get(row)); });
+    fill(column(name, Column::Kind::kNumber, unit), [&](Column& to, const Row& row) { to.add_number(get(row)); });
   }
   void time(std::string_view name, auto get) {
-    fill(table_.add(name, Column::Kind::kTime, "ns"),
-         [&](Column& column, const Row& row) { column.add_time(get(row)); });
+    fill(column(name, Column::Kind::kTime, "ns"), [&](Column& to, const Row& row) { to.add_time(get(row)); });
   }
   void text(std::string_view name, auto get) {
-    fill(table_.add(name, Column::Kind::kText), [&](Column& column, const Row& row) { column.add_text(get(row)); });
+    fill(column(name, Column::Kind::kText), [&](Column& to, const Row& row) { to.add_text(get(row)); });
   }
   void names(std::string_view name, auto get) {
-    fill(table_.add(name, Column::Kind::kText), [&](Column& column, const Row& row) { column.add_name(get(row)); });
+    fill(column(name, Column::Kind::kText), [&](Column& to, const Row& row) { to.add_name(get(row)); });
   }
   Table finish() { return std::move(table_); }
 
- private:
-  void fill(Column& column, auto add) {
-    if (column.kind == Column::Kind::kNumber) {
-      column.numbers.reserve(rows_.size());
-    } else {
-      column.integers.reserve(rows_.size());
+  /// For many large rows, which would leave the cache between two columns: calls `add_columns` for a few at a time.
+  /// It must add the same columns each time.
+  Table in_blocks(auto add_columns) {
+    constexpr std::size_t kBlock = 256;
+    std::span<const Row> rest = rows_;
+    for (bool first = true; first || !rest.empty(); first = false) {
+      rows_ = rest.first(std::min(kBlock, rest.size()));
+      rest = rest.subspan(rows_.size());
+      columns_ = 0;
+      add_columns();
     }
-    for (const Row& row : rows_) add(column, row);
+    return finish();
+  }
+
+ private:
+  Column& column(std::string_view name, Column::Kind kind, std::string_view unit = {}) {
+    if (columns_++ < table_.columns.size()) return table_.columns[columns_ - 1];
+    Column& added = table_.add(name, kind, unit);
+    if (kind == Column::Kind::kNumber) {
+      added.numbers.reserve(all_rows_);
+    } else {
+      added.integers.reserve(all_rows_);
+    }
+    return added;
+  }
+  void fill(Column& to, auto add) {
+    for (const Row& row : rows_) add(to, row);
   }
 
   Table table_;
-  const std::vector<Row>& rows_;
+  std::span<const Row> rows_;
+  std::size_t all_rows_;
+  std::size_t columns_ = 0;  ///< That have these rows.
 };
 
 template <class T>
