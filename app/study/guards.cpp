@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -55,7 +56,10 @@ void add_workload_remarks(const Setup& setup, const Summary& summary, Remarks& r
         fmt::format("no job arrives within the duration of {}.", readable_seconds(summary.duration_s)));
   }
   std::map<std::string, std::string> spellings;
-  for (const auto& [name, tenant] : summary.tenants) {
+  std::set<std::string> names;
+  for (const auto& [name, tenant] : summary.tenants) names.insert(name);
+  for (const auto& [name, flows] : summary.tenant_flows) names.insert(name);
+  for (const std::string& name : names) {
     if (const auto [first, added] = spellings.emplace(lower(name), name); !added) {
       remarks.warnings.push_back(fmt::format("{} and {} count as two tenants.", quote(first->second), quote(name)));
     }

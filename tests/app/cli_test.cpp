@@ -88,6 +88,16 @@ TEST(Cli, NamesCannotDriveTheTerminal) {
   EXPECT_THAT(called.out, Not(HasSubstr("\x1b")));
 }
 
+TEST(Cli, TenantsThatDifferOnlyInCaseGetAWarning) {
+  const Scratch scratch;
+  const std::string flows = scratch.write("f.csv", "src,dst,bytes,start_s,tenant\n0,1,9,0,lab\n1,0,9,0,Lab\n");
+  for (const std::string& work :
+       {jobs({"tenant: lab, runtime: 1s", "tenant: Lab, runtime: 1s"}), "workload: {flows: {file: " + flows + "}}\n"}) {
+    EXPECT_THAT(call({"run", scratch.write("s.yaml", leaf_spine(1, 2, 1) + work)}).err,
+                HasSubstr(R"("Lab" and "lab" count as two tenants)"));
+  }
+}
+
 TEST(Cli, ProgressShowsOnlyOnATerminalAndIsWipedAfterwards) {
   for (const bool interactive : {false, true}) {
     std::ostringstream text;

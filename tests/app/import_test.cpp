@@ -131,6 +131,14 @@ TEST_F(Import, AccountsFromATableOrADump) {
   }
 }
 
+TEST_F(Import, AFenceOrATotalIsNoAccount) {
+  const std::string table = "Account|User|Par Name|Share\nlab||root|5\nops||root|2\n";
+  for (const std::string& text : {"```\n" + table + "```\n", table + "Total|||7\n"}) {
+    EXPECT_EQ(import({text}).status, 0);
+    EXPECT_EQ(scenario().tenants.size(), 2);
+  }
+}
+
 TEST_F(Import, KueuesQuotasHoldInARun) {
   const auto queue = [](const char* name, const char* quota) {
     return fmt::format(
@@ -153,6 +161,7 @@ TEST_F(Import, BadInputNamesItsLineAndWritesNothing) {
   for (const auto& [text, message] :
        {std::pair{"SwitchName=a Nodes=n1\nSwitchName=b Nodes=n[0-99999999]\n", "file3:2: "},
         {"ClusterName=c\nNodeName=n1\nNodeName=n1\n", "file3:3: "},
+        {"ClusterName=c\nNodeName=\"n1 Gres=gpu:h100:8\"\n", "file3:2: NodeName is"},
         {"hello\n", "none of"}}) {
     const Called called = import({text});
     EXPECT_EQ(called.status, 2);

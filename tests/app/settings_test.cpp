@@ -59,7 +59,7 @@ std::vector<Group> groups() {
       {{"workload.flows=null"}, {"fabric.fidelity=none"}},
       {{"workload.comm.step=30s"}, {"fabric.fast_forward=false"}},
       {{"pools.main.nodes=64", "scheduler.placement=random", "topology.oversubscription=2", "workload.comm.share=0.05",
-        "workload.comm.pattern=all-to-all"},
+        "workload.comm.pattern=all-to-all", "tenants.a.arrivals={load: 0.8, sizes: [{gpus: 16, median: 20m}]}"},
        {"fabric.sample_crowds=false"}},
       {{"workload.reference_rate=50Gbps"}, {"pools.main.node.gpu_link_rate=1GB/s"}},
       {{"workload.backlog=true"}, {"workload.backlog_depth=3"}},

@@ -62,6 +62,10 @@ class Reader {
       unread_.insert("which account is under which, since there is no ParentName. Import `sacctmgr dump` instead");
     if (table.rows() == 0) unread_.insert("anything, since it has no rows");
     for (std::size_t row = 0; row < table.rows(); ++row) {
+      if (row > 0 && row + 1 == table.rows() && lower(table.cell(row, 0)) == "total") {
+        unread_.insert(fmt::format("line {}, which looks like a row of totals", table.line(row)));
+        break;
+      }
       Record record;
       for (std::size_t c = 0; c < table.header().names.size(); ++c)
         record.set(table.header().names[c], table.cell(row, c));

@@ -89,6 +89,10 @@ class Conf {
 
  private:
   void read(SlurmLine& line) {
+    const bool names_something = line.first == "nodename" || line.first == "partitionname";
+    if (const auto& [key, name] = line.pairs.at(line.first); names_something && name.find('=') != std::string::npos)
+      throw ValueError(
+          fmt::format("{} is {}, with settings inside it. Put quotes around one value at most.", key, quote(name)));
     if (line.first == "nodename") return add_nodes(line);
     if (line.first == "partitionname") return add_partition(line);
     if (line.first == "nodeset") {

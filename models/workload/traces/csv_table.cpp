@@ -105,8 +105,8 @@ CsvTable::CsvTable(const TextFile& file, CsvHeader header) : CsvTable(file.name,
 void CsvTable::add_row(std::span<const std::string> cells, int line) {
   const std::vector<std::string>& names = header_.names;
   while (!cells.empty() && cells.back().empty()) cells = cells.first(cells.size() - 1);
-  if (cells.empty() || (cells.front().starts_with("# ") || (cells.front().starts_with('#') && cells.size() == 1)))
-    return;
+  if (cells.empty() || cells.front().starts_with("# ")) return;
+  if (cells.size() == 1 && (cells.front().starts_with('#') || cells.front().starts_with("```"))) return;
   if (cells.size() > 1 && cells.size() <= names.size() && std::equal(cells.begin(), cells.end(), names.begin())) return;
   if (cells.size() > names.size()) {
     throw InputError(

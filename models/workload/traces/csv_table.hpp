@@ -26,7 +26,7 @@ struct CsvHeader {
   std::optional<std::size_t> column(std::string_view name) const;
 };
 
-/// The rows under a header. Empty rows, comments and repeats of the header are left out.
+/// The rows under a header. Empty rows, comments, Markdown's fences and repeats of the header are left out.
 class CsvTable {
  public:
   /// Throws InputError for a broken quotation, or a row wider than the header.
