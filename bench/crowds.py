@@ -14,14 +14,15 @@ from timing import settings, timed
 SIZES = (1, 1, 1, 1, 1, 1, 1, 1, 2, 4, 4, 8, 8, 8, 16, 16, 32, 64, 128, 256)
 LOAD = 0.7
 DAY_S = 86_400
+SLACK = 1.25
 
 
-def draw_cluster(scratch: Path, nodes: int, days: int) -> dict[str, Any]:
+def draw_cluster(scratch: Path, nodes: int, days: int, slack: float = 1) -> dict[str, Any]:
     """Rings under `pack`, on rails that are oversubscribed 2:1 and hashed."""
     rng, rows, work = random.Random(1), [], 0.0
     while work < LOAD * 8 * nodes * days * DAY_S:
         gpus, runtime = rng.choice(SIZES), int(2 ** rng.uniform(6, 16))
-        rows.append((rng.randrange(days * DAY_S), gpus, runtime, 2 * runtime))
+        rows.append((rng.randrange(days * DAY_S), gpus, slack * runtime, 2 * runtime))
         work += gpus * runtime
     trace = scratch / f"{nodes}-{days}.csv"
     with trace.open("w", newline="") as file:
@@ -43,26 +44,30 @@ def rows_of(binary: Path, scratch: Path, table: str) -> list[dict[str, str]]:
     return list(csv.DictReader(timed(binary, "export", scratch / "crowd", table).out.splitlines()))
 
 
-def pinned(binary: Path, scratch: Path, scenario: dict[str, Any]) -> dict[str, Any]:
-    """Its jobs of several nodes, where and when they ran, so that runs which differ still place them alike."""
-    timed(*command(binary, scratch, scenario))
+def pinned(binary: Path, scratch: Path) -> dict[str, Any]:
+    """Jobs of several nodes, placed with time to spare, so that none waits and runs which differ start them alike."""
+    scenario = draw_cluster(scratch, 1920, 4, SLACK)
+    timed(*command(binary, scratch, scenario), *settings("fabric.fidelity=none"))
     nodes = defaultdict(list)
     for span in rows_of(binary, scratch, "spans"):
         nodes[span["job"]].append(int(span["node"]))
     jobs = [
-        {"gpus": int(j["gpus"]), "nodes": nodes[j["id"]], "submit": f"{j['start_s']}s", "runtime": f"{j['runtime_s']}s"}
-        for j in rows_of(binary, scratch, "jobs")
-        if len(nodes[j["id"]]) > 1
+        {"gpus": int(job["gpus"]), "nodes": nodes[job["id"]], "submit": f"{job['start_s']}s"}
+        | {"runtime": f"{float(job['runtime_s']) / SLACK:.3f}s"}
+        for job in rows_of(binary, scratch, "jobs")
+        if len(nodes[job["id"]]) > 1
     ]
     return scenario | {"workload": {"jobs": jobs, "comm": scenario["workload"]["comm"]}}
 
 
 def sampling_error(binary: Path, scratch: Path) -> None:
-    run = command(binary, scratch, pinned(binary, scratch, draw_cluster(scratch, 1920, 4)))
+    run = command(binary, scratch, pinned(binary, scratch))
     times, delays = [], []
     for sampled in ("true", "false"):
         timed(*run, *settings(f"fabric.sample_crowds={sampled}"))
         jobs = rows_of(binary, scratch, "jobs")
+        if any(job["start_s"] != job["submit_s"] for job in jobs):
+            raise ValueError("a pinned job waited, so the runs cannot be compared")
         times.append([float(job["end_s"]) - float(job["start_s"]) for job in jobs])
         delays.append(sum(float(job["contention_delay_s"]) for job in jobs))
     errors = [abs(sample / exact - 1) for sample, exact in zip(*times, strict=True)]
