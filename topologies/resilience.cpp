@@ -58,10 +58,10 @@ class Halves {
   std::int64_t steps(const Link& link) const { return std::llround(link.rate.bytes_per_s / unit_); }
 
   Rate flow(const std::vector<bool>& down) {
-    for (const auto& [ends, pair] : known_) graph_[pair].capacity = graph_[graph_[pair].reverse].capacity = 0;
+    for (const auto& [ends, pair] : known_) graph_[pair[0]].capacity = graph_[pair[1]].capacity = 0;
     for (std::size_t i = 0; i < edges_.size(); ++i) {
       if (down[i] || !edges_[i]) continue;
-      graph_[graph_[*edges_[i]].reverse].capacity = graph_[*edges_[i]].capacity += steps(topology_.links()[i]);
+      graph_[(*edges_[i])[0]].capacity = graph_[(*edges_[i])[1]].capacity += steps(topology_.links()[i]);
     }
     const std::int64_t total = boost::push_relabel_max_flow(
         graph_, topology_.switches(), topology_.switches() + 1, boost::get(&Arc::capacity, graph_),
@@ -77,12 +77,18 @@ class Halves {
     Edge reverse;
   };
 
-  Edge edge(std::size_t from, std::size_t to) {
+  using BothWays = std::array<Edge, 2>;
+
+  /// With a reverse of its own, since push-relabel needs those to have no capacity.
+  Edge one_way(std::size_t from, std::size_t to) {
+    const Edge arc = boost::add_edge(from, to, graph_).first;
+    graph_[arc].reverse = boost::add_edge(to, from, Arc{.reverse = arc}, graph_).first;
+    return arc;
+  }
+
+  BothWays edge(std::size_t from, std::size_t to) {
     const auto [entry, added] = known_.try_emplace({from, to});
-    if (added) {
-      entry->second = boost::add_edge(from, to, graph_).first;
-      graph_[entry->second].reverse = boost::add_edge(to, from, Arc{.reverse = entry->second}, graph_).first;
-    }
+    if (added) entry->second = {one_way(from, to), one_way(to, from)};
     return entry->second;
   }
 
@@ -104,8 +110,8 @@ class Halves {
   const Topology& topology_;
   boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS, boost::no_property, Arc> graph_;
   double unit_;
-  std::map<std::pair<std::size_t, std::size_t>, Edge> known_;
-  std::vector<std::optional<Edge>> edges_;  ///< By link. Servers' ports have none.
+  std::map<std::pair<std::size_t, std::size_t>, BothWays> known_;
+  std::vector<std::optional<BothWays>> edges_;  ///< By link. Servers' ports have none.
   std::array<Rate, 2> sent_{};
   std::vector<std::uint64_t> colours_;
 };

@@ -137,6 +137,8 @@ TEST_F(Import, AFenceOrATotalIsNoAccount) {
     EXPECT_EQ(import({text}).status, 0);
     EXPECT_EQ(scenario().tenants.size(), 2);
   }
+  import({table + "total||root|7\n"});
+  EXPECT_EQ(scenario().tenant("total").share, 7);
 }
 
 TEST_F(Import, KueuesQuotasHoldInARun) {

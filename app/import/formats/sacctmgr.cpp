@@ -62,10 +62,6 @@ class Reader {
       unread_.insert("which account is under which, since there is no ParentName. Import `sacctmgr dump` instead");
     if (table.rows() == 0) unread_.insert("anything, since it has no rows");
     for (std::size_t row = 0; row < table.rows(); ++row) {
-      if (row > 0 && row + 1 == table.rows() && lower(table.cell(row, 0)) == "total") {
-        unread_.insert(fmt::format("line {}, which looks like a row of totals", table.line(row)));
-        break;
-      }
       Record record;
       for (std::size_t c = 0; c < table.header().names.size(); ++c)
         record.set(table.header().names[c], table.cell(row, c));
@@ -73,7 +69,10 @@ class Reader {
         if (!table.header().column("account")) return add_qos(record.take({"name"}), record);
         const std::string account = record.take({"account"});
         const std::string user = record.take({"user"});
-        add_account(account, user, record.take({"parentname", "parname"}), record);
+        const std::string parent = record.take({"parentname", "parname"});
+        if (row + 1 < table.rows() || lower(table.cell(row, 0)) != "total" || !parent.empty() || !user.empty())
+          return add_account(account, user, parent, record);
+        unread_.insert(fmt::format("line {}, which looks like a row of totals", table.line(row)));
       });
     }
   }

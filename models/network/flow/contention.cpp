@@ -19,7 +19,11 @@ constexpr float kSlackWhileOff = 0.03F;
 constexpr float kLeap = 4;
 /// A sender is updated at most this often at one instant. Rates that still move by then only flicker.
 constexpr int kMostUpdates = 32;
+/// A resting sender is updated at once if the pressure on its links has grown or shrunk by this factor.
+constexpr double kSurge = 2;
 constexpr std::size_t kLookBack = 8;
+
+double pressure_of(double offered) { return offered > kFull ? (offered - 1) * (offered - 1) : 0; }
 
 }  // namespace
 
@@ -54,7 +58,6 @@ SenderId Contention::join(std::span<const Use> uses, std::size_t lane, double so
     Link& link = links_[crossing.link.index()];
     link.claims.push_back({id, static_cast<float>(crossing.part)});
     offer(crossing.link, link.offered + crossing.part * solo_rate);
-    if (link.offered > kFull) outdate(link);
   }
   return id;
 }
@@ -65,7 +68,6 @@ void Contention::leave(SenderId id) {
   for (const Crossing& crossing : sender.crossings) {
     Link& link = links_[crossing.link.index()];
     link.claims.erase(std::ranges::find(link.claims, id, &Claim::sender));
-    if (link.offered > kFull) outdate(link);
     double offered = link.offered - crossing.part * sender.solo_rate;
     if (link.claims.empty()) {  // Sheds what rounding has left.
       offered = 0;
@@ -91,8 +93,7 @@ bool Contention::change_outside(std::span<const Use> uses, std::size_t lane, dou
     const double change = use.amount * rate / link.capacity;
     lanes[lane].part += use.amount * weight / link.capacity;
     lanes[lane].load += change;
-    offer(use.resource, link.offered + change);
-    if (std::max(link.offered, link.offered - change) > kFull) outdate(link, true);
+    offer(use.resource, link.offered + change, true);
   }
   return !queue_.empty();
 }
@@ -126,14 +127,6 @@ void Contention::enqueue(Sender& sender, bool urgent) {
   queue_.push_back(&sender);
 }
 
-void Contention::outdate(const Link& link, bool urgent) {
-  for (const Claim& claim : link.claims) {
-    Sender& sender = *senders_[claim.sender];
-    sender.outdated = true;
-    enqueue(sender, urgent);
-  }
-}
-
 /// A large cluster's links do not fit in the cache. Asking for them all first lets the misses overlap.
 void Contention::prefetch(std::span<const Crossing> crossings) const {
   for (const Crossing& crossing : crossings) {
@@ -142,9 +135,19 @@ void Contention::prefetch(std::span<const Crossing> crossings) const {
   }
 }
 
-void Contention::offer(ResourceId link, double offered) {
-  links_[link.index()].offered = offered;
-  overfull_[link.index()] = offered > kFull ? 1 : 0;
+void Contention::offer(ResourceId id, double offered, bool urgent) {
+  Link& link = links_[id.index()];
+  const double before = std::exchange(link.offered, offered);
+  if (std::max(before, offered) <= kFull) return;
+  overfull_[id.index()] = offered > kFull ? 1 : 0;
+  const double rise = pressure_of(offered) - pressure_of(before);
+  for (const Claim& claim : link.claims) {
+    Sender& sender = *senders_[claim.sender];
+    sender.outdated = true;
+    sender.pressure += rise;
+    enqueue(sender, urgent || sender.pressure > kSurge * sender.last_pressure ||
+                        kSurge * sender.pressure < sender.last_pressure);
+  }
 }
 
 /// Lists the rivals on a link that are in the sender's own lane, or those that are not. Returns the most of the link
@@ -186,7 +189,9 @@ void Contention::find_bottlenecks(Sender& sender) {
   }
   const auto contested = std::span(contested_).first(count);
   prefetch(contested);
+  sender.pressure = 0;
   for (const Crossing& crossing : contested) {
+    sender.pressure += pressure_of(links_[crossing.link.index()].offered);
     Bottleneck bottleneck{crossing.link, static_cast<float>(crossing.part),
                           static_cast<std::uint32_t>(sender.loads.size())};
     double most = crossing.part * sender.solo_rate + list_rivals(sender, bottleneck, true);
@@ -223,6 +228,7 @@ std::optional<SenderId> Contention::update_next() {
   sender.queued = false;
   sender.missed = 0;
   if (std::exchange(sender.outdated, false)) find_bottlenecks(sender);
+  sender.last_pressure = sender.pressure;
   sender.would.fill(static_cast<float>(sender.solo_rate));
   for (const Bottleneck& bottleneck : sender.bottlenecks) {
     const auto loads = std::span(sender.loads).subspan(bottleneck.first, bottleneck.count);

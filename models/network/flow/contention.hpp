@@ -57,7 +57,8 @@ class Contention {
   /// Brings the rates of one more sender up to date, and returns it; nothing once all have settled.
   std::optional<SenderId> update_next();
 
-  /// A resting sender is not updated for changes among its rivals until it stops resting. Outside traffic still counts.
+  /// A resting sender is not updated for changes among its rivals until it stops resting, or until its links have
+  /// become much fuller or emptier. Outside traffic still counts.
   void set_resting(SenderId id, bool resting);
   /// The changes that it has missed, for each time that it meets a rival on a link.
   double turnover(SenderId id) const {
@@ -128,6 +129,8 @@ class Contention {
     bool resting = false;
     int missed = 0;  ///< Changes since its last update, while it rested.
     int updates = 0;
+    double pressure = 0;       ///< The squares of what its links are offered beyond their capacity, added up.
+    double last_pressure = 0;  ///< At its last update.
     std::uint64_t round = 0;
     std::uint64_t listed_by = 0;
     std::vector<Crossing> crossings;
@@ -137,12 +140,11 @@ class Contention {
   };
 
   void enqueue(Sender& sender, bool urgent = false);
-  void outdate(const Link& link, bool urgent = false);
   std::span<Outside> outside_on(ResourceId link) {
     return outside_.empty() ? std::span<Outside>() : outside_[link.index()];
   }
   void prefetch(std::span<const Crossing> crossings) const;
-  void offer(ResourceId link, double offered);
+  void offer(ResourceId id, double offered, bool urgent = false);
   void find_bottlenecks(Sender& sender);
   double list_rivals(Sender& sender, Bottleneck& bottleneck, bool own_lane);
   static bool repeats(const Sender& sender, const Bottleneck& next);

@@ -20,9 +20,9 @@ constexpr double kMostDelay = 0.2;
 /// and not from the changes, which would bias the mean.
 constexpr double kLooks = 8;
 // Its pace drifts like a random walk: by its delay times the root of the crowd's turnover. It is worked out again once
-// that reaches kNotableDrift. The delay counts as a little more than it is, so that one without any wakes too.
+// that is notable, or once so much of the crowd is new that its old delay says little.
 constexpr double kNotableDrift = 0.03;
-constexpr double kLeastDelay = 0.01;
+constexpr double kMostTurnover = 0.5;
 
 }  // namespace
 
@@ -154,7 +154,7 @@ void FastForward::settle() {
       set_pace(*run);
       blame(*run);
     }
-    if (samples_crowds_ && !run->resting) consider_resting(*run);
+    if (samples_crowds_) consider_resting(*run);
   }
   changed_.clear();
 }
@@ -176,9 +176,11 @@ void FastForward::consider_resting(Run& run) {
   const double alone_s = run.period_s(run.alone_step_s);
   const double lost_s = (run.paced_at - run.began).seconds() - (run.steps - run.steps_left) * alone_s;
   const double would_lose_s = run.steps_left * (run.period_s(run.step_s) - alone_s);
-  if (lost_s + would_lose_s > kMostDelay * run.steps * alone_s || !crowded(run)) return;
-  set_resting(run, true);
-  run.look.set(events_.now() + run.between_looks());
+  const bool rests = lost_s + would_lose_s <= kMostDelay * run.steps * alone_s && crowded(run);
+  if (rests == run.resting) return;
+  set_resting(run, rests);
+  run.look.set(rests ? events_.now() + run.between_looks() : kNever);
+  if (!rests) settle_.request();  // Its other phases may have missed changes.
 }
 
 void FastForward::sample(Run& run) {
@@ -186,7 +188,7 @@ void FastForward::sample(Run& run) {
   for (const Run::Sending& phase : run.phases) {
     if (phase.sender.valid()) turnover = std::max(turnover, contention_.turnover(phase.sender));
   }
-  if ((run.step_s / run.alone_step_s - 1 + kLeastDelay) * std::sqrt(turnover) < kNotableDrift) {
+  if (turnover < kMostTurnover && (run.step_s / run.alone_step_s - 1) * std::sqrt(turnover) < kNotableDrift) {
     run.look.set(events_.now() + run.between_looks());
     return;
   }
