@@ -12,9 +12,13 @@ add_library(night_shift MODULE ${PROJECT_SOURCE_DIR}/examples/plugin/night_shift
 target_include_directories(night_shift PRIVATE ${PROJECT_SOURCE_DIR})
 add_dependencies(tenantsim_tests night_shift tenantsim)
 
+set(longest_s 300)
+if(NOT CMAKE_BUILD_TYPE STREQUAL Release)  # Sanitizers are about twenty times as slow.
+  set(longest_s 3000)
+endif()
 # Tests read scenarios/, docs/ and tests/data/ relative to the project's root.
 gtest_discover_tests(tenantsim_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_TIMEOUT 60
-                     PROPERTIES TIMEOUT 300)
+                     PROPERTIES TIMEOUT ${longest_s})
 
 add_subdirectory(kernels)
 

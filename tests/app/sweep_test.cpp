@@ -19,6 +19,9 @@ using Words = std::vector<std::string>;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
+/// Open MPI does not free all that it allocates.
+constexpr const char* kMpiLeaks = "ASAN_OPTIONS=detect_leaks=0 ";
+
 class Sweep : public ::testing::Test {
  protected:
   Called sweep(const std::string& folder, Words words) const {
@@ -94,7 +97,8 @@ TEST_F(Sweep, ThreadsShardsAndRanksGiveTheSameBytes) {
                       command("shards", "--shard 2/3")));
     Words folders{"many", "shards"};
     if (fs::exists(fs::path(program()).replace_filename("libtenantsim_mpi.so"))) {
-      const Called ranks = shell("mpirun --allow-run-as-root --oversubscribe -n 3 " + command("ranks", ""));
+      const Called ranks =
+          shell(std::string(kMpiLeaks) + "mpirun --allow-run-as-root --oversubscribe -n 3 " + command("ranks", ""));
       EXPECT_EQ(ranks.status, 0) << ranks.out;
       folders.emplace_back("ranks");
     }
@@ -109,7 +113,7 @@ TEST_F(Sweep, TasksOfSrunThatMpiDoesNotJoinNeedShards) {
       fmt::format("SLURM_STEP_NUM_TASKS=2 {} sweep {} --vary pools.main.nodes=1,2 --out {}", program(),
                   own.write("s.yaml", batch(1) + jobs({"gpus: 1, runtime: 1h"})), own.path("out"));
   EXPECT_EQ(shell(command + " --shard 0/2").status, 0);
-  const Called alone = shell(command);
+  const Called alone = shell(kMpiLeaks + command);
   EXPECT_EQ(alone.status, 2);
   EXPECT_THAT(alone.out, HasSubstr("--shard"));
 }
