@@ -175,9 +175,10 @@ TEST(FastForward, StaysNearPlayingEveryStep) {
     random.shuffle(nodes);
     std::vector<std::string> each;
     for (auto first = nodes.begin(); first != nodes.end(); first += 4) {
-      each.push_back(ring(fmt::format("j{}", each.size()), {first, first + 4},
-                          static_cast<int>(600 + random.below(1200)), 0.1 + 0.8 * random.uniform(),
-                          static_cast<int>(300 + random.below(1500))));
+      const auto step_ms = static_cast<int>(300 + random.below(1500));
+      const double share = 0.1 + 0.8 * random.uniform();
+      const auto runtime_s = static_cast<int>(600 + random.below(1200));
+      each.push_back(ring(fmt::format("j{}", each.size()), {first, first + 4}, runtime_s, share, step_ms));
     }
     const std::string yaml = leaf_spine(4, 8, 1 << (seed % 3)) + jobs(each);
     const std::string kind = seed % 2 == 0 ? "fabric.kind=roce" : "fabric.kind=cell";
