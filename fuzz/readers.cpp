@@ -128,8 +128,14 @@ void try_input(std::string_view bytes) {
 }  // namespace
 }  // namespace tenantsim
 
-// NOLINTNEXTLINE(readability-identifier-naming, misc-use-internal-linkage): libFuzzer calls it.
+// NOLINTBEGIN(readability-identifier-naming, misc-use-internal-linkage): libFuzzer calls these.
+extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
+  tenantsim::chosen_reader();
+  return 0;
+}
+
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   tenantsim::try_input({reinterpret_cast<const char*>(data), size});
   return 0;
 }
+// NOLINTEND(readability-identifier-naming, misc-use-internal-linkage)
