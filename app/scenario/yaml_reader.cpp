@@ -12,6 +12,7 @@
 #include "app/scenario/embedded.hpp"
 #include "app/scenario/schema.hpp"
 #include "app/scenario/walk.hpp"
+#include "app/scenario/yaml_documents.hpp"
 #include "models/workload/request.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"
@@ -51,7 +52,7 @@ class Reader {
   YAML::Node parse(std::string text) const {
     if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');  // yaml-cpp misses a lone CR.
     try {
-      std::vector<YAML::Node> documents = YAML::LoadAll(text);
+      std::vector<YAML::Node> documents = yaml_documents(text);
       while (documents.size() > 1 && documents.back().IsNull()) documents.pop_back();
       if (documents.size() > 1) {
         refuse(documents[1].Mark().line + 1, "", "a second YAML document begins here. Keep one scenario to a file.");

@@ -36,6 +36,7 @@ TEST(Scenario, BadInputGetsItsFileLineCauseAndFix) {
            {"seed: 1.5", "s.yaml:5: seed: \"1.5\" is not a whole number."},
            {"drain: perhaps", "s.yaml:5: drain: \"perhaps\" is neither true nor false."},
            {"seed: {1", "s.yaml:5: this is not valid YAML"},
+           {"---\n{seed: 1},", "s.yaml:6: this is not valid YAML: a stray comma"},
            {"---\nseed: 1", "s.yaml:6: a second YAML document"},
            {"    - {id: b}", "s.yaml:5: workload.jobs.1.runtime: it is missing."},
            {"    - {id: a, runtime: 1s}", "s.yaml:5: workload.jobs.1.id: an earlier job is called \"a\" too."},

@@ -6,6 +6,7 @@
 #include <yaml-cpp/yaml.h>
 
 #include "app/import/site.hpp"
+#include "app/scenario/yaml_documents.hpp"
 #include "sim/error.hpp"
 #include "sim/registry.hpp"
 #include "sim/text.hpp"
@@ -37,7 +38,7 @@ class Reader {
 
   void read() {
     try {
-      for (const YAML::Node& document : YAML::LoadAll(file_.text)) {
+      for (const YAML::Node& document : yaml_documents(file_.text)) {
         if (!child(document, "items").IsSequence()) read_object(document);
         for (const YAML::Node& item : list(document, "items")) read_object(item);
       }
