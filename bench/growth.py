@@ -35,3 +35,18 @@ def tenfold(binary: Path, scratch: Path) -> None:
     show("300 days of the demo", demo_on(binary, 128, repeats=3), demo_on(binary, 128, "duration=300d"))
     show("the demo on 2560 nodes", demo_on(binary, 256, repeats=3), demo_on(binary, 2560))
     deep_queues(binary, scratch)
+
+
+def million_jobs(binary: Path, scratch: Path) -> None:
+    """A month of 6,144 GPUs and 50 tenants, with no network."""
+    rng, count = random.Random(1), 1_000_000
+    rows = [
+        (f"t{rng.randrange(50)}", 2 ** rng.randrange(5), 2.6 * i, int(2 ** rng.uniform(4, 13.5))) for i in range(count)
+    ]
+    with (scratch / "jobs.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("tenant", "gpus", "submit_s", "runtime_s"), *rows])
+    (scratch / "s.json").write_text('{"pools": {"main": {"nodes": 768}}, "fabric": {"fidelity": "none"}}')
+    out = scratch / "out"
+    run = timed(binary, "run", scratch / "s.json", *settings(f"workload.trace.file={scratch}/jobs.csv"), "--out", out)
+    print(f"a million jobs: {run.cpu_s:.1f} CPU s and {run.peak_mb:.0f} MB; ", end="")
+    print(", ".join(f"{name} {(out / name).stat().st_size / 1e6:.1f} MB" for name in ("results.h5", "report.html")))

@@ -34,6 +34,7 @@ def main() -> None:
         "large": lambda _: months.large_clusters(binary),
         "growth": lambda scratch: growth.tenfold(binary, scratch),
         "crowds": lambda scratch: crowds.thin_fabric(binary, scratch),
+        "million": lambda scratch: growth.million_jobs(binary, scratch),
         "sweep": lambda _: sweep.speed_up(binary),
     }
     if given.htsim:
