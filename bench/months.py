@@ -24,9 +24,11 @@ def demo(binary: Path) -> None:
 
 def large_clusters(binary: Path) -> None:
     for nodes, days in ((128, 30), (2048, 30), (16_384, 7)):
-        none = demo_on(binary, nodes, f"duration={days}d", "fabric.fidelity=none").cpu_s
+        ports = 64 if nodes <= 2048 else 128  # Three tiers of 64 ports do not reach further.
+        size = (f"duration={days}d", f"topology.switch.ports={ports}")
+        none = demo_on(binary, nodes, *size, "fabric.fidelity=none").cpu_s
         for kind in ("infiniband", "roce"):
-            run = demo_on(binary, nodes, f"duration={days}d", f"fabric.kind={kind}")
+            run = demo_on(binary, nodes, *size, f"fabric.kind={kind}")
             print(
                 f"{days} days of {8 * nodes} GPUs on {kind}, {json.loads(run.out)['jobs']['submitted']} jobs: ", end=""
             )

@@ -25,9 +25,11 @@ def once(command: tuple[str | Path, ...], feed: str) -> Timed:
     with tempfile.NamedTemporaryFile("r") as usage:
         before, began = children_cpu_s(), time.monotonic()
         words = ["time", "--format=%M", "--output", usage.name, *command]
-        out = subprocess.run(words, input=feed, check=True, capture_output=True, text=True).stdout
+        done = subprocess.run(words, input=feed, capture_output=True, text=True)
+        if done.returncode != 0:
+            raise subprocess.SubprocessError(f"{command[0]} exited with {done.returncode}: {done.stderr}")
         wall_s, after = time.monotonic() - began, children_cpu_s()
-        return Timed(after - before, wall_s, int(usage.read()) * 1024 / 1e6, out)
+        return Timed(after - before, wall_s, int(usage.read()) * 1024 / 1e6, done.stdout)
 
 
 def timed(*command: str | Path, feed: str = "", repeats: int = 1) -> Timed:
