@@ -1,6 +1,5 @@
 """A thin fabric on which scattered jobs meet many others: what its size costs, and what sampling their pace does."""
 
-import csv
 import json
 import random
 from collections import defaultdict
@@ -9,6 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from growth import show
+from tables import exported, write_csv
 from timing import settings, timed
 
 SIZES = (1, 1, 1, 1, 1, 1, 1, 1, 2, 4, 4, 8, 8, 8, 16, 16, 32, 64, 128, 256)
@@ -25,8 +25,7 @@ def draw_cluster(scratch: Path, nodes: int, days: int, slack: float = 1) -> dict
         rows.append((rng.randrange(days * DAY_S), gpus, slack * runtime, 2 * runtime))
         work += gpus * runtime
     trace = scratch / f"{nodes}-{days}.csv"
-    with trace.open("w", newline="") as file:
-        csv.writer(file).writerows([("submit_s", "gpus", "runtime_s", "limit_s"), *sorted(rows)])
+    write_csv(trace, ("submit_s", "gpus", "runtime_s", "limit_s"), sorted(rows))
     return {
         "pools": {"main": {"nodes": nodes, "node": {"gpus": 8, "nics": 8}}},
         "topology": {"kind": "rail", "nodes_per_leaf": 32, "spines": 16},
@@ -40,21 +39,17 @@ def command(binary: Path, scratch: Path, scenario: dict[str, Any]) -> list[str |
     return [binary, "run", scratch / "crowd.json", "--out", scratch / "crowd"]
 
 
-def rows_of(binary: Path, scratch: Path, table: str) -> list[dict[str, str]]:
-    return list(csv.DictReader(timed(binary, "export", scratch / "crowd", table).out.splitlines()))
-
-
 def pinned(binary: Path, scratch: Path) -> dict[str, Any]:
     """Jobs of several nodes, placed with time to spare, so that none waits and runs which differ start them alike."""
     scenario = draw_cluster(scratch, 1920, 4, SLACK)
     timed(*command(binary, scratch, scenario), *settings("fabric.fidelity=none"))
     nodes = defaultdict(list)
-    for span in rows_of(binary, scratch, "spans"):
+    for span in exported(binary, scratch / "crowd", "spans"):
         nodes[span["job"]].append(int(span["node"]))
     jobs = [
         {"gpus": int(job["gpus"]), "nodes": nodes[job["id"]], "submit": f"{job['start_s']}s"}
         | {"runtime": f"{float(job['runtime_s']) / SLACK:.3f}s"}
-        for job in rows_of(binary, scratch, "jobs")
+        for job in exported(binary, scratch / "crowd", "jobs")
         if len(nodes[job["id"]]) > 1
     ]
     return scenario | {"workload": {"jobs": jobs, "comm": scenario["workload"]["comm"]}}
@@ -65,7 +60,7 @@ def sampling_error(binary: Path, scratch: Path) -> None:
     times, delays = [], []
     for sampled in ("true", "false"):
         timed(*run, *settings(f"fabric.sample_crowds={sampled}"))
-        jobs = rows_of(binary, scratch, "jobs")
+        jobs = exported(binary, scratch / "crowd", "jobs")
         if any(job["start_s"] != job["submit_s"] for job in jobs):
             raise ValueError("a pinned job waited, so the runs cannot be compared")
         times.append([float(job["end_s"]) - float(job["start_s"]) for job in jobs])

@@ -1,10 +1,10 @@
 """The flow engine beside SimGrid."""
 
-import csv
 import json
 import random
 from pathlib import Path
 
+from tables import exported, write_csv
 from timing import Timed, timed
 
 LEAVES, PER_LEAF, SPINES = 32, 32, 32
@@ -23,8 +23,7 @@ def draw_flows(count: int) -> list[Flow]:
 
 
 def play_flows(binary: Path, scratch: Path, flows: list[Flow]) -> Timed:
-    with (scratch / "flows.csv").open("w", newline="") as file:
-        csv.writer(file).writerows([("src", "dst", "bytes", "start_s"), *flows])
+    write_csv(scratch / "flows.csv", ("src", "dst", "bytes", "start_s"), flows)
     scenario = {
         "pools": {"main": {"nodes": LEAVES * PER_LEAF, "node": {"gpus": 1}}},
         "topology": {"nodes_per_leaf": PER_LEAF, "spines": SPINES, "link_latency": "0s"},
@@ -40,7 +39,7 @@ def against_simgrid(build: Path, scratch: Path) -> None:
     ours = play_flows(build / "tenantsim", scratch, flows)
     feed = "\n".join(" ".join(map(str, row)) for row in [(LEAVES, PER_LEAF, SPINES), *flows])
     theirs = timed(build / "bench/simgrid_peer", feed=feed)
-    rows = csv.DictReader(timed(build / "tenantsim", "export", scratch / "out", "flows").out.splitlines())
+    rows = exported(build / "tenantsim", scratch / "out", "flows")
     gap_s = max(abs(float(row["end_s"]) - float(end)) for row, end in zip(rows, theirs.out.split(), strict=True))
     print(f"{FLOWS} flows on {LEAVES * PER_LEAF} hosts: {ours.cpu_s:.3f} CPU s, SimGrid {theirs.cpu_s:.1f}: ", end="")
     print(f"{theirs.cpu_s / ours.cpu_s:.0f} times as fast; no flow's end differs by more than {gap_s * 1e9:.0f} ns")

@@ -1,11 +1,11 @@
 """What ten times the jobs, flows or nodes cost."""
 
-import csv
 import random
 from pathlib import Path
 
 from flows import FLOWS, draw_flows, play_flows
 from months import demo_on
+from tables import write_csv
 from timing import Timed, settings, timed
 
 POLICIES = ("fifo", "sjf", "easy", "conservative", "srtf", "las", "fair-share", "multifactor", "drf")
@@ -22,8 +22,7 @@ def deep_queues(binary: Path, scratch: Path) -> None:
     (scratch / "queue.json").write_text('{"pools": {"main": {"nodes": 64}}, "fabric": {"fidelity": "none"}}')
     for count in counts:
         rows = [(rng.choice("abc"), 2 ** rng.randrange(7), 0, int(2 ** rng.uniform(4, 13))) for _ in range(count)]
-        with (scratch / f"{count}.csv").open("w", newline="") as file:
-            csv.writer(file).writerows([("tenant", "gpus", "submit_s", "runtime_s"), *rows])
+        write_csv(scratch / f"{count}.csv", ("tenant", "gpus", "submit_s", "runtime_s"), rows)
     for policy in POLICIES:
         run = [str(binary), "run", str(scratch / "queue.json"), *settings(f"scheduler.policy={policy}")]
         few, many = (timed(*run, *settings(f"workload.trace.file={scratch}/{count}.csv")) for count in counts)
@@ -43,8 +42,7 @@ def million_jobs(binary: Path, scratch: Path) -> None:
     rows = [
         (f"t{rng.randrange(50)}", 2 ** rng.randrange(5), 2.6 * i, int(2 ** rng.uniform(4, 13.5))) for i in range(count)
     ]
-    with (scratch / "jobs.csv").open("w", newline="") as file:
-        csv.writer(file).writerows([("tenant", "gpus", "submit_s", "runtime_s"), *rows])
+    write_csv(scratch / "jobs.csv", ("tenant", "gpus", "submit_s", "runtime_s"), rows)
     (scratch / "s.json").write_text('{"pools": {"main": {"nodes": 768}}, "fabric": {"fidelity": "none"}}')
     out = scratch / "out"
     run = timed(binary, "run", scratch / "s.json", *settings(f"workload.trace.file={scratch}/jobs.csv"), "--out", out)

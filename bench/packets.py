@@ -18,6 +18,7 @@ from pathlib import Path
 from statistics import mean, median
 from typing import Any, NamedTuple
 
+from tables import exported
 from timing import timed
 
 KINDS = ("infiniband", "roce", "endpoint", "cell")
@@ -114,7 +115,7 @@ def dcqcn_paper(binary: Path, scratch: Path) -> None:
         print(f"  victim, two more senders: {over_seeds('victim.yaml', 'victim', ecn, more)}")
     for senders in (2, 4, 8, 12, 16, 19):
         gbps(binary, "incast.yaml", "--set", f"workload.patterns.0.senders={senders}", "--out", scratch / "out")
-        rows = csv.DictReader(timed(binary, "export", scratch / "out", "link_samples").out.splitlines())
+        rows = exported(binary, scratch / "out", "link_samples")
         late = [row for row in rows if row["link"] == "1" and float(row["start_s"]) >= 0.1]
         rate, peaks = 40 * mean(float(r["use"]) for r in late), [int(r["peak_queue_bytes"]) / 1e3 for r in late]
         print(f"incast of {senders}, from 100 ms on: {rate:.1f} Gb/s on the wire, ", end="")

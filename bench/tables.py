@@ -1,0 +1,16 @@
+"""Tables on their way into a run and out of it."""
+
+import csv
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from timing import timed
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    with path.open("w", newline="") as file:
+        csv.writer(file).writerows([header, *rows])
+
+
+def exported(binary: Path, results: Path, table: str) -> list[dict[str, str]]:
+    return list(csv.DictReader(timed(binary, "export", results, table).out.splitlines()))
