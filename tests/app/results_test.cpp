@@ -143,6 +143,19 @@ TEST_F(ResultsTest, ADamagedFileIsRefused) {
 }
 
 // A file of each format version stays here for good.
+// More rows than a block of the table's builder, and columns of every kind that hold one value or none.
+TEST(ResultsFormat, ColumnsOfOneValueComeBackInEveryRow) {
+  constexpr int kJobs = 300;
+  const Scratch scratch;
+  const std::string yaml = batch(1) + jobs(std::vector<std::string>(kJobs, "tenant: lab, gpus: 8, runtime: 2s"));
+  ASSERT_EQ(call({"run", scratch.write("s.yaml", yaml), "--out", scratch.path("out")}).status, 0);
+  const std::string spans = call({"export", scratch.path("out"), "spans"}).out;
+  std::string expected = spans.substr(0, spans.find('\n') + 1);
+  for (int job = 0; job < kJobs; ++job)
+    expected += fmt::format("job-{},0,8,{},{},0,0-7,,\n", job, 2 * job, 2 * job + 2);
+  EXPECT_EQ(spans, expected);
+}
+
 TEST(ResultsFormat, Version1StillOpensWhole) {
   const ResultsFile file("tests/data/results-v1.h5");
   std::string all;
