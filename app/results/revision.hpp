@@ -1,0 +1,9 @@
+#pragma once
+
+namespace tenantsim {
+
+/// Counts the corrections after which a scenario and a seed give other figures. Baselines and sweep journals record
+/// it, so that figures from before a correction are not mistaken for comparable ones. Files without it are of 1.
+inline constexpr int kModelRevision = 2;
+
+}  // namespace tenantsim
