@@ -40,4 +40,14 @@ bool FreeNodes::fits(std::span<const NodeShare> shares) const {
   return std::ranges::all_of(shares, [&](const NodeShare& share) { return free_gpus(share.node) >= share.gpus; });
 }
 
+bool FreeNodes::fits_shape(std::span<const int> shape) const {
+  int least = gpus_per_node() + 1;
+  int unused = 0;  // Nodes with at least that many free.
+  for (const int gpus : shape) {
+    while (least > gpus) unused += count_with(--least);
+    if (unused-- == 0) return false;
+  }
+  return true;
+}
+
 }  // namespace tenantsim

@@ -31,6 +31,13 @@ class FreeNodes {
   /// A job takes whole nodes, and one more node for what is left over. Says whether there are such nodes.
   bool fits(int gpus) const;
   bool fits(std::span<const NodeShare> shares) const;
+  /// Whether there is a node of its own for each of these numbers of GPUs, of which the largest comes first.
+  bool fits_shape(std::span<const int> shape) const;
+  /// On the pinned nodes if there are any, or else in the shape if there is one.
+  bool fits(int gpus, std::span<const NodeShare> pins, std::span<const int> shape) const {
+    if (!pins.empty()) return fits(pins);
+    return shape.empty() ? fits(gpus) : fits_shape(shape);
+  }
 
   /// Visits the nodes with exactly `gpus` free, lowest number first, for as long as `visit` returns true.
   template <class Visit>

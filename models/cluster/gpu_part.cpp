@@ -28,8 +28,7 @@ constexpr auto kProfiles = std::to_array<Profile>(
     {{1, 1, 0b1111111}, {1, 2, 0b1010101}, {2, 2, 0b10101}, {3, 4, 0b10001}, {4, 4, 0b1}, {7, 8, 0b1}});
 
 GpuPart part_of(const Profile& profile) {
-  return {static_cast<std::int16_t>(profile.compute * GpuPart::kWhole / kComputeSlices),
-          static_cast<std::int8_t>(&profile - kProfiles.data())};
+  return {profile.compute * (GpuPart::kWhole / kComputeSlices), static_cast<std::int8_t>(&profile - kProfiles.data())};
 }
 
 template <class Visit>
@@ -56,19 +55,26 @@ double mean_busy(std::span<const double> fractions) {
   return busy / std::accumulate(weights.begin(), weights.end(), 0.0);
 }
 
-}  // namespace
-
-GpuPart mig_part(std::string_view name, Bytes memory) {
-  constexpr double kNamesDifferBy = 0.2;  // They round the memory, some in GB and some in GiB.
+/// The two numbers of a name such as 1g.10gb.
+std::pair<std::optional<double>, std::optional<double>> compute_and_gigabytes(std::string_view name) {
   const std::string text = lower(name);
   const std::size_t dot = text.find("g.");
   const std::size_t first = text.starts_with("mig-") ? 4 : 0;
-  std::optional<double> compute;
-  std::optional<double> gigabytes;
-  if (dot != std::string::npos && dot >= first && text.ends_with("gb")) {
-    compute = to_number(text.substr(first, dot - first));
-    gigabytes = to_number(text.substr(dot + 2, text.size() - dot - 4));
-  }
+  if (dot == std::string::npos || dot < first || !text.ends_with("gb")) return {};
+  return {to_number(text.substr(first, dot - first)), to_number(text.substr(dot + 2, text.size() - dot - 4))};
+}
+
+}  // namespace
+
+std::optional<double> mig_compute(std::string_view name) {
+  const auto [compute, gigabytes] = compute_and_gigabytes(name);
+  if (!compute || !gigabytes || *compute < 1 || *compute > kComputeSlices) return std::nullopt;
+  return *compute / kComputeSlices;
+}
+
+GpuPart mig_part(std::string_view name, Bytes memory) {
+  constexpr double kNamesDifferBy = 0.2;  // They round the memory, some in GB and some in GiB.
+  const auto [compute, gigabytes] = compute_and_gigabytes(name);
   const double in_unit = memory.count % (1 << 30) == 0 ? 0x1p30 : 1e9;
   std::vector<std::string> names;
   for (const Profile& profile : kProfiles) {
@@ -109,11 +115,13 @@ void GpuSharingConfig::declare(Parameters& p) {
 }
 
 GpuPart GpuSharingConfig::part_for(double fraction) const {
-  const auto size = static_cast<std::int16_t>(std::max(1L, std::lround(fraction * GpuPart::kWhole)));
+  constexpr double kRoundingError = 1e-3;
+  constexpr int kLastDecimal = GpuPart::kWhole / 20'000;  // Sevenths have to be written rounded, as 0.1429.
+  const int size = std::max(1, static_cast<int>(fraction * GpuPart::kWhole + kRoundingError));
   if (mode == "none" || size >= GpuPart::kWhole) return {};
   if (mode != "mig") return {size};
-  const GpuPart part =
-      part_of(*std::ranges::find_if(kProfiles, [&](const Profile& profile) { return part_of(profile).size >= size; }));
+  const GpuPart part = part_of(*std::ranges::find_if(
+      kProfiles, [&](const Profile& profile) { return part_of(profile).size + kLastDecimal >= size; }));
   return part.size < GpuPart::kWhole ? part : GpuPart{};
 }
 

@@ -17,9 +17,11 @@ namespace tenantsim {
 
 /// What a job takes of one GPU that others may use too. Empty for a job of whole GPUs.
 struct GpuPart {
-  static constexpr int kWhole = 7000;  ///< So that thousandths and MIG's sevenths are both exact.
+  /// Thousandths, and all parts from a half to a sixteenth, are exact. Others are rounded down, by so little that a GPU
+  /// holds n jobs of 1/n and no more.
+  static constexpr int kWhole = 18'018'000;
 
-  std::int16_t size = 0;
+  std::int32_t size = 0;
   std::int8_t profile = -1;  ///< Of MIG, if it is an instance.
 
   explicit operator bool() const { return size > 0; }
@@ -30,6 +32,9 @@ struct GpuPart {
 
 /// From a name such as 1g.10gb, on a GPU with this memory. Throws ValueError.
 GpuPart mig_part(std::string_view name, Bytes memory);
+
+/// The part of a GPU's compute that an instance of this name has, such as 2/7 for 2g.20gb. Nothing for other names.
+std::optional<double> mig_compute(std::string_view name);
 
 /// The memory slices for a new instance beside those that are `taken`: where it leaves the most room for others.
 std::optional<std::uint8_t> place_instance(GpuPart part, std::uint8_t taken);

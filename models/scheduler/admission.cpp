@@ -57,6 +57,7 @@ std::optional<std::string> Scheduler::refusal(Ticket& ticket) {
   const Job& job = *ticket.job;
   const Pool& pool = setup_.layout[job.pool];
   const FreeNodes& vacant = vacant_[job.pool.index()];
+  if (job.refusal) return *job.refusal;
   if (job.gpus > pool.gpus())
     return fmt::format("needs {} GPUs, and the pool {} has {}", job.gpus, pool.name, pool.gpus());
   if (!job.fits(vacant)) {

@@ -49,6 +49,8 @@ void SchedulerConfig::declare(Parameters& p) {
                {"any", "as the placement likes"}});
   p.add("interval", interval, "time between scheduling passes; 0s makes one at every change");
   p.add("enforce_limits", enforce_limits, "ends a job at a limit that it stated");
+  p.add("overtake_at_ceiling", overtake_at_ceiling,
+        "lets a tenant's later jobs pass one that its ceiling holds back, which may then never start");
   p.add("reclaim_after", reclaim_after, "wait after which a job inside its floor evicts borrowers");
   p.add("idle_timeout", idle_timeout, "idle time after which an interactive job expires; by default it never does");
   p.add("half_life", half_life, "time in which past usage counts half, for fair-share and multifactor")
@@ -59,7 +61,8 @@ void SchedulerConfig::declare(Parameters& p) {
   p.add("preemption", preemption, "how jobs are evicted");
   p.add("multifactor", multifactor, "Slurm's weights")
       .unused_when(policy != "multifactor", "the policy is not multifactor");
-  p.add("fallback", fallback, "for a pool, the one whose idle GPUs its waiting jobs may take");
+  p.add("fallback", fallback,
+        "for a pool, the one whose idle GPUs its waiting jobs may take; then that one's fallback, and so on");
   p.add("plugin", plugin, "your own admission rule, queue order, placement or choice of victims");
 }
 

@@ -46,6 +46,7 @@ struct SchedulerConfig {
   std::string sites = "prefer";
   Duration interval;
   bool enforce_limits = false;
+  bool overtake_at_ceiling = false;
   Duration reclaim_after = kMinute * 10;
   std::optional<Duration> idle_timeout;
   Duration half_life = kDay * 7;

@@ -78,13 +78,16 @@ class Admission : public Part {
 /// The lowest rank is first, and ties go to the earlier submit. Emergencies and higher priorities come before any rank.
 class QueueOrder : public Part {
  public:
-  /// Asked when a job joins the queue. It fixes the order among jobs of one account and size.
+  /// Asked when a job joins the queue.
   virtual double rank(const JobStatus& /*job*/) { return 0; }
 
-  /// An order that changes as time passes says so here. It is then asked, whenever a job is chosen, for the current
-  /// rank of the first job of each account and size. So a pass costs no more in a deep queue.
+  /// An order that changes as time passes says so here. It is then asked in each pass for the current rank of every
+  /// waiting job, and again, whenever a job is chosen, for that of the first job of each account and size.
   virtual bool changes() const { return false; }
   virtual double current_rank(const JobStatus& /*job*/, double rank) { return rank; }
+  /// An order under which jobs of one account, size and priority always keep the order of rank() says so here. Only the
+  /// first of each is then asked for its current rank, so that a pass costs no more in a deep queue.
+  virtual bool keeps_order_within_account() const { return false; }
   /// Whether the rank already holds the job's priority.
   virtual bool weighs_priority() const { return false; }
 
@@ -103,6 +106,9 @@ class Placement : public Part {
  public:
   /// Asked only if the job fits.
   virtual std::vector<NodeShare> place(const Job& job, Vacancies vacancies) = 0;
+  /// For a job with a `shape`. Where this gives nothing, place() is asked for as many whole nodes as the job needs, and
+  /// is shown those with enough room as if they were free.
+  virtual std::vector<NodeShare> place_shape(const Job& /*job*/, Vacancies /*vacancies*/) { return {}; }
 };
 
 class VictimChoice : public Part {

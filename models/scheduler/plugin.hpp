@@ -13,7 +13,7 @@
 namespace tenantsim {
 
 /// Raised when a change to these headers means that plug-ins must be built again.
-inline constexpr int kPluginVersion = 3;
+inline constexpr int kPluginVersion = 4;
 
 /// What a plug-in sets up, once for each run. The parts that it leaves alone stay as the scenario has them.
 class Plugin {

@@ -154,7 +154,8 @@ void Scheduler::enqueue(Ticket& ticket) {
   const TenantId fenced = cluster_.fences().any() ? job.tenant : TenantId();
   const bool emergency = job.job_class == JobClass::kEmergency;
   ticket.lane =
-      &*queue->lanes.try_emplace({emergency, job.priority, account, job.gpus, job.pins, job.part, fenced}).first;
+      &*queue->lanes.try_emplace({emergency, job.priority, account, job.gpus, job.pins, job.shape, job.part, fenced})
+            .first;
   Lane& lane = ticket.lane->second;
   lane.jobs.insert(ticket.place());
   if (accounts_.has_floors()) lane.by_age.emplace(now(), job.id);

@@ -33,11 +33,12 @@ struct LaneKey {
   AccountId account;
   int gpus = 0;
   std::vector<NodeShare> pins;
+  std::vector<int> shape;
   GpuPart part;
   TenantId tenant;  ///< Only where some tenant demands isolation.
 
   auto operator<=>(const LaneKey&) const = default;
-  bool fits(const FreeNodes& nodes) const { return pins.empty() ? nodes.fits(gpus) : nodes.fits(pins); }
+  bool fits(const FreeNodes& nodes) const { return nodes.fits(gpus, pins, shape); }
 };
 
 /// A pass looks at the first job of each lane, and so costs no more in a deep queue. For the same reason, waiting is

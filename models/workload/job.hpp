@@ -52,6 +52,8 @@ struct Job {
   std::string user;
   std::string project;
   std::vector<NodeShare> pins;
+  /// Its GPUs on each node, most first. Empty for a job that takes whole nodes, and one more for the rest.
+  std::vector<int> shape;
   Comm comm;
   /// Of its model or halo. `comm` then only sums it up.
   std::shared_ptr<const StepPlan> plan;
@@ -60,9 +62,13 @@ struct Job {
   GpuPart part;              ///< What it gets for that.
   std::optional<Duration> transport_timeout;
   std::shared_ptr<const IoPlan> io;  ///< Null unless it writes or reads storage.
+  /// Why it can never run, where planning it has shown that. It is then rejected on arrival.
+  std::shared_ptr<const std::string> refusal;
 
-  bool fits(const FreeNodes& nodes) const { return pins.empty() ? nodes.fits(gpus) : nodes.fits(pins); }
-  bool spans_nodes(const Pool& in) const { return pins.empty() ? gpus > in.node.gpus : pins.size() > 1; }
+  bool fits(const FreeNodes& nodes) const { return nodes.fits(gpus, pins, shape); }
+  bool spans_nodes(const Pool& in) const {
+    return pins.empty() ? gpus > in.node.gpus || !shape.empty() : pins.size() > 1;
+  }
   bool communicates() const { return plan || comm.share > 0 || comm.overlap > 0; }
   /// The GPUs that it uses, and those that it keeps from others.
   double used_gpus() const { return gpus * fraction; }

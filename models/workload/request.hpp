@@ -73,6 +73,10 @@ struct JobRequest {
   std::shared_ptr<TrainingConfig> training;
   std::shared_ptr<HaloConfig> halo;
   std::optional<std::string> slice;
+  /// Its GPUs on each node, most first, where its trace says that it had several.
+  std::vector<int> shape;
+  /// The MIG instance that its trace says it had. Where the pool's GPU has no such one, its `fraction` counts.
+  std::string recorded_slice;
 
   void declare(Parameters& p);
   /// Of its model or halo, if it states them.

@@ -1,7 +1,6 @@
 #include "models/workload/workload.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <unordered_map>
 #include <utility>
 
@@ -190,7 +189,6 @@ class Builder {
       }
       job.fraction = job.part.fraction();
     } else if (job.fraction < 1) {
-      job.fraction = std::round(job.fraction * GpuPart::kWhole) / GpuPart::kWhole;
       job.part = sources_.sharing.part_for(job.fraction);
       if (job.part.is_mig()) sliced_gpu(job, "fraction");
     }

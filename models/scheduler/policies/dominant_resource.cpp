@@ -12,6 +12,7 @@ namespace {
 class DominantResource : public QueueOrder {
  public:
   bool changes() const override { return true; }
+  bool keeps_order_within_account() const override { return true; }
 
   double current_rank(const JobStatus& job, double /*rank*/) override {
     if (accounts_ == nullptr) accounts_ = &view->accounts();  // What is held is always up to date.

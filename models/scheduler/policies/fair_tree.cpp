@@ -28,6 +28,7 @@ void number(const Accounts& accounts, std::vector<AccountId> siblings, std::vect
 class FairShare : public QueueOrder {
  public:
   bool changes() const override { return true; }
+  bool keeps_order_within_account() const override { return true; }
   void before_pass() override { factors_.clear(); }
   double current_rank(const JobStatus& job, double /*rank*/) override {
     if (factors_.empty()) factors_ = fair_tree_factors(view->accounts());

@@ -13,6 +13,7 @@ class Multifactor : public QueueOrder {
   explicit Multifactor(const SchedulerConfig& config) : weights_(config.multifactor) {}
 
   bool changes() const override { return true; }
+  bool keeps_order_within_account() const override { return true; }
   bool weighs_priority() const override { return true; }
   void before_pass() override { factors_.clear(); }
 

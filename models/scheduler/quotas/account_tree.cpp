@@ -38,6 +38,7 @@ Accounts::Accounts(std::span<const Named<AccountConfig>> configs, const Layout& 
     accounts_[id.index()].parent = parent->second;
     accounts_[parent->second.index()].children.push_back(id);
   }
+  pass_rules_down(roots_, {});
   for (int pool = -1; pool < std::ssize(capacity); ++pool) {
     const int gpus = pool < 0 ? std::accumulate(capacity.begin(), capacity.end(), 0) : capacity[PoolId(pool).index()];
     if (const int floors = floors_below(roots_, PoolId(pool)); floors > gpus) {
@@ -75,6 +76,16 @@ void Accounts::configure(Account& account, const AccountConfig& config, const Pr
   }
   account.share = config.share;
   account.max_reservation = config.quota.max_reservation;
+  account.rules = config.rules;
+  any_preempts_own_ = any_preempts_own_ || config.rules.preempt_own.value_or(false);
+}
+
+void Accounts::pass_rules_down(const std::vector<AccountId>& siblings, const QueueRules& above) {
+  for (const AccountId id : siblings) {
+    Account& account = accounts_[id.index()];
+    account.rules = account.rules.over(above);
+    pass_rules_down(account.children, account.rules);
+  }
 }
 
 /// What these accounts are guaranteed together, in one pool or (for an invalid one) in all.
@@ -107,8 +118,9 @@ AccountId Accounts::add(const std::string& name, AccountId parent) {
     accounts_.push_back({.name = name,
                          .parent = parent,
                          .is_tenant = !parent.valid(),
+                         .rules = parent.valid() ? (*this)[parent].rules : QueueRules{},
                          .used = std::vector<int>(layout_.pools().size()),
-                         .parts = std::vector<int>(layout_.pools().size())});
+                         .parts = std::vector<std::int64_t>(layout_.pools().size())});
     (parent.valid() ? accounts_[parent.index()].children : roots_).push_back(entry->second);
   }
   return entry->second;
@@ -130,6 +142,19 @@ bool Accounts::is_under(AccountId id, const Account& above) const {
 AccountId Accounts::limited_by(AccountId id) const {
   while (id.valid() && !(*this)[id].has_limits()) id = (*this)[id].parent;
   return id;
+}
+
+AccountId Accounts::tenant_of(AccountId id) const {
+  while (!(*this)[id].is_tenant) id = (*this)[id].parent;
+  return id;
+}
+
+bool Accounts::keeps_order(AccountId id) const {
+  if ((*this)[id].rules.strict_order.value_or(false)) return true;
+  for (; id.valid(); id = (*this)[id].parent) {
+    if (std::ranges::any_of((*this)[id].caps, [](const Cap& cap) { return cap.most() < kMaxDevices; })) return true;
+  }
+  return false;
 }
 
 }  // namespace tenantsim

@@ -11,7 +11,9 @@ namespace {
 
 /// How many more GPUs an account counts as holding once its parts have grown by this size.
 int whole_gpus_for(const Account& account, PoolId pool, int size) {
-  const auto rounded_up = [](int sum) { return (sum + GpuPart::kWhole - 1) / GpuPart::kWhole; };
+  const auto rounded_up = [](std::int64_t sum) {
+    return static_cast<int>((sum + GpuPart::kWhole - 1) / GpuPart::kWhole);
+  };
   return rounded_up(account.parts[pool.index()] + size) - rounded_up(account.parts[pool.index()]);
 }
 
@@ -50,13 +52,13 @@ void Accounts::hold(AccountId id, PoolId pool, int gpus, Time now, GpuPart part)
   climb(id, [&](Account& account) { settle(account, now); });
   shift(id, pool, gpus, part);
   accounts_[id.index()].own_used += part ? 0 : gpus;
-  accounts_[id.index()].own_parts += gpus * part.size;
+  accounts_[id.index()].own_parts += std::int64_t{gpus} * part.size;
 }
 
 void Accounts::shift(AccountId id, PoolId pool, int gpus, GpuPart part) {
   climb(id, [&](Account& account) {
     const int more = part ? whole_gpus_for(account, pool, gpus * part.size) : gpus;
-    account.parts[pool.index()] += gpus * part.size;
+    account.parts[pool.index()] += std::int64_t{gpus} * part.size;
     account.used[pool.index()] += more;
     for (Cap& cap : account.caps) cap.used += cap.covers(pool) ? more : 0;
   });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <deque>
 #include <optional>
 #include <span>
@@ -36,11 +37,12 @@ struct Account {
   std::vector<Cap> caps;
   std::optional<Budget> budget;
   std::optional<Duration> max_reservation;
+  QueueRules rules;  ///< Its own, and otherwise its parent's.
 
-  std::vector<int> used;   ///< GPUs by pool. Parts of GPUs are added up, and then rounded up.
-  std::vector<int> parts;  ///< Their sizes, by pool.
-  int own_used = 0;        ///< Whole GPUs, by jobs of this very account.
-  int own_parts = 0;
+  std::vector<int> used;            ///< GPUs by pool. Parts of GPUs are added up, and then rounded up.
+  std::vector<std::int64_t> parts;  ///< Their sizes, by pool.
+  int own_used = 0;                 ///< Whole GPUs, by jobs of this very account.
+  std::int64_t own_parts = 0;
   int waiting = 0;  ///< Jobs.
 
   // Brought up to date by Accounts::settle().
@@ -68,6 +70,8 @@ class Accounts {
   const std::vector<AccountId>& roots() const { return roots_; }
   int capacity(PoolId pool) const { return capacity_[pool.index()]; }
   bool has_floors() const { return has_floors_; }
+  /// Whether some account's jobs may evict each other.
+  bool any_preempts_own() const { return any_preempts_own_; }
 
   /// Visits the account and those above it.
   template <class Visit>
@@ -77,6 +81,10 @@ class Accounts {
   bool is_under(AccountId id, const Account& above) const;
   /// The lowest account at or above this one that has a limit; invalid if none has.
   AccountId limited_by(AccountId id) const;
+  /// The tenant that this account is, or is a project or a user of.
+  AccountId tenant_of(AccountId id) const;
+  /// Whether its jobs may have to wait for its tenant's earlier ones: it is under a ceiling, or keeps a strict order.
+  bool keeps_order(AccountId id) const;
 
   /// Adds GPUs to what an account holds, or takes them away. With a `part`, it is that much of each.
   void hold(AccountId id, PoolId pool, int gpus, Time now, GpuPart part = {});
@@ -103,6 +111,7 @@ class Accounts {
   AccountId add(const std::string& name, AccountId parent);
   AccountId child(AccountId parent, const std::string& name);
   void configure(Account& account, const AccountConfig& config, const Prices& prices);
+  void pass_rules_down(const std::vector<AccountId>& siblings, const QueueRules& above);
   bool leaves_unlent(AccountId id, PoolId pool, int gpus, std::span<const int> free, bool as_if_empty) const;
   bool any_floor(AccountId from, AccountId other, PoolId pool, int more) const;
   int floors_below(const std::vector<AccountId>& siblings, PoolId pool) const;
@@ -115,6 +124,7 @@ class Accounts {
   std::vector<AccountId> hoarders_;  ///< Those with a lending limit.
   std::unordered_map<std::string, AccountId> by_name_;
   bool has_floors_ = false;
+  bool any_preempts_own_ = false;
 };
 
 }  // namespace tenantsim

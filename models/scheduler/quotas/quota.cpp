@@ -39,10 +39,26 @@ void Quota::declare(Parameters& p) {
   p.add("max_reservation", max_reservation, "its longest reservation");
 }
 
+void QueueRules::declare(Parameters& p) {
+  p.add("strict_order", strict_order,
+        "while one of its jobs waits, none of the tenant's later ones starts, whatever the backfill; by default false");
+  p.add("preempt_own", preempt_own, "lets its jobs evict the tenant's own jobs of a lower priority; by default false");
+  p.add("reclaim", reclaim, "which borrowers its jobs inside a floor may evict; by default any")
+      .one_of({{"any", "all of them"},
+               {"lower-priority", "those of a lower priority than the waiting job"},
+               {"never", "none; it only goes first when GPUs are free"}});
+}
+
+QueueRules QueueRules::over(const QueueRules& above) const {
+  return {strict_order ? strict_order : above.strict_order, preempt_own ? preempt_own : above.preempt_own,
+          reclaim ? reclaim : above.reclaim};
+}
+
 void AccountConfig::declare(Parameters& p) {
   p.add("parent", parent, "the entry above it, such as its department, whose quota applies to it too");
   p.add("share", share, "its weight against its siblings, for fair-share, multifactor and drf").between(1e-6, 1e9);
   p.add("quota", quota, "its limits, which count everything below it");
+  rules.declare(p);
 }
 
 void Prices::declare(Parameters& p) {

@@ -41,11 +41,22 @@ struct Quota : Caps {
   void declare(Parameters& p);
 };
 
+/// How an account's jobs wait and evict. What it does not state comes from its parent.
+struct QueueRules {
+  std::optional<bool> strict_order;
+  std::optional<bool> preempt_own;
+  std::optional<std::string> reclaim;
+
+  void declare(Parameters& p);
+  QueueRules over(const QueueRules& above) const;
+};
+
 /// A department, a tenant, or a tenant's project or user.
 struct AccountConfig {
   std::optional<std::string> parent;
   double share = 1;
   Quota quota;
+  QueueRules rules;
 
   void declare(Parameters& p);
 };

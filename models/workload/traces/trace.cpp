@@ -19,6 +19,7 @@ void TraceColumns::declare(Parameters& p) {
   p.add("user", user, "column of its user");
   p.add("project", project, "column of its project");
   p.add("start", start, "column of the time or date at which it really started, to compare waits with");
+  p.add("nodes", nodes, "column of the number of nodes over which its GPUs are spread");
 }
 
 void TraceConfig::declare(Parameters& p) {
@@ -33,6 +34,10 @@ void TraceConfig::declare(Parameters& p) {
   p.add("recorded_on", recorded_on, "a scenario of the cluster that it ran on, whose fabric's slowdown is divided out");
   p.add("fields", fields, "the fields of sacct output that has no header, in order");
   p.add("delimiter", delimiter, "what separates the fields of sacct output; by default as in the header, or |");
+  p.add("keep_node_counts", keep_node_counts,
+        "spreads each job over as many nodes as it had; with false, it takes the fewest that hold it");
+  p.add("shards_per_gpu", shards_per_gpu, "how many of Slurm's gres/shard or gres/mps make one GPU, as gres.conf says")
+      .between(1, 1'000'000);
   p.add("from", from, "leaves out jobs submitted before this time on the trace's clock, which becomes time 0");
   p.add("until", until, "leaves out jobs submitted at or after this time on the trace's clock");
   p.add("load_factor", load_factor, "divides submit times, so that 2 offers twice the load").between(0.001, 1000);

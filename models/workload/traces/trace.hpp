@@ -25,6 +25,7 @@ struct TraceColumns {
   std::string user;
   std::string project;
   std::string start;
+  std::string nodes;
 
   void declare(Parameters& p);
 };
@@ -43,6 +44,8 @@ struct TraceConfig {
   double load_factor = 1;
   std::string resample = "none";
   std::optional<FileName> recorded_on;
+  bool keep_node_counts = true;
+  std::optional<int> shards_per_gpu;
 
   void declare(Parameters& p);
   /// Whether shape_trace gives anything but the trace's own jobs.
