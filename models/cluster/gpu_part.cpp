@@ -75,10 +75,11 @@ std::optional<double> mig_compute(std::string_view name) {
 GpuPart mig_part(std::string_view name, Bytes memory) {
   constexpr double kNamesDifferBy = 0.2;  // They round the memory, some in GB and some in GiB.
   const auto [compute, gigabytes] = compute_and_gigabytes(name);
-  const double in_unit = memory.count % (1 << 30) == 0 ? 0x1p30 : 1e9;
+  // NVIDIA's tools round the total up to whole GiB. A whole number of GB is a data sheet's, and already that figure.
+  const double total = memory.count % 1'000'000'000 == 0 ? memory.value() / 1e9 : std::ceil(memory.value() / 0x1p30);
   std::vector<std::string> names;
   for (const Profile& profile : kProfiles) {
-    const double has = memory.value() / in_unit * profile.memory / kMemorySlices;
+    const double has = total * profile.memory / kMemorySlices;
     if (compute == profile.compute && std::abs(gigabytes.value_or(0) - has) <= kNamesDifferBy * has) {
       return part_of(profile);
     }

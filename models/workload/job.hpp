@@ -40,6 +40,7 @@ struct Job {
   Time submit;
   Duration runtime;  ///< Alone on an ideal, non-blocking fabric at the reference rate.
   Duration limit;    ///< The user's estimate, or else the runtime.
+  Duration age;      ///< How long it had run when the run began. `runtime` and `limit` are what is left.
   bool states_limit = false;
   JobClass job_class = JobClass::kBatch;
   int priority = 0;
@@ -69,6 +70,7 @@ struct Job {
   bool spans_nodes(const Pool& in) const {
     return pins.empty() ? gpus > in.node.gpus || !shape.empty() : pins.size() > 1;
   }
+  bool carried_over() const { return age > Duration{}; }
   bool communicates() const { return plan || comm.share > 0 || comm.overlap > 0; }
   /// The GPUs that it uses, and those that it keeps from others.
   double used_gpus() const { return gpus * fraction; }

@@ -61,6 +61,7 @@ struct JobRequest {
   int line = 0;  ///< In its trace.
   Time submit;
   Duration runtime;
+  Duration age;  ///< As in Job.
   std::optional<Duration> limit;
   std::optional<Duration> recorded_wait;  ///< From its submit to its start, on the cluster that its trace comes from.
   std::string pool;

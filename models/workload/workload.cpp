@@ -97,6 +97,8 @@ class Builder {
     if (job.io) job.checkpoint_every = job.io->every;
     traits_[tenant.index()].apply(job);
     request.traits.apply(job);
+    job.age = request.age;
+    if (job.idle_after) job.idle_after = std::max(Duration{}, *job.idle_after - job.age);
     job.recorded_wait = request.recorded_wait;
     job.reservation = reservation;
     if (reservation >= 0) job.pool = booked_pool;
@@ -113,14 +115,15 @@ class Builder {
   Workload finish() {
     check_names();
     std::vector<Job>& jobs = workload_.jobs;
-    if (!std::ranges::is_sorted(jobs, {}, &Job::submit)) {  // Jobs are large, so their numbers are sorted instead.
-      std::vector<std::pair<Time, std::size_t>> order;
+    const auto arrival = [](const Job& job) { return std::pair(job.submit, !job.carried_over()); };
+    if (!std::ranges::is_sorted(jobs, {}, arrival)) {  // Jobs are large, so their numbers are sorted instead.
+      std::vector<std::pair<std::pair<Time, bool>, std::size_t>> order;
       order.reserve(jobs.size());
-      for (const Job& job : jobs) order.emplace_back(job.submit, order.size());
+      for (const Job& job : jobs) order.emplace_back(arrival(job), order.size());
       std::ranges::sort(order);
       std::vector<Job> sorted;
       sorted.reserve(jobs.size());
-      for (const auto& [submit, index] : order) sorted.push_back(std::move(jobs[index]));
+      for (const auto& [when, index] : order) sorted.push_back(std::move(jobs[index]));
       jobs = std::move(sorted);
     }
     return std::move(workload_);
