@@ -21,6 +21,11 @@ class Origins {
   void record(const std::string& key, std::string place) { places_[key] = std::move(place); }
   /// Forgets the keys inside this one.
   void forget_inside(const std::string& key);
+  /// Forgets it too.
+  void forget(const std::string& key) {
+    forget_inside(key);
+    places_.erase(key);
+  }
   bool has(std::string_view key) const { return places_.contains(key); }
 
   /// The keys that were set and match a pattern, in which * stands for one name.

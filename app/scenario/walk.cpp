@@ -26,4 +26,17 @@ Field* present(Field& field, Field::Pointer& holder) {
   return holder.get();
 }
 
+void copy_field(Field& from, Field& to) {
+  if (from.is_scalar()) return to.parse(from.text());
+  if (from.type() == Field::Type::kOverrides) {
+    to.overrides() = from.overrides();
+  } else if (from.type() == Field::Type::kSection) {
+    Parameters targets(to);
+    for (const Parameter& source : Parameters(from)) copy_field(*source.field, *targets.find(source.key)->field);
+  } else {
+    to.clear();
+    for (const auto& [name, entry] : from.entries()) copy_field(*entry, *to.insert(name));
+  }
+}
+
 }  // namespace tenantsim

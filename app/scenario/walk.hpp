@@ -15,4 +15,7 @@ void walk_parameters(Field& field, const std::string& key, const ParameterVisito
 /// The field itself, or the value of an optional one; null if that has none. `holder` keeps it alive.
 Field* present(Field& field, Field::Pointer& holder);
 
+/// Gives `to` the value of `from`, a field of the same C++ type.
+void copy_field(Field& from, Field& to);
+
 }  // namespace tenantsim

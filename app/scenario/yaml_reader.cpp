@@ -10,6 +10,8 @@
 #include <yaml-cpp/yaml.h>
 
 #include "app/scenario/embedded.hpp"
+#include "app/scenario/grouped_numbers.hpp"
+#include "app/scenario/replacement.hpp"
 #include "app/scenario/schema.hpp"
 #include "app/scenario/walk.hpp"
 #include "app/scenario/yaml_documents.hpp"
@@ -49,6 +51,8 @@ class Reader {
   Reader(Origins& origins, std::filesystem::path file, std::optional<int> fixed_line = std::nullopt)
       : origins_(origins), file_(std::move(file)), fixed_line_(fixed_line) {}
 
+  void trust_points() { trusts_points_ = true; }
+
   YAML::Node parse(std::string text) const {
     if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');  // yaml-cpp misses a lone CR.
     try {
@@ -72,7 +76,7 @@ class Reader {
     count(line, key);
     if (field.type() == Field::Type::kOptional) {
       if (!node.IsNull()) return read(node, line, *field.insert(""), parameter, key);
-      origins_.forget_inside(key);
+      origins_.forget(key);
       return field.clear();
     }
     if (!key.empty()) origins_.record(key, place(line));
@@ -199,6 +203,8 @@ class Reader {
     if (!node.IsScalar()) refuse(line, key, "one value belongs here, not a list or more keys. Write `key: value`.");
     if (field.type() == Field::Type::kText) check_name(node.Scalar(), line, key);
     try {
+      if (!trusts_points_ && field.type() != Field::Type::kText)
+        refuse_grouped(parameter.key, field.type(), node.Scalar());
       const bool is_file = field.type() == Field::Type::kFile;
       parameter.assign(field, is_file ? (file_.parent_path() / node.Scalar()).string() : node.Scalar());
     } catch (const ValueError& error) {
@@ -210,9 +216,15 @@ class Reader {
                     const std::string& key) {
     const bool only_a_name = node.IsScalar() && !parameter.catalog.empty();
     if (only_a_name) origins_.forget_inside(key);
+    const std::vector<Entry> all =
+        only_a_name ? std::vector{Entry{std::string(parameter.catalog_key), line, node}} : entries(node, line, key);
+    std::vector<std::string> given;
+    for (const Entry& entry : all) {
+      if (!entry.value.IsNull()) given.push_back(entry.name);
+    }
+    clear_if_replaced(field, parameter, key, given, origins_);
     Parameters parameters(field);
-    for (const Entry& entry :
-         only_a_name ? std::vector{Entry{std::string(parameter.catalog_key), line, node}} : entries(node, line, key)) {
+    for (const Entry& entry : all) {
       const Parameter& inner = find(parameters, entry.name, entry.line, key);
       read(entry.value, entry.line, *inner.field, inner, dotted(key, entry.name));
     }
@@ -266,6 +278,7 @@ class Reader {
   std::filesystem::path file_;
   std::optional<int> fixed_line_;
   int values_ = 0;
+  bool trusts_points_ = false;
 };
 
 std::string catalog_file(std::string_view catalog) { return fmt::format("catalog/{}.yaml", catalog); }
@@ -284,8 +297,10 @@ const std::vector<Entry>& catalog_entries(std::string_view catalog) {
 
 }  // namespace
 
-void read_yaml(const std::string& text, const std::filesystem::path& file, Field& root, Origins& origins) {
+void read_yaml(const std::string& text, const std::filesystem::path& file, Field& root, Origins& origins,
+               bool is_stored) {
   Reader reader(origins, file);
+  if (is_stored) reader.trust_points();
   reader.read(reader.parse(text), 1, root, {}, "");
 }
 

@@ -4,6 +4,7 @@
 
 #include <yaml-cpp/yaml.h>
 
+#include "app/scenario/grouped_numbers.hpp"
 #include "app/scenario/walk.hpp"
 #include "sim/parameters.hpp"
 
@@ -24,7 +25,13 @@ void write(YAML::Emitter& out, Field& field, const std::function<std::string(con
       for (const Parameter& parameter : Parameters(field)) {
         if (is_unset(*parameter.field)) continue;
         out << std::string(parameter.key);
-        write(out, *parameter.field, name_of);
+        Field::Pointer holder;
+        Field& value = *present(*parameter.field, holder);
+        if (value.type() == Field::Type::kNumber) {
+          out << unambiguous(parameter.key, value.type(), value.text());
+        } else {
+          write(out, value, name_of);
+        }
       }
       out << YAML::EndMap;
       break;

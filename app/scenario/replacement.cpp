@@ -1,0 +1,38 @@
+#include "app/scenario/replacement.hpp"
+
+#include <algorithm>
+
+#include "app/scenario/scenario.hpp"
+#include "app/scenario/walk.hpp"
+
+namespace tenantsim {
+namespace {
+
+template <class Config>
+void reset(Field& section, const std::string& key, Origins& origins) {
+  Config defaults;
+  copy_field(*field_of(defaults), section);
+  origins.forget_inside(key);
+}
+
+}  // namespace
+
+void clear_if_replaced(Field& section, const Parameter& parameter, const std::string& key,
+                       const std::vector<std::string>& given, Origins& origins) {
+  const auto gives = [&](std::string_view name) { return std::ranges::count(given, name) > 0; };
+  if (parameter.catalog == "nodes") {
+    if (gives("model") || gives("gpu") || gives("gpus")) reset<NodeConfig>(section, key, origins);
+  } else if (parameter.catalog == "models") {
+    if (gives("name") || gives("config") || (gives("layers") && gives("hidden")))
+      reset<ModelConfig>(section, key, origins);
+  } else if (parameter.catalog == "gpus") {
+    if (gives("like")) reset<GpuSpec>(section, key, origins);
+  } else if (gives("file")) {
+    if (key == "workload.trace") reset<TraceConfig>(section, key, origins);
+    if (key == "workload.flows") reset<FlowListConfig>(section, key, origins);
+    if (key == "faults.trace") reset<FaultTraceConfig>(section, key, origins);
+    if (key == "scheduler.plugin") reset<PluginConfig>(section, key, origins);
+  }
+}
+
+}  // namespace tenantsim
