@@ -1,22 +1,39 @@
 #include "app/run/back_end.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include <fmt/core.h>
 
+#include "app/scenario/tenant_tree.hpp"
 #include "models/storage/checkpointer.hpp"
 #include "sim/text.hpp"
 
 namespace tenantsim {
 namespace {
 
-constexpr std::int64_t kMostCheckpoints = 20'000'000;
-
-std::vector<TenantStorage> storage_of(const Scenario& scenario, std::span<const std::string> tenants) {
-  std::vector<TenantStorage> all;
-  all.reserve(tenants.size());
-  for (const std::string& name : tenants) all.push_back(scenario.tenant(name).storage);
-  return all;
+std::vector<StorageOwner> owners_of(const Scenario& scenario, std::span<const std::string> tenants) {
+  const TenantTree tree(scenario.tenants);
+  std::vector<std::string> names(tenants.begin(), tenants.end());
+  std::map<std::string, TenantId> ids;
+  for (const std::string& name : names) ids.emplace(name, TenantId(ids.size()));
+  std::vector<StorageOwner> owners;
+  while (owners.size() < names.size()) {
+    const std::string name = names[owners.size()];
+    StorageOwner& owner = owners.emplace_back();
+    for (const std::size_t entry : tree.above(name)) {
+      const auto& [other, config] = scenario.tenants[entry];
+      if (other == name) {
+        owner = {config.storage};
+        continue;
+      }
+      const auto [id, added] = ids.emplace(other, TenantId(ids.size()));
+      if (added) names.push_back(other);
+      owner.above = id->second;
+      break;
+    }
+  }
+  return owners;
 }
 
 }  // namespace
@@ -35,11 +52,11 @@ bool BackEnd::is_needed(const Setup& setup, std::span<const Job> jobs) {
 BackEnd::BackEnd(EventQueue& events, const Setup& setup, std::span<const std::string> tenants,
                  const TrafficPlan& traffic)
     : setup_(setup),
-      tenants_(storage_of(setup.scenario, tenants)),
+      owners_(owners_of(setup.scenario, tenants)),
       streams_(events),
       planes_(setup.scenario.planes, setup.layout, setup.scenario.converges() ? &*setup.topology : nullptr,
               traffic.tenants.size() - 1, streams_),
-      storage_(events, setup.storage, tenants_, setup.layout, planes_) {}
+      storage_(events, setup.storage, owners_, setup.layout, planes_) {}
 
 Duration BackEnd::young_interval(const Job& job) const {
   const Pool& pool = setup_.layout[job.pool];
@@ -72,16 +89,8 @@ Duration BackEnd::young_interval(const Job& job) const {
 }
 
 void BackEnd::time_checkpoints(std::span<Job> jobs) const {
-  double count = 0;
   for (Job& job : jobs) {
     if (job.io && job.io->young) job.checkpoint_every = young_interval(job);
-    if (setup_.checkpoint_bytes(job) > 0)
-      count += std::min(job.runtime, setup_.scenario.cut()).seconds() / job.checkpoint_every->seconds();
-    if (count <= kMostCheckpoints) continue;
-    throw SettingError(
-        "workload",
-        fmt::format("with the job {}, the run passes the limit of {} checkpoints. Lengthen `checkpoint.every`.",
-                    quote(job.name), with_commas(kMostCheckpoints)));
   }
 }
 

@@ -20,14 +20,14 @@ class BackEnd {
   const Planes& planes() const { return planes_; }
   Storage& storage() { return storage_; }
 
-  /// Works out Young's intervals. Throws SettingError where there is none, or for too many checkpoints.
+  /// Works out Young's intervals. Throws SettingError where there is none.
   void time_checkpoints(std::span<Job> jobs) const;
 
  private:
   Duration young_interval(const Job& job) const;
 
   const Setup& setup_;
-  std::vector<TenantStorage> tenants_;
+  std::vector<StorageOwner> owners_;
   Streams streams_;
   Planes planes_;
   Storage storage_;

@@ -13,19 +13,23 @@ Space::Fill fill_of(std::optional<Bytes> capacity) {
 
 }  // namespace
 
-Space::Space(const StorageConfig& config, std::span<const TenantStorage> tenants)
-    : config_(config), tiers_{fill_of(config.capacity), fill_of(config.object.capacity)} {
-  volumes_.reserve(tenants.size());
-  for (const TenantStorage& tenant : tenants) volumes_.push_back(fill_of(tenant.volume));
+Space::Space(const StorageConfig& config, std::span<const StorageOwner> owners)
+    : config_(config), owners_(owners), tiers_{fill_of(config.capacity), fill_of(config.object.capacity)} {
+  volumes_.reserve(owners.size());
+  for (const StorageOwner& owner : owners) volumes_.push_back(fill_of(owner.volume));
 }
 
 bool Space::change(Stored& stored, int by) {
   Fill& tier = tiers_[static_cast<std::size_t>(stored.tier)];
-  Fill& volume = volumes_[stored.tenant.index()];
   stored.count += by;
   tier.used += by * std::round(stored.bytes * (1 + config_.drives(stored.tier).protection));  // So that sums are exact.
-  volume.used += by * std::round(stored.bytes);
-  return tier.used <= tier.capacity && volume.used <= volume.capacity;
+  bool fits = tier.used <= tier.capacity;
+  for (TenantId owner = stored.tenant; owner.valid(); owner = owners_[owner.index()].above) {
+    Fill& volume = volumes_[owner.index()];
+    volume.used += by * std::round(stored.bytes);
+    fits = fits && volume.used <= volume.capacity;
+  }
+  return fits;
 }
 
 bool Space::begin(int job, TenantId tenant, Tier tier, double bytes, Time now) {

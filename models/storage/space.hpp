@@ -10,6 +10,11 @@
 
 namespace tenantsim {
 
+/// A tenant, or a department whose limits its tenants share. In a list, the tenants come first and in their order.
+struct StorageOwner : TenantStorage {
+  TenantId above;  ///< In that list; invalid at the top.
+};
+
 /// The room that checkpoints take in the shared file system, the object store and tenants' volumes.
 class Space {
  public:
@@ -19,7 +24,7 @@ class Space {
     double peak = 0;
   };
 
-  Space(const StorageConfig& config, std::span<const TenantStorage> tenants);
+  Space(const StorageConfig& config, std::span<const StorageOwner> owners);
 
   /// Makes room for a job's next checkpoint, if need be from its own older ones, but never from its last. Says whether
   /// there is room.
@@ -45,6 +50,7 @@ class Space {
   bool change(Stored& stored, int by);
 
   const StorageConfig& config_;
+  std::span<const StorageOwner> owners_;
   std::array<Fill, 2> tiers_;
   std::vector<Fill> volumes_;
   std::map<int, Stored> jobs_;

@@ -5,12 +5,13 @@
 
 namespace tenantsim {
 
-Storage::Storage(EventQueue& events, const StorageConfig& config, std::span<const TenantStorage> tenants,
+Storage::Storage(EventQueue& events, const StorageConfig& config, std::span<const StorageOwner> owners,
                  const Layout& layout, const Planes& planes)
-    : space(config, tenants),
+    : space(config, owners),
       events_(events),
       config_(config),
       planes_(planes),
+      owners_(owners),
       turns_left_(config.stagger.value_or(std::numeric_limits<int>::max())) {
   Streams& streams = planes.streams();
   const auto add = [&](std::size_t count, std::optional<Rate> rate) {
@@ -24,9 +25,8 @@ Storage::Storage(EventQueue& events, const StorageConfig& config, std::span<cons
     if (drives.per_file > Duration{}) resources.metadata = streams.add_resources(count, 1 / drives.per_file.seconds());
     if (tier != Tier::kLocal) resources.clients = add(to_index(layout.nodes()), config.remote(tier).node_rate);
   }
-  limits_.reserve(tenants.size());
-  for (const TenantStorage& tenant : tenants)
-    limits_.push_back({add(1, tenant.write_limit), add(1, tenant.read_limit)});
+  limits_.reserve(owners.size());
+  for (const StorageOwner& owner : owners) limits_.push_back({add(1, owner.write_limit), add(1, owner.read_limit)});
 }
 
 void Storage::open_files(Tier tier, const Clients& clients, double files, StreamSpec& spec) const {
@@ -46,8 +46,9 @@ void Storage::add(Tier tier, Way way, const Clients& clients, double part, Strea
   if (tier == Tier::kLocal) return clients.use_on_each_node(resources.drives, amount, spec);
   spec.uses.push_back({resources.drives, amount});
   clients.use_on_each_node(resources.clients, part, spec);
-  if (const ResourceId limit = limits_[clients.tenant.index()][to_index(way)]; limit.valid()) {
-    spec.uses.push_back({limit, part});
+  for (TenantId owner = clients.tenant; owner.valid(); owner = owners_[owner.index()].above) {
+    if (const ResourceId limit = limits_[owner.index()][to_index(way)]; limit.valid())
+      spec.uses.push_back({limit, part});
   }
   planes_.carry(plane_named(config_.remote(tier).plane), way, clients, part, spec);
 }

@@ -17,7 +17,7 @@ namespace tenantsim {
 
 class Storage {
  public:
-  Storage(EventQueue& events, const StorageConfig& config, std::span<const TenantStorage> tenants, const Layout& layout,
+  Storage(EventQueue& events, const StorageConfig& config, std::span<const StorageOwner> owners, const Layout& layout,
           const Planes& planes);
 
   EventQueue& events() const { return events_; }
@@ -65,8 +65,9 @@ class Storage {
   EventQueue& events_;
   const StorageConfig& config_;
   const Planes& planes_;
+  std::span<const StorageOwner> owners_;
   std::array<Resources, 3> tiers_;
-  std::vector<std::array<ResourceId, 2>> limits_;  ///< By tenant and way.
+  std::vector<std::array<ResourceId, 2>> limits_;  ///< By owner and way.
   int turns_left_;
   std::list<Turn*> waiting_;
 };

@@ -62,12 +62,14 @@ class Builder {
       : sources_(sources),
         layout_(layout),
         plans_(sources, layout, seed),
-        io_(JobTraits{.checkpoint = sources.config.checkpoint, .data = sources.config.data}.io_over(nullptr)) {
+        for_all_{
+            .comm = sources.config.comm,
+            .io = JobTraits{.checkpoint = sources.config.checkpoint, .data = sources.config.data}.io_over(nullptr)} {
     for (const auto& [name, tenant] : sources.tenants) {
-      const std::size_t index = tenant_named(name).index();
-      comms_[index] = tenant.comm.over(comm());
-      traits_[index] = tenant.jobs;
-      ios_[index] = tenant.jobs.io_over(io_);
+      const Defaults own{name, tenant.comm.over(comm()), tenant.jobs, tenant.jobs.io_over(for_all_.io)};
+      const bool is_tenant = name.find('/') == std::string::npos;
+      if (!is_tenant) of_accounts_.emplace(name, own);
+      if (is_tenant || tenant.arrivals) of_tenants_[tenant_named(name).index()] = own;
     }
     for (const std::string& name : sources.other_tenants) tenant_named(name);
   }
@@ -80,6 +82,7 @@ class Builder {
     const TenantId tenant = tenant_named(request.tenant.empty() ? std::string(kDefaultTenant) : request.tenant);
     const std::uint64_t key = key_of(name);
     const auto [reservation, booked_pool] = resolve_reservation(request);
+    const Defaults& defaults = defaults_for(request, tenant);
     Job job{.tenant = tenant,
             .pool = resolve_pool(request, layout_),
             .gpus = request.gpus,
@@ -92,10 +95,10 @@ class Builder {
             .user = request.user,
             .project = request.project,
             .pins = std::move(pins),
-            .comm = request.comm.over(comms_[tenant.index()])};
-    job.io = request.traits.io_over(ios_[tenant.index()]);
+            .comm = request.comm.over(defaults.comm)};
+    job.io = request.traits.io_over(defaults.io);
     if (job.io) job.checkpoint_every = job.io->every;
-    traits_[tenant.index()].apply(job);
+    defaults.traits.apply(job);
     request.traits.apply(job);
     job.age = request.age;
     if (job.idle_after) job.idle_after = std::max(Duration{}, *job.idle_after - job.age);
@@ -109,7 +112,7 @@ class Builder {
   /// For the job that was added last. Throws SettingError with a whole key.
   void plan(const JobRequest& request) {
     Job& job = workload_.jobs.back();
-    plans_.apply(request, size() - 1, workload_.tenants[job.tenant.index()], job);
+    plans_.apply(request, size() - 1, defaults_for(request, job.tenant).entry, job);
   }
 
   Workload finish() {
@@ -144,7 +147,26 @@ class Builder {
   std::size_t size() const { return workload_.jobs.size(); }
 
  private:
+  /// What a job is like where it does not say.
+  struct Defaults {
+    std::string entry;  ///< Of `tenants`; empty for the workload's own.
+    Comm comm;
+    JobTraits traits;
+    std::shared_ptr<const IoPlan> io;
+  };
+
   const Comm& comm() const { return sources_.config.comm; }
+
+  /// Those of the lowest entry above the job, which holds all that passes down to it.
+  const Defaults& defaults_for(const JobRequest& request, TenantId tenant) const {
+    if (of_accounts_.empty()) return of_tenants_[tenant.index()];
+    std::string account = workload_.tenants[tenant.index()];
+    for (const std::string* part : {&request.project, &request.user}) account += part->empty() ? "" : '/' + *part;
+    for (; account.find('/') != std::string::npos; account.resize(account.rfind('/'))) {
+      if (const auto own = of_accounts_.find(account); own != of_accounts_.end()) return own->second;
+    }
+    return of_tenants_[tenant.index()];
+  }
 
   std::pair<int, PoolId> resolve_reservation(const JobRequest& request) const {
     if (request.reservation.empty()) return {-1, {}};
@@ -201,9 +223,7 @@ class Builder {
     const auto [entry, added] = tenant_ids_.try_emplace(name, workload_.tenants.size());
     if (added) {
       workload_.tenants.push_back(name);
-      comms_.push_back(comm());
-      traits_.emplace_back();
-      ios_.push_back(io_);
+      of_tenants_.push_back(for_all_);
     }
     return entry->second;
   }
@@ -229,12 +249,11 @@ class Builder {
   const WorkloadSources& sources_;
   const Layout& layout_;
   JobPlans plans_;
-  std::shared_ptr<const IoPlan> io_;
+  Defaults for_all_;
   Workload workload_;
   std::unordered_map<std::string, TenantId> tenant_ids_;
-  std::vector<Comm> comms_;                         ///< By tenant.
-  std::vector<JobTraits> traits_;                   ///< Likewise.
-  std::vector<std::shared_ptr<const IoPlan>> ios_;  ///< Likewise.
+  std::vector<Defaults> of_tenants_;
+  std::unordered_map<std::string, Defaults> of_accounts_;  ///< Of projects and users.
 };
 
 }  // namespace
