@@ -1,26 +1,20 @@
 #pragma once
 
-#include <memory>
-
 #include "models/scheduler/config.hpp"
 
 namespace tenantsim {
 
-class Plugin;
-
-/// A user's shared library. It must outlive the parts that it makes.
+/// A user's shared library. None of its code runs before install().
 class PluginLibrary {
  public:
-  /// Throws SettingError.
-  explicit PluginLibrary(const PluginConfig& config);
+  /// Throws SettingError if there is no such file.
+  explicit PluginLibrary(PluginConfig config);
 
-  /// Lets it replace parts. Throws SettingError for a parameter that it cannot read, or does not know.
+  /// Loads it, and lets it replace parts. Throws SettingError if it is no plug-in, or for a bad parameter.
   void install(SchedulerParts& parts) const;
 
  private:
   PluginConfig config_;
-  std::shared_ptr<void> handle_;
-  void (*set_up_)(Plugin&) = nullptr;
 };
 
 }  // namespace tenantsim

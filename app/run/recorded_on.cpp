@@ -1,6 +1,7 @@
 #include "app/run/recorded_on.hpp"
 
 #include <unordered_map>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -35,8 +36,14 @@ LoadedScenario old_cluster(const Scenario& scenario, const std::string& path) {
 
 std::shared_ptr<const Trace> without_old_fabric(const Trace& trace, const Scenario& scenario, InputCache& cache) {
   const std::string& path = scenario.workload.trace->recorded_on->path;
-  Setup old(old_cluster(scenario, path), cache);
+  LoadedScenario loaded = old_cluster(scenario, path);
+  const bool has_plugin = std::exchange(loaded.scenario.scheduler.plugin, std::nullopt).has_value();
+  Setup old(std::move(loaded), cache);
   auto corrected = std::make_shared<Trace>(trace);
+  if (has_plugin) {  // Every command that reads the trace comes here, `validate` too.
+    corrected->notes.push_back(
+        fmt::format("{}: its plug-in is not loaded, so its built-in scheduler replays the trace.", printable(path)));
+  }
   old.trace = corrected;
   old.scenario.workload.trace.emplace();
   old.tenants = {};
