@@ -34,7 +34,7 @@ Distribution finish_time_fairness(const Setup& setup, const Outcome& outcome) {
     ++went;
     const Job& job = *present[index]->job;
     if (present[index]->state != JobState::kCompleted || job.runtime == Duration{} || end == job.submit ||
-        job.submit < setup.scenario.warmup)
+        job.submit < setup.scenario.warmup || job.carried_over())
       continue;
     const double time_s = (end - job.submit).seconds();
     const double own_gpus = setup.layout.gpus() * time_s / (job_seconds - at_submit[index]);

@@ -51,6 +51,7 @@ class Lister {
     at["jobs"]["rejected"].add(jobs.rejected);
     at["jobs"]["unfinished"].add(jobs.unfinished());
     at["timeouts"].add(jobs.timed_out);
+    at["starved"].add(jobs.starved);
     at["expired"].add(jobs.expired);
     at["preemptions"].add(jobs.preemptions);
     at["restarts"].add(jobs.restarts);

@@ -60,6 +60,7 @@ void add_job_columns(TableBuilder<JobRecord>& table, const Setup& setup, const O
   table.time("recorded_wait_s", [](Row r) { return r.job->recorded_wait; });
   table.time("reclaim_s", [](Row r) { return r.reclaimed_in; });
   table.time("queued_s", [](Row r) { return r.queued(); });
+  table.time("age_s", [](Row r) { return only_if(r.job->carried_over(), r.job->age); });
   for (std::size_t cause = 0; cause < to_index(WaitCause::kOutage); ++cause) add_wait(table, cause);
   table.text("plan", [](Row r) { return r.job->plan ? std::string_view(r.job->plan->key) : ""; });
 }

@@ -7,6 +7,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include "sim/text.hpp"
+
 namespace tenantsim {
 namespace {
 
@@ -19,13 +21,22 @@ constexpr auto kSizeBands =
 
 constexpr Duration kShortJob = kSecond * 10;  // The usual bound of the bounded slowdown.
 
+constexpr std::int64_t kStarvingPart = 4;  // A job starves once it has queued for this part of the run.
+
+/// Whether the run leaves the job waiting with no end in sight. A backlog's queue is deep on purpose.
+bool starves(const JobRecord& record, const Scenario& scenario, Time run_end, bool queue_grows) {
+  if (record.state != JobState::kWaiting || scenario.workload.backlog) return false;
+  return queue_grows || record.queued().ns > run_end.ns / kStarvingPart;
+}
+
 class Tally {
  public:
-  void add(const JobRecord& record, Time warmup, Time run_end) {
+  void add(const JobRecord& record, Time warmup, Time run_end, bool starved) {
     const Job& job = *record.job;
     for (const Attempt& attempt : record.attempts) add_hours(job.used_gpus(), attempt, warmup, job.plan.get());
     totals_.makespan_s = std::max(totals_.makespan_s, record.end.value_or(Time{}).seconds());
-    if (job.submit < warmup) return;
+    totals_.starved += starved ? 1 : 0;  // Whenever it came, since its waiting makes room for the jobs that count.
+    if (job.submit < warmup || job.carried_over()) return;
     ++totals_.submitted;
     if (record.state == JobState::kRejected) {
       ++totals_.rejected;
@@ -120,14 +131,18 @@ bool queue_grows(const Outcome& outcome) {
 void summarise_demand(const Setup& setup, const Outcome& outcome, Summary& summary) {
   for (const Pool& pool : setup.layout.pools()) summary.pool_loads.push_back({pool.name, 0});
   if (outcome.jobs.empty()) return;
+  double offered = 0;
   double work = 0;
   double multi_node = 0;
   double communicating = 0;
   for (const JobRecord& record : outcome.jobs) {
     if (record.state == JobState::kRejected) continue;
+    offered += record.job->carried_over() ? 0 : record.job->gpu_seconds();
     work += record.job->gpu_seconds();
-    summary.pool_loads[record.job->pool.index()].value +=
-        record.job->gpu_seconds() / setup.layout[record.job->pool].gpus();
+    if (!record.job->carried_over()) {
+      summary.pool_loads[record.job->pool.index()].value +=
+          record.job->gpu_seconds() / setup.layout[record.job->pool].gpus();
+    }
     if (!record.job->spans_nodes(setup.layout[record.job->pool])) continue;
     multi_node += record.job->gpu_seconds();
     communicating += record.job->gpu_seconds() * record.job->comm.share;
@@ -135,11 +150,10 @@ void summarise_demand(const Setup& setup, const Outcome& outcome, Summary& summa
   summary.first_submit = outcome.jobs.front().job->submit;
   const Duration arriving = setup.scenario.duration.value_or(outcome.jobs.back().job->submit - summary.first_submit);
   const double span_s = (arriving > Duration{} ? arriving : outcome.end).seconds();
-  summary.offered_load = ratio(work, summary.gpus * span_s);
+  summary.offered_load = ratio(offered, summary.gpus * span_s);
   for (auto& [name, load] : summary.pool_loads) load = ratio(load, span_s);
   summary.multi_node_share = ratio(multi_node, work);
   summary.communication_share = setup.scenario.fabric.has_network() ? ratio(communicating, multi_node) : 0;
-  summary.queue_grows = !setup.scenario.workload.backlog && queue_grows(outcome);
 }
 
 void summarise_sharing(const Setup& setup, const Outcome& outcome, Summary& summary) {
@@ -211,14 +225,15 @@ std::optional<double> slowdown_of(const JobRecord& record) {
 
 Summary summarise(const Setup& setup, const Outcome& outcome) {
   const Time warmup = setup.scenario.warmup;
+  const bool grows = !setup.scenario.workload.backlog && queue_grows(outcome);
   Tally all;
   std::vector<Tally> tenants(outcome.tenants.size());
   std::array<Tally, kSizeBands.size()> sizes;
   for (const JobRecord& record : outcome.jobs) {
     const auto* band = std::ranges::lower_bound(kSizeBands, record.job->gpus, {}, &SizeBand::largest);
-    all.add(record, warmup, outcome.end);
-    tenants[record.job->tenant.index()].add(record, warmup, outcome.end);
-    sizes[static_cast<std::size_t>(band - kSizeBands.begin())].add(record, warmup, outcome.end);
+    const bool starved = starves(record, setup.scenario, outcome.end, grows);
+    for (Tally* tally : {&all, &tenants[record.job->tenant.index()], &sizes[to_index(band - kSizeBands.begin())]})
+      tally->add(record, warmup, outcome.end, starved);
   }
 
   for (const JobRecord& replica : outcome.replicas) {
@@ -244,6 +259,9 @@ Summary summarise(const Setup& setup, const Outcome& outcome) {
     summary.sizes.push_back({std::string(kSizeBands[i].name), sizes[i].finish(all_gpu_hours)});
   }
   summary.never_submitted = static_cast<std::int64_t>(outcome.never_submitted);
+  summary.queue_grows = grows;
+  const auto rejected = std::ranges::find(outcome.jobs, JobState::kRejected, &JobRecord::state);
+  if (rejected != outcome.jobs.end()) summary.first_rejection = quote(rejected->job->name) + ' ' + rejected->reason;
   summary.steps = steps_by_plan(outcome);
   summarise_demand(setup, outcome, summary);
   summarise_sharing(setup, outcome, summary);

@@ -21,6 +21,7 @@ struct JobsSummary {
   std::int64_t completed = 0;
   std::int64_t rejected = 0;
   std::int64_t timed_out = 0;
+  std::int64_t starved = 0;
   std::int64_t expired = 0;
   std::int64_t preemptions = 0;
   std::int64_t restarts = 0;
@@ -84,6 +85,7 @@ struct Summary {
   bool queue_grows = false;
   std::int64_t never_submitted = 0;
   Time first_submit;
+  std::string first_rejection;  ///< The job and the reason.
 };
 
 Summary summarise(const Setup& setup, const Outcome& outcome);

@@ -28,6 +28,8 @@ void Execution::attach_storage() {
   if (const double bytes = around_.setup.checkpoint_bytes(job()); bytes > 0) {
     CheckpointJob saver{job().id.value(), plan, bytes, storage.planes().clients(allocation(), key_, plan.one_writer)};
     if (first.memory.count > 0) saver.host_memory = first.memory;
+    // Otherwise all the jobs that are carried over would write their checkpoints at the same moments.
+    if (running_.done == Duration{}) saver.unsaved = Duration{job().age.ns % job().checkpoint_every->ns};
     checkpointer_ =
         std::make_unique<Checkpointer>(storage, std::move(saver), *job().checkpoint_every, static_cast<Host&>(*this));
   }

@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include "app/run/arrival_jitter.hpp"
 #include "app/run/back_end.hpp"
 #include "app/run/fault_player.hpp"
 #include "app/run/flow_player.hpp"
@@ -132,6 +133,7 @@ void require_all_ended(const Outcome& outcome, std::optional<std::size_t> flow_u
 Outcome simulate(const Setup& setup, std::uint64_t seed, const RunHooks& hooks) {
   const Scenario& scenario = setup.scenario;
   Workload workload = setup.workload(seed, hooks.edit_job);
+  if (hooks.jitters_arrivals) jitter_arrivals(scenario, seed, workload.jobs);
   SchedulerParts parts = setup.make_parts();
   if (hooks.edit_scheduler) hooks.edit_scheduler(parts);
   Outcome outcome{.seed = seed, .tenants = std::move(workload.tenants), .flows = setup.all_flows(seed)};

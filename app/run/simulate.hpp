@@ -20,6 +20,8 @@ struct RunHooks {
   std::function<void(double)> progress;
   /// Stops before the first event, once all that can be checked has been.
   bool only_check = false;
+  /// Moves a trace's arrivals a little, as a study's later seeds do.
+  bool jitters_arrivals = false;
 };
 
 /// One scenario goes in, and what happened comes out; every command is a caller of this. It touches nothing shared, so

@@ -33,7 +33,7 @@ Checkpointer::Checkpointer(Storage& storage, CheckpointJob job, Duration every, 
       job_(std::move(job)),
       every_(every),
       host_(host),
-      next_(every),
+      next_(every - job_.unsaved),
       snapshot_(storage.events(), Stage::kEnd, [this] {
         write(false);
         let_go();

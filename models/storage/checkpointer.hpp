@@ -15,6 +15,7 @@ struct CheckpointJob {
   double bytes = 0;
   Clients writers;
   std::optional<Bytes> host_memory;  ///< That the job has on its first node.
+  Duration unsaved;                  ///< Work since its last checkpoint, if it was running before the run began.
 
   /// The plan's, or blocking where the part of a node does not fit its memory or its drives.
   IoPlan::Mode mode(const StorageConfig& config) const;

@@ -4,7 +4,10 @@
 #include <cmath>
 #include <numbers>
 
+#include <boost/math/special_functions/erf.hpp>
 #include <fmt/core.h>
+
+#include "sim/statistics.hpp"
 
 namespace tenantsim {
 namespace {
@@ -13,9 +16,16 @@ constexpr double kWeekdays = 5;
 constexpr Duration kLongestDraw = kDay * 365;
 
 double normal_cdf(double z) { return std::erfc(-z / std::numbers::sqrt2) / 2; }
+double normal_quantile(double p) { return -std::numbers::sqrt2 * boost::math::erfc_inv(2 * p); }
 
 /// Generated times are whole milliseconds, which keeps the tables readable.
 Duration whole_milliseconds(double seconds) { return kMillisecond * (from_seconds(seconds).ns / kMillisecond.ns); }
+
+double total_weight(const std::vector<SizeClass>& sizes) {
+  double weights = 0;
+  for (const SizeClass& size : sizes) weights += size.weight;
+  return weights;
+}
 
 class Generator {
  public:
@@ -25,10 +35,8 @@ class Generator {
   /// Candidates come at the peak rate, and each is kept in proportion to the rate at its time (thinning).
   void add_stream(double jobs_per_s) {
     const std::vector<SizeClass> sizes = arrivals_.kept_sizes();
-    double weights = 0;
-    for (const SizeClass& size : sizes) weights += size.weight;
-    const double peak_s = arrivals_.peak_hour * kHour.seconds();
-    const double peak = std::max(arrivals_.intensity(peak_s), arrivals_.intensity(peak_s + 5.0 * kDay.seconds()));
+    const double weights = total_weight(sizes);
+    const double peak = peak_intensity();
     Random times(seed_, "arrival times", tenant_key_);
     std::uint64_t count = 0;
     double at_s = times.exponential(1 / (jobs_per_s * peak));
@@ -42,6 +50,49 @@ class Generator {
             size->draw_runtime(random, arrivals_.max_runtime.value_or(kLongestDraw)), random);
       }
       at_s += times.exponential(1 / (jobs_per_s * peak));
+    }
+  }
+
+  /// The stream's jobs that arrived before time 0 and would still be running, had each started on arrival. Their number
+  /// is Poisson with mean rate × mean runtime, their runtimes are length-biased, and each is a uniform part of the way
+  /// through. Thinning by the rate at each one's arrival makes that exact for the daily and weekly cycles too.
+  void add_carried_over(double jobs_per_s) {
+    const std::vector<SizeClass> sizes = arrivals_.kept_sizes();
+    const Duration longest = arrivals_.max_runtime.value_or(kLongestDraw);
+    const double peak = peak_intensity();
+    for (std::size_t kind = 0; kind < sizes.size(); ++kind) {
+      const SizeClass& size = sizes[kind];
+      const double expected = jobs_per_s * peak * size.weight / total_weight(sizes) * size.mean_runtime_s(longest);
+      const std::uint64_t key = mix(tenant_key_, kind);
+      Random gaps(seed_, "carried-over count", key);
+      std::uint64_t count = 0;
+      for (double sum = gaps.exponential(1); sum < expected; sum += gaps.exponential(1), ++count) {
+        Random random(seed_, "carried-over shapes", mix(key, count));
+        const Duration runtime = size.draw_running_runtime(random, longest);
+        const double arrived_s = -runtime.seconds() * random.uniform();
+        if (random.uniform() * peak >= arrivals_.intensity(arrived_s)) continue;
+        carry_over(fmt::format("{}-earlier{}.{}", tenant_, kind, count), arrived_s, size.gpus, runtime, random);
+      }
+    }
+  }
+
+  /// What is left at time 0 of the random bursts before it. It looks back for as long as the run lasts, so that drawing
+  /// them never costs more than drawing the run's own.
+  void add_carried_over_bursts(std::size_t kind) {
+    const Burst& burst = arrivals_.bursts[kind];
+    const std::uint64_t key = mix(tenant_key_, kind);
+    Random times(seed_, "carried-over burst times", key);
+    double ago_s = times.exponential(burst.every->seconds());
+    for (std::uint64_t count = 0; ago_s < duration_.seconds(); ++count) {
+      for (int job = 0; job < burst.jobs; ++job) {
+        Random random(seed_, "carried-over burst shapes", mix(mix(key, count), static_cast<std::uint64_t>(job)));
+        const Duration runtime = burst.draw_runtime(random, kLongestDraw);
+        const double arrived_s = burst.spread.seconds() * job / burst.jobs - ago_s;
+        if (arrived_s + runtime.seconds() <= 0) continue;
+        carry_over(fmt::format("{}-earlier-burst{}.{}.{}", tenant_, kind, count, job), arrived_s, burst.gpus, runtime,
+                   random);
+      }
+      ago_s += times.exponential(burst.every->seconds());
     }
   }
 
@@ -65,6 +116,22 @@ class Generator {
   std::vector<JobRequest> take() { return std::move(jobs_); }
 
  private:
+  double peak_intensity() const {
+    const double peak_s = arrivals_.peak_hour * kHour.seconds();
+    return std::max(arrivals_.intensity(peak_s), arrivals_.intensity(peak_s + kWeekdays * kDay.seconds()));
+  }
+
+  /// Adds the part of a job that lies after time 0. The tail of a burst that began earlier is added whole.
+  void carry_over(std::string id, double arrived_s, int gpus, Duration runtime, Random& random) {
+    const Duration age = whole_milliseconds(std::max(0.0, -arrived_s));
+    if (age >= runtime || arrived_s >= duration_.seconds()) return;
+    add(std::move(id), std::max(0.0, arrived_s), gpus, runtime, random);
+    JobRequest& job = jobs_.back();
+    job.age = age;
+    job.runtime = runtime - age;
+    if (job.limit) job.limit = *job.limit - age;
+  }
+
   void add(std::string id, double submit_s, int gpus, Duration runtime, Random& random) {
     if (submit_s >= duration_.seconds()) return;
     JobRequest& job = jobs_.emplace_back(JobRequest{.id = std::move(id),
@@ -99,11 +166,20 @@ Duration JobShape::draw_runtime(Random& random, Duration longest) const {
   return std::clamp(whole_milliseconds(median.seconds() * std::exp(sigma * random.normal())), kMillisecond, longest);
 }
 
-double JobShape::mean_gpu_seconds(Duration longest) const {
-  if (sigma == 0) return gpus * std::min(median, longest).seconds();
+// Weighting a log-normal density by the runtime gives another, whose logarithm is higher by sigma squared.
+Duration JobShape::draw_running_runtime(Random& random, Duration longest) const {
+  if (sigma == 0) return std::min(median, longest);
+  const double z = std::log(longest.seconds() / median.seconds()) / sigma;
+  if (random.uniform() * mean_runtime_s(longest) < longest.seconds() * normal_cdf(-z)) return longest;
+  const double normal = normal_quantile(random.uniform() * normal_cdf(z - sigma));
+  return std::clamp(whole_milliseconds(median.seconds() * std::exp(sigma * (sigma + normal))), kMillisecond, longest);
+}
+
+double JobShape::mean_runtime_s(Duration longest) const {
+  if (sigma == 0) return std::min(median, longest).seconds();
   const double z = std::log(longest.seconds() / median.seconds()) / sigma;
   const double below_cap = median.seconds() * std::exp(sigma * sigma / 2) * normal_cdf(z - sigma);
-  return gpus * (below_cap + longest.seconds() * normal_cdf(-z));
+  return below_cap + longest.seconds() * normal_cdf(-z);
 }
 
 void SizeClass::declare(Parameters& p) {
@@ -165,6 +241,13 @@ double Arrivals::mean_gpu_seconds() const {
   return weights > 0 ? work / weights : 0;
 }
 
+double Arrivals::mean_runtime_s() const {
+  const std::vector<SizeClass> kept = kept_sizes();
+  double total = 0;
+  for (const SizeClass& size : kept) total += size.weight * size.mean_runtime_s(max_runtime.value_or(kLongestDraw));
+  return ratio(total, total_weight(kept));
+}
+
 double Arrivals::burst_gpu_seconds(Duration duration) const {
   double work = 0;
   for (const Burst& burst : bursts) {
@@ -176,7 +259,7 @@ double Arrivals::burst_gpu_seconds(Duration duration) const {
 double Arrivals::intensity(double seconds) const {
   const double days = seconds / kDay.seconds();
   const double daily = 1 + daily_swing * std::cos(2 * std::numbers::pi * (days - peak_hour / 24));
-  const double weekly = std::fmod(days, 7) < kWeekdays ? 1 : weekend;
+  const double weekly = days - 7 * std::floor(days / 7) < kWeekdays ? 1 : weekend;
   return daily * weekly * 7 / (kWeekdays + (7 - kWeekdays) * weekend);
 }
 
@@ -185,6 +268,11 @@ std::vector<JobRequest> draw_jobs(const Arrivals& arrivals, const std::string& t
   Generator generator(arrivals, tenant, duration, seed);
   if (jobs_per_s > 0) generator.add_stream(jobs_per_s);
   for (std::size_t kind = 0; kind < arrivals.bursts.size(); ++kind) generator.add_bursts(kind);
+  if (!arrivals.carries_over) return generator.take();
+  if (jobs_per_s > 0) generator.add_carried_over(jobs_per_s);
+  for (std::size_t kind = 0; kind < arrivals.bursts.size(); ++kind) {
+    if (!arrivals.bursts[kind].at) generator.add_carried_over_bursts(kind);
+  }
   return generator.take();
 }
 

@@ -19,7 +19,10 @@ struct JobShape {
 
   void declare(Parameters& p);
   Duration draw_runtime(Random& random, Duration longest) const;
-  double mean_gpu_seconds(Duration longest) const;
+  /// The whole runtime of a job that is found running at some moment. Long jobs are found more often.
+  Duration draw_running_runtime(Random& random, Duration longest) const;
+  double mean_runtime_s(Duration longest) const;
+  double mean_gpu_seconds(Duration longest) const { return gpus * mean_runtime_s(longest); }
 };
 
 struct SizeClass : JobShape {
@@ -54,6 +57,7 @@ struct Arrivals {
   std::optional<double> limit_factor;
   std::string pool;
   std::vector<Burst> bursts;
+  bool carries_over = false;  ///< Jobs from before time 0 are still running then. It follows from workload.start.
 
   void declare(Parameters& p);
 
@@ -61,6 +65,7 @@ struct Arrivals {
   std::vector<SizeClass> kept_sizes() const;
   /// Of one job of the stream; 0 if no size is kept.
   double mean_gpu_seconds() const;
+  double mean_runtime_s() const;
   /// The expected work of all bursts.
   double burst_gpu_seconds(Duration duration) const;
   /// The stream's rate at a time ÷ its mean over a week.
@@ -68,7 +73,7 @@ struct Arrivals {
 };
 
 /// The jobs that arrive before `duration`, when the stream brings `jobs_per_s` on average. The n-th job of the stream
-/// is the same job at any rate.
+/// is the same job at any rate. After them come those that are carried over from before time 0.
 std::vector<JobRequest> draw_jobs(const Arrivals& arrivals, const std::string& tenant, double jobs_per_s,
                                   Duration duration, std::uint64_t seed);
 

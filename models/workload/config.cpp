@@ -28,6 +28,15 @@ void WorkloadConfig::declare(Parameters& p) {
   p.add("load", load, "scales the tenants' streams so that all arrivals offer this part of the cluster's GPU time")
       .between(0.0001, 100);
   p.add("load_gpus", load_gpus, "the GPUs that loads are a part of; by default the whole cluster").at_least(1);
+  p.add("start", start, "the state of the cluster at time 0, where jobs are drawn")
+      .one_of({{"steady", "jobs that arrived earlier are still running, as on a cluster in use"},
+               {"empty", "no job is running, as on a cluster's first day"}})
+      .unused_when(backlog, "a backlog fills the cluster at once");
+  p.add("arrival_jitter", arrival_jitter,
+        "most that a study's later seeds move a traced job's submit; by default 1m, and in a sweep 0s")
+      .between(Duration{}, kDay)
+      .unused_when(!trace, "there is no trace")
+      .unused_when(backlog, "a backlog ignores submit times");
   p.add("backlog", backlog, "ignores submit times and keeps each queue full, repeating the jobs until `duration`");
   p.add("backlog_depth", backlog_depth, "jobs kept waiting in each pool under a backlog")
       .between(1, 1'000'000)

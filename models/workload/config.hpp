@@ -34,6 +34,8 @@ struct WorkloadConfig {
   double jitter = 0.1;
   std::optional<double> load;
   std::optional<int> load_gpus;
+  std::string start = "steady";
+  std::optional<Duration> arrival_jitter;
   bool backlog = false;
   int backlog_depth = 64;
   std::vector<ModelChoice> training;

@@ -67,8 +67,10 @@ std::vector<ArrivalStream> resolve_streams(const WorkloadConfig& workload,
   if (workload.load) scale_to_load(streams, *workload.load, gpus, *duration);
 
   double jobs = 0;
-  for (const ArrivalStream& stream : streams) {
+  for (ArrivalStream& stream : streams) {
+    stream.arrivals.carries_over = workload.start == "steady" && !workload.backlog;
     jobs += stream.jobs_per_s * duration->seconds();
+    if (stream.arrivals.carries_over) jobs += stream.jobs_per_s * stream.arrivals.mean_runtime_s();
     for (const Burst& burst : stream.arrivals.bursts) jobs += burst.expected_count(*duration) * burst.jobs;
     if (jobs > kMaxJobs) {
       throw SettingError("tenants." + stream.tenant + ".arrivals",

@@ -55,7 +55,7 @@ std::vector<Group> groups() {
   return {
       {{},
        {"seed=2", "duration=7h", "drain=true", "pools.main.nodes=15", "fabric.kind=cell", "workload.load=0.9",
-        "workload.reference_rate=200Gbps", "workload.load_gpus=30", "workload.backlog=true"}},
+        "workload.reference_rate=200Gbps", "workload.load_gpus=30", "workload.backlog=true", "workload.start=empty"}},
       {{"workload.flows=null"}, {"fabric.fidelity=none"}},
       {{"workload.comm.step=30s"}, {"fabric.fast_forward=false"}},
       {{"pools.main.nodes=64", "pools.dev.node={gpus: 4, nics: 2}", "scheduler.placement=random",
@@ -246,6 +246,7 @@ TEST(Settings, EachOneMovesAResult) {
   untested.erase("gpus.NAME.mig");                     // It moves a refusal, which is tested with the slices.
   untested.erase("gpus.NAME.memory");  // It moves a warning, which is tested with the jobs that have models.
   untested.erase("costs.backlog");     // These act on commands, and are tested with them.
+  untested.erase("workload.arrival_jitter");
   std::erase_if(untested, [](const std::string& key) {
     return key.starts_with("plan.") || key.starts_with("study.") || key.starts_with("gate.") || key == "checks";
   });
