@@ -38,6 +38,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(TBB REQUIRED)
 find_package(yaml-cpp REQUIRED)
+find_package(ZLIB REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js DOC "Chart.js 3, for the report" REQUIRED)
 
@@ -72,7 +73,7 @@ add_layer(workload models/workload ABOVE collectives storage reliability USES da
 add_layer(scheduler models/scheduler ABOVE cluster)
 add_layer(app app ABOVE cost scheduler workload
           USES Boost::headers Boost::program_options CLI11::CLI11 HDF5::HDF5 nlohmann_json::nlohmann_json TBB::tbb
-               pugixml::pugixml yaml-cpp ${CSV_LIBRARY} ${CMAKE_DL_LIBS})
+               pugixml::pugixml yaml-cpp ZLIB::ZLIB ${CSV_LIBRARY} ${CMAKE_DL_LIBS})
 target_compile_definitions(app PRIVATE TENANTSIM_VERSION="${PROJECT_VERSION}")
 
 if(TENANTSIM_FUZZ)  # Only the readers tell libFuzzer what they compare, which would slow the engines down.

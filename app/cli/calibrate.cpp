@@ -1,4 +1,3 @@
-#include <filesystem>
 #include <limits>
 #include <ostream>
 
@@ -7,7 +6,7 @@
 #include "app/calibrate/nccl_log.hpp"
 #include "app/calibrate/probe_profile.hpp"
 #include "app/cli/scenario_options.hpp"
-#include "app/results/safe_files.hpp"
+#include "app/results/sealed_file.hpp"
 #include "app/scenario/calibration_file.hpp"
 #include "app/scenario/files.hpp"
 #include "app/text/calibration_text.hpp"
@@ -17,15 +16,6 @@ namespace tenantsim {
 namespace {
 
 constexpr std::uintmax_t kLargestLog = 200'000'000;
-
-/// A slip such as `--out *.log` must not cost the user a log or a scenario.
-void check_out(const std::string& path) {
-  std::error_code unreadable;
-  if (!std::filesystem::is_regular_file(path, unreadable) || std::filesystem::is_empty(path, unreadable)) return;
-  if (is_calibration(read_text_file(path, kLargestLog))) return;
-  throw InputError(
-      fmt::format("command line: --out: {} exists, and is not a calibration. Name another file.", printable(path)));
-}
 
 std::vector<std::string> constants_set_in(const LoadedScenario& loaded, const NodeConfig& node) {
   const std::string section = "gpus." + find_gpu(loaded.scenario.gpus, gpu_name(node))->name + '.';
@@ -53,7 +43,8 @@ class CalibrateCommand : public Command {
   }
 
   void run(const Console& console) override {
-    if (out_) check_out(*out_);
+    std::optional<SealedFile> target;
+    if (out_) target.emplace("--out", *out_, kCalibrationKind);
     Overrides overrides = scenario_.overrides();
     overrides.push_back({"calibration", "null"});  // It may be the file that is about to be written.
     const LoadedScenario loaded = load_scenario(scenario_.file(), overrides);
@@ -73,11 +64,13 @@ class CalibrateCommand : public Command {
       remarks.notes.push_back(fmt::format("the scenario sets {}, which the fit leaves alone.", join(start.held, ", ")));
     const Calibration calibration = calibrate(cluster, start, files, most_nodes_);
     remarks.warnings = calibration.warnings;
-    if (out_) replace_file(*out_, calibration_file(calibration, gpu_name(node)));
-    remarks.notes.push_back(out_ ? fmt::format("to use it, add `calibration: {}` to a scenario.", printable(*out_))
-                                 : "nothing was written. --out FILE keeps the constants.");
-    console.out << (json_ ? calibration_json(calibration, files) : calibration_text(calibration, files, residuals_));
-    print_remarks(console, remarks);
+    if (!out_) remarks.notes.emplace_back("nothing was written. --out FILE keeps the constants.");
+    print_then_write(
+        console, json_ ? calibration_json(calibration, files) : calibration_text(calibration, files, residuals_),
+        remarks, [&] { return target ? target->write(calibration_file(calibration, gpu_name(node))) : ""; });
+    if (out_)
+      print_remarks(console,
+                    {.notes = {fmt::format("to use it, add `calibration: {}` to a scenario.", printable(*out_))}});
   }
 
  private:

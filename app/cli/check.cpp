@@ -1,10 +1,13 @@
+#include <filesystem>
 #include <ostream>
+
+#include <fmt/core.h>
 
 #include "app/cli/progress_line.hpp"
 #include "app/cli/scenario_options.hpp"
 #include "app/gate/findings_text.hpp"
 #include "app/gate/gate.hpp"
-#include "app/results/safe_files.hpp"
+#include "app/results/sealed_file.hpp"
 #include "sim/text.hpp"
 
 namespace tenantsim {
@@ -27,9 +30,13 @@ class CheckCommand : public Command {
 
   void run(const Console& console) override {
     settings_.baseline = baseline_;
-    const std::vector<Finding> findings = judge(console);
-    console.out << (json_ ? findings_json(findings) : findings_text(findings));
-    write_files(findings);
+    const GateEnd end = judge(console);
+    const std::vector<Finding>& findings = end.findings;
+    print_then_write(console, json_ ? findings_json(findings) : findings_text(findings), {}, [&] {
+      if (end.renewed) write_baseline(*baseline_, *end.renewed);
+      write_reports(findings);
+      return "";
+    });
     if (settings_.update) console.err << "Wrote " << printable(*baseline_) << '\n';
     if (status_of(findings) == Finding::Status::kFailed) throw CheckFailed("a check failed.");
     if (status_of(findings) == Finding::Status::kInconclusive)
@@ -37,24 +44,71 @@ class CheckCommand : public Command {
   }
 
  private:
-  std::vector<Finding> judge(const Console& console) const {
-    ProgressLine line(console);
-    GateOptions settings = settings_;
-    settings.hooks.progress = [&](double fraction) { line.update(fraction); };
+  struct Report {
+    SealedFile file;
+    std::string (*text_of)(const std::vector<Finding>&);
+  };
+
+  GateEnd judge(const Console& console) {
     try {
+      take_reports();
+      ProgressLine line(console);
+      GateOptions settings = settings_;
+      settings.hooks.progress = [&](double fraction) { line.update(fraction); };
       return run_gate(scenarios_at(scenario_.path()), scenario_.overrides(), settings);
-    } catch (const std::exception& error) {  // An earlier run's files must not pass for this one's.
-      write_files({{.scenario = scenario_.path(),
-                    .what = "it can be judged",
-                    .status = Finding::Status::kInconclusive,
-                    .why = error.what()}});
+    } catch (const std::exception& error) {
+      report_no_verdict(error.what());
       throw;
     }
   }
 
-  void write_files(const std::vector<Finding>& findings) const {
-    if (junit_) replace_file(*junit_, findings_junit(findings));
-    if (markdown_) replace_file(*markdown_, findings_markdown(findings));
+  /// From here on, however this command ends, an earlier one's findings cannot pass for its own. That holds for one
+  /// report even if the other is refused.
+  void take_reports() {
+    std::optional<std::string> refusal;
+    const auto take = [&](std::string_view option, const std::optional<std::string>& path, const SealedKind& kind,
+                          decltype(Report::text_of) text_of) {
+      try {
+        if (path) reports_.push_back({{option, only_use_of(option, *path), kind}, text_of});
+      } catch (const InputError& error) {
+        refusal = refusal.value_or(error.what());
+      }
+    };
+    take("--junit", junit_, kJunitKind, findings_junit);
+    take("--markdown", markdown_, kMarkdownKind, findings_markdown);
+    for (const Report& report : reports_) report.file.remove();
+    if (refusal) throw InputError(*refusal);
+    report_no_verdict("the check has begun, and has not ended.");
+  }
+
+  /// The path, unless the command line names that file for something else too. It need not exist yet.
+  std::filesystem::path only_use_of(std::string_view option, const std::string& path) const {
+    const auto place_of = [](const std::string& name) {
+      std::error_code unknown;
+      return std::filesystem::weakly_canonical(std::filesystem::absolute(name, unknown), unknown);
+    };
+    for (const auto& [use, other] : {std::pair{"the scenario", std::optional(scenario_.path())},
+                                     {"the baseline", baseline_},
+                                     {"the file of --junit", option == "--junit" ? std::nullopt : junit_}}) {
+      if (other && place_of(*other) == place_of(path))
+        throw InputError(fmt::format("{} {}: that is {}. Name another file.", option, printable(path), use));
+    }
+    return path;
+  }
+
+  void report_no_verdict(const std::string& why) const {
+    try {
+      write_reports({{.scenario = scenario_.path(),
+                      .what = "it can be judged",
+                      .status = Finding::Status::kInconclusive,
+                      .why = why}});
+    } catch (const RunError&) {
+      return;  // No report is no pass either, and the answer comes first.
+    }
+  }
+
+  void write_reports(const std::vector<Finding>& findings) const {
+    for (const Report& report : reports_) report.file.write(report.text_of(findings));
   }
 
   ScenarioOptions scenario_;
@@ -62,6 +116,7 @@ class CheckCommand : public Command {
   std::optional<std::string> baseline_;
   std::optional<std::string> junit_;
   std::optional<std::string> markdown_;
+  std::vector<Report> reports_;
   bool json_ = false;
 };
 

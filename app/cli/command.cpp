@@ -1,13 +1,13 @@
 #include "app/cli/command.hpp"
 
 #include <algorithm>
-#include <new>
 #include <ostream>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "app/cli/out_of_memory.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"
 
@@ -108,10 +108,12 @@ int run_command_line(std::vector<std::string> words, const Console& console) {
     return kBadInput;
   } catch (const RunError& error) {
     console.err << "could not finish: " << error.what() << '\n';
-  } catch (const std::bad_alloc&) {
-    console.err << "could not finish: out of memory. Use fewer jobs, nodes or threads.\n";
   } catch (const std::exception& error) {
-    console.err << "could not finish, through a fault in tenantsim: " << error.what() << '\n';
+    if (is_out_of_memory(error)) {
+      console.err << kOutOfMemory;
+    } else {
+      console.err << "could not finish, through a fault in tenantsim: " << error.what() << '\n';
+    }
   }
   return kCouldNotFinish;
 }

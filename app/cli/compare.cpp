@@ -23,21 +23,20 @@ class CompareCommand : public Command {
   }
 
   void run(const Console& console) override {
-    Variants variants = prepare_variants(scenario_.file(), scenario_.overrides(), vary_);
-    const std::optional<ResultsFolder> folder = output_.folder();
-    const Comparison comparison = play(std::move(variants), console);
-    if (folder) store(*folder, comparison_results(comparison));
-    console.out << (output_.json ? comparison_json(comparison) : comparison_text(comparison));
-    print_remarks(console, remarks_on(comparison));
+    const std::optional<ResultsFolder> folder = output_.folder(scenario_.path());
+    const Comparison comparison = play(console);
+    print_then_write(console, output_.json ? comparison_json(comparison) : comparison_text(comparison),
+                     remarks_on(comparison),
+                     [&] { return folder ? store(*folder, comparison_results(comparison)) : ""; });
   }
 
  private:
-  Comparison play(Variants variants, const Console& console) const {
+  Comparison play(const Console& console) const {
     ProgressLine line(console);
     ComparisonOptions settings = settings_;
     settings.details = output_.out.has_value();
     settings.progress = [&](double fraction) { line.update(fraction); };
-    return compare(std::move(variants), settings);
+    return compare(prepare_variants(scenario_.file(), scenario_.overrides(), vary_), settings);
   }
 
   ScenarioOptions scenario_;

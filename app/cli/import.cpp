@@ -36,13 +36,9 @@ class ImportCommand : public Command {
     Site site;
     for (const std::string& file : files_) import_file(read_text_file(file, kLargestImport), site);
     const Imported imported = scenario_of(site, cables.filename(), gpus_ > 0 ? std::optional(gpus_) : std::nullopt);
-    create_file(path, imported.scenario);
-    try {
-      if (imported.cables) create_file(cables, *imported.cables);
-    } catch (...) {
-      std::filesystem::remove(path);
-      throw;
-    }
+    FileSet written{{path.filename(), imported.scenario}};
+    if (imported.cables) written.insert(written.begin(), {cables.filename(), *imported.cables});
+    create_files(path.parent_path(), written);
     console.out << fmt::format("Wrote {}{}.\n", printable(path.string()),
                                imported.cables ? " and " + printable(cables.string()) : "");
     const Remarks remarks = try_it({printable(path.string()), imported.scenario}, console);

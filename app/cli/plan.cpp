@@ -18,16 +18,15 @@ class PlanCommand : public Command {
   }
 
   void run(const Console& console) override {
+    const std::optional<ResultsFolder> folder = output_.folder(scenario_.path(), {"design.yaml", "acceptance.md"});
     LoadedScenario loaded = load_scenario(scenario_.file(), scenario_.overrides());
-    const std::optional<ResultsFolder> folder = output_.folder();
     std::optional<ProgressLine> line(console);
     const Plan plan =
         search_designs(std::move(loaded), seeds_, threads_, [&](double fraction) { line->update(fraction); });
     const PlanOutput output = output_of(plan);
     line.reset();
-    if (folder) store(*folder, output.results, output.files);
-    console.out << (output_.json ? output.results.summary : output.text);
-    print_remarks(console, output.remarks);
+    print_then_write(console, output_.json ? output.results.summary : output.text, output.remarks,
+                     [&] { return folder ? store(*folder, output.results, output.files) : ""; });
     if (plan.chosen() == nullptr) throw CheckFailed("no design meets the objectives.");
   }
 

@@ -1,19 +1,23 @@
 #pragma once
 
 #include <chrono>
+#include <condition_variable>
 #include <mutex>
+#include <string>
+#include <thread>
 
 #include "app/cli/command.hpp"
 
 namespace tenantsim {
 
-/// A line on a terminal that says how far a long run is, and is gone afterwards. Any thread may update it.
+/// Says how far a long run is. A terminal gets a line that is rewritten, and is gone afterwards. A log gets a line at
+/// each `period`, whether or not anything has moved. Any thread may update it.
 class ProgressLine {
  public:
   using Clock = std::chrono::steady_clock;
 
-  explicit ProgressLine(const Console& console, Clock::duration quiet = std::chrono::milliseconds(500))
-      : console_(console), began_(Clock::now()), due_(began_ + quiet) {}
+  explicit ProgressLine(const Console& console, Clock::duration quiet = std::chrono::milliseconds(500),
+                        Clock::duration period = std::chrono::minutes(1));
   ProgressLine(const ProgressLine&) = delete;
   ProgressLine& operator=(const ProgressLine&) = delete;
   ~ProgressLine();
@@ -21,18 +25,20 @@ class ProgressLine {
   /// `detail` follows the percentage.
   void update(double fraction, std::string_view detail = {});
 
-  /// Where there is no terminal, a line each minute.
-  void log(double fraction, std::string_view detail);
-
  private:
-  std::string text(double fraction, std::string_view detail) const;
+  void keep_logging(Clock::duration period);
+  std::string text() const;
 
   const Console& console_;
   std::mutex mutex_;
+  std::condition_variable ended_;
   Clock::time_point began_;
   Clock::time_point due_;
-  Clock::time_point logged_ = began_;
+  double fraction_ = 0;
+  std::string detail_;
   bool shown_ = false;
+  bool has_ended_ = false;
+  std::thread logger_;
 };
 
 }  // namespace tenantsim

@@ -19,18 +19,16 @@ class RunCommand : public Command {
   }
 
   void run(const Console& console) override {
+    const std::optional<ResultsFolder> folder = output_.folder(scenario_.path());
+    std::optional<ProgressLine> line(console);
     InputCache cache;
     const Setup setup(load_scenario(scenario_.file(), scenario_.overrides()), cache);
-    const std::optional<ResultsFolder> folder = output_.folder();
-    std::optional<ProgressLine> line(console);
     const SingleRun played = play_once(setup, cache, {.progress = [&](double fraction) { line->update(fraction); }});
     line.reset();
-    const Remarks remarks = played.remarks();
-    if (folder) store(*folder, played.results());
-    console.out << (output_.json ? summary_json(played.summary) : run_text(setup.scenario, played.summary));
+    std::string answer = output_.json ? summary_json(played.summary) : run_text(setup.scenario, played.summary);
     if (!output_.json && played.outcome.network)
-      console.out << '\n' << network_text(*setup.topology, *played.outcome.network);
-    print_remarks(console, remarks);
+      answer += '\n' + network_text(*setup.topology, *played.outcome.network);
+    print_then_write(console, answer, played.remarks(), [&] { return folder ? store(*folder, played.results()) : ""; });
   }
 
  private:

@@ -1,7 +1,9 @@
 #include "app/cli/scenario_options.hpp"
 
 #include <ostream>
+#include <utility>
 
+#include "app/results/signals_held.hpp"
 #include "app/scenario/files.hpp"
 #include "app/table/text_table.hpp"
 #include "sim/text.hpp"
@@ -33,11 +35,30 @@ Setup ScenarioOptions::setup() const {
 
 void OutputOptions::declare(Options& options) {
   options.option("--out", "DIR", out, "writes results.h5, summary.json and report.html to this folder");
+  declare_replace(options, replace);
   options.flag("--json", json, "prints the summary as JSON");
 }
 
-std::optional<ResultsFolder> OutputOptions::folder() const {
-  return out ? std::optional(ResultsFolder(*out)) : std::nullopt;
+std::optional<ResultsFolder> OutputOptions::folder(const std::string& input, std::vector<std::string> more) const {
+  check_replace(out, replace);
+  if (!out) return std::nullopt;
+  return ResultsFolder(*out, /*for_sweep=*/false, {std::move(more), {input}, replace});
+}
+
+void declare_replace(Options& options, bool& replace) {
+  options.flag("--replace", replace, "drops the earlier files there, which otherwise move to DIR/earlier-N");
+}
+
+void check_replace(const std::optional<std::string>& out, bool replace) {
+  if (!out && replace) throw InputError("command line: --replace is about the files of --out. Give --out DIR too.");
+}
+
+void print_then_write(const Console& console, std::string_view answer, const Remarks& remarks,
+                      const std::function<std::string()>& write) {
+  const SignalsHeld held{SIGPIPE};
+  console.out << answer;
+  print_remarks(console, remarks);
+  if (std::string note = write(); !note.empty()) print_remarks(console, {.notes = {std::move(note)}});
 }
 
 Op parse_op_option(const std::string& text) {

@@ -18,14 +18,13 @@ class ScorecardCommand : public Command {
   }
 
   void run(const Console& console) override {
-    LoadedScenario loaded = load_scenario(scenario_.file(), scenario_.overrides());
-    const std::optional<ResultsFolder> folder = output_.folder();
-    const Scorecard card = play(std::move(loaded), console);
-    if (folder) store(*folder, scorecard_results(card));
-    console.out << (output_.json ? scorecard_json(card) : scorecard_text(card));
-    if (card.loaded.scenario.faults.any()) {
-      print_remarks(console, {.notes = {"the experiments bring their own faults, and leave out the scenario's."}});
-    }
+    const std::optional<ResultsFolder> folder = output_.folder(scenario_.path());
+    const Scorecard card = play(load_scenario(scenario_.file(), scenario_.overrides()), console);
+    Remarks remarks;
+    if (card.loaded.scenario.faults.any())
+      remarks.notes.emplace_back("the experiments bring their own faults, and leave out the scenario's.");
+    print_then_write(console, output_.json ? scorecard_json(card) : scorecard_text(card), remarks,
+                     [&] { return folder ? store(*folder, scorecard_results(card)) : ""; });
   }
 
  private:

@@ -37,13 +37,13 @@ class SweepCommand : public Command {
     if (!output_.out) throw InputError("command line: a sweep keeps its runs in a folder. Give --out DIR.");
     settings_.folder = *output_.out;
     read_shard();
-    // A log gets a line now and then, and a terminal one that it rewrites.
-    std::optional<ProgressLine> line(console);
+    const ResultsFolder folder(settings_.folder, /*for_sweep=*/true,
+                               {.inputs = {scenario_.path()}, .replace = output_.replace});
+    std::optional<ProgressLine> line;  // Only the first rank hears of progress.
     settings_.progress = [&](const SweepProgress& runs) {
-      const std::string detail = fmt::format(", {} of {} runs", runs.kept + runs.done, runs.kept + runs.wanted);
-      const double fraction = static_cast<double>(runs.done) / static_cast<double>(runs.wanted);
-      line->update(fraction, detail);
-      line->log(fraction, detail);
+      if (!line) line.emplace(console);
+      line->update(runs.done == 0 ? 0 : static_cast<double>(runs.done) / static_cast<double>(runs.wanted),
+                   fmt::format(", {} of {} runs", runs.kept + runs.done, runs.kept + runs.wanted));
     };
     const SweepEnd end = run_sweep(load_scenario(scenario_.file(), overrides()), settings_);
     line.reset();
@@ -54,15 +54,27 @@ class SweepCommand : public Command {
     if (!end.results) {
       console.err << fmt::format("Shard {} is done: {} played, {} failed. The last shard to end writes the report.\n",
                                  *shard_, end.runs.done, end.runs.failed);
-      return;
+      return fail_if_any(end.runs.failed);
     }
     const nlohmann::json summary = nlohmann::json::parse(end.results->summary);
-    if (summary["points"].empty()) throw InputError(printable(summary["warnings"].back().get<std::string>()));
-    console.out << (output_.json ? end.results->summary : sweep_text(*end.results));
-    print_remarks(console, {summary["warnings"]});
+    if (summary["points"].empty()) {
+      store(folder, *end.results);
+      throw InputError(printable(summary["warnings"].back().get<std::string>()));
+    }
+    print_then_write(console, output_.json ? end.results->summary : sweep_text(*end.results), {summary["warnings"]},
+                     [&] { return store(folder, *end.results); });
+    fail_if_any(summary["failed"]);
   }
 
  private:
+  static void fail_if_any(std::size_t failed) {
+    if (failed == 0) return;
+    throw RunError(
+        fmt::format("{} failed, so the sweep is not whole. The others are kept, and the same command tries "
+                    "the failed ones again.",
+                    counted(static_cast<std::int64_t>(failed), "run")));
+  }
+
   /// The flags are settings of `study`, so that the stored scenario repeats the sweep.
   Overrides overrides() const {
     Overrides set = scenario_.overrides();

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <ostream>
 
@@ -9,7 +10,7 @@
 #include "app/results/cost.hpp"
 #include "app/results/drawing.hpp"
 #include "app/results/link_loads.hpp"
-#include "app/results/safe_files.hpp"
+#include "app/results/output_folder.hpp"
 #include "app/site/topology_files.hpp"
 #include "app/study/cost_text.hpp"
 #include "app/table/json_text.hpp"
@@ -158,31 +159,24 @@ std::string plain_text(const Hardware& hardware, const Resilience& resilience) {
   return text;
 }
 
-void write_files(const std::filesystem::path& folder, const Hardware& hardware, bool connected) {
+constexpr std::array kFileNames{"topology.svg", "topology.graphml", "topology.conf",
+                                "cables.csv",   "racks.csv",        "bom.csv"};
+
+FileSet files_of(const Hardware& hardware, bool connected) {
   const Bill& bill = hardware.pricing.bill;
-  const std::vector<Named<std::string>> files{
-      {"topology.svg", drawing_of(coarsen(link_loads_table(hardware.topology)))},
-      {"topology.graphml", graphml_of(hardware.topology)},
-      {"topology.conf", slurm_topology_of(hardware.topology, connected)},
-      {"cables.csv", to_csv(cables_table(hardware.topology, bill))},
-      {"racks.csv", to_csv(racks_table(bill, hardware.loaded.scenario.costing().racks))},
-      {"bom.csv", to_csv(bom_table(bill))}};
-  std::error_code unknown;
-  const auto exists = [&](const Named<std::string>& file) {
-    return std::filesystem::exists(folder / file.name, unknown);
-  };
-  // A site's own topology.conf, or the cable list that was read, must not be written over.
-  const std::optional<FileName>& read = hardware.loaded.scenario.topology.file;
-  const auto was_read = [&](const Named<std::string>& file) {
-    return read && std::filesystem::equivalent(read->path, folder / file.name, unknown);
-  };
-  if ((std::ranges::any_of(files, exists) && !std::ranges::all_of(files, exists)) ||
-      std::ranges::any_of(files, was_read)) {
-    throw InputError(fmt::format("--out {}: it would replace files of yours there. Name another folder.",
-                                 printable(folder.string())));
-  }
-  std::filesystem::create_directories(folder, unknown);
-  for (const auto& [name, text] : files) replace_file(folder / name, text);
+  return {{kFileNames[0], drawing_of(coarsen(link_loads_table(hardware.topology)))},
+          {kFileNames[1], graphml_of(hardware.topology)},
+          {kFileNames[2], slurm_topology_of(hardware.topology, connected)},
+          {kFileNames[3], to_csv(cables_table(hardware.topology, bill))},
+          {kFileNames[4], to_csv(racks_table(bill, hardware.loaded.scenario.costing().racks))},
+          {kFileNames[5], to_csv(bom_table(bill))}};
+}
+
+/// A site may have its own topology.conf or cables.csv, but only this command leaves all six.
+std::vector<std::string> unlisted_files(const std::filesystem::path& folder) {
+  const auto is_there = [&](const char* name) { return std::filesystem::exists(folder / name); };
+  if (!std::ranges::all_of(kFileNames, is_there)) return {};
+  return {kFileNames.begin(), kFileNames.end()};
 }
 
 class TopoCommand : public Command {
@@ -191,14 +185,15 @@ class TopoCommand : public Command {
     scenario_.declare(options);
     options.option("--out", "DIR", out_,
                    "writes a drawing, GraphML, topology.conf, and lists of cables, racks and items");
+    declare_replace(options, replace_);
     options.flag("--json", json_, "prints it all as JSON");
   }
 
   void run(const Console& console) override {
-    const Hardware hardware(load_scenario(scenario_.file(), scenario_.overrides()));
+    LoadedScenario loaded = load_scenario(scenario_.file(), scenario_.overrides());
+    const std::optional<OutputFolder> folder = folder_for(loaded.scenario);
+    const Hardware hardware(std::move(loaded));
     const Resilience resilience = resilience_of(hardware.topology);
-    if (out_) write_files(*out_, hardware, resilience.connected);
-    console.out << (json_ ? json_text(hardware, resilience) : plain_text(hardware, resilience));
     Remarks remarks{.notes = hardware.pricing.notes};
     remarks.notes.insert(remarks.notes.end(), hardware.loaded.notes.begin(), hardware.loaded.notes.end());
     if (!resilience.connected) remarks.warnings.emplace_back("no path leads from one leaf to another. Add a spine.");
@@ -211,12 +206,22 @@ class TopoCommand : public Command {
     for (const UnusedSetting& unused : hardware.loaded.unused) {
       if (unused.key.starts_with("costs")) remarks.notes.push_back(unused.message);
     }
-    print_remarks(console, remarks);
+    print_then_write(console, json_ ? json_text(hardware, resilience) : plain_text(hardware, resilience), remarks,
+                     [&] { return folder ? folder->write(files_of(hardware, resilience.connected)) : ""; });
   }
 
  private:
+  std::optional<OutputFolder> folder_for(const Scenario& scenario) const {
+    check_replace(out_, replace_);
+    if (!out_) return std::nullopt;
+    OutputRequest request{{kFileNames.begin(), kFileNames.end()}, {scenario_.path()}, replace_};
+    if (scenario.topology.file) request.inputs.emplace_back(scenario.topology.file->path);
+    return OutputFolder(*out_, {".tenantsim-topo", unlisted_files}, std::move(request));
+  }
+
   ScenarioOptions scenario_;
   std::optional<std::string> out_;
+  bool replace_ = false;
   bool json_ = false;
 };
 

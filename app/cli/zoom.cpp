@@ -40,15 +40,14 @@ class ZoomCommand : public Command {
     if (length_) options.length = duration_of("--for", *length_, kMicrosecond);
     if (fabric_) options.set.push_back({"fabric.kind", *fabric_});
     for (const std::string& text : set_) options.set.push_back(parse_override(text));
-    const StoredRun stored(folder_);
     if (std::error_code unknown; output_.out && std::filesystem::equivalent(folder_, *output_.out, unknown)) {
       throw InputError("command line: --out: the zoom would replace the run that it reads. Name another folder.");
     }
-    const std::optional<ResultsFolder> folder = output_.folder();
+    const std::optional<ResultsFolder> folder = output_.folder(folder_);
+    const StoredRun stored(folder_);
     const Zoom zoom = play(stored, options, console);
-    if (folder) store(*folder, zoom_results(zoom));
-    console.out << (output_.json ? zoom_json(zoom) : zoom_text(zoom, !at_));
-    print_remarks(console, zoom.remarks);
+    print_then_write(console, output_.json ? zoom_json(zoom) : zoom_text(zoom, !at_), zoom.remarks,
+                     [&] { return folder ? store(*folder, zoom_results(zoom)) : ""; });
   }
 
  private:

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "app/results/checksum.hpp"
 #include "app/results/safe_files.hpp"
 #include "app/scenario/files.hpp"
 #include "app/scenario/fingerprint.hpp"
@@ -21,10 +22,17 @@ using Json = nlohmann::json;
 constexpr std::uintmax_t kLargestBaseline = 100'000'000;
 
 [[noreturn]] void refuse(const std::filesystem::path& path) {
-  throw InputError(
-      fmt::format("{}:1: this is not a baseline that `check --update` wrote, or it is damaged. Name another file, or "
-                  "delete this one and write it again.",
-                  printable(path.string())));
+  throw InputError(fmt::format(
+      "{}:1: this is not a baseline that `check --update` wrote, or it is damaged or was edited. Name another file, or "
+      "delete this one and write it again.",
+      printable(path.string())));
+}
+
+/// Of the figures as they read back, so that neither line ends nor indentation count. Each scenario has its own, so
+/// that two branches that renew different ones merge.
+std::string checksum_of(Json entry) {
+  entry.erase("checksum");
+  return checksum(compact_json(entry));
 }
 
 }  // namespace
@@ -38,6 +46,8 @@ Baseline read_baseline(const std::filesystem::path& path) {
           fmt::format("{} is a baseline of a newer format. Use a newer tenantsim.", printable(path.string())));
     Baseline baseline;
     for (const auto& scenario : json.at("scenarios").items()) {
+      if (scenario.value().contains("checksum") && scenario.value()["checksum"] != checksum_of(scenario.value()))
+        refuse(path);
       BaselineEntry& entry =
           baseline[scenario.key()] = {scenario.value().at("first_seed"), scenario.value().at("workloads")};
       for (const auto& metric : scenario.value().at("metrics").items()) {
@@ -58,6 +68,7 @@ void write_baseline(const std::filesystem::path& path, const Baseline& baseline)
   for (const auto& [name, entry] : baseline)
     json["scenarios"][name] = {
         {"first_seed", entry.first_seed}, {"workloads", entry.workloads}, {"metrics", entry.samples}};
+  for (Json& entry : json["scenarios"]) entry["checksum"] = checksum_of(entry);
   replace_file(path, text_of_json(json));
 }
 

@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include "app/gate/baseline.hpp"
+#include "app/results/safe_files.hpp"
 #include "app/scenario/files.hpp"
 #include "app/study/parallel.hpp"
 #include "app/study/single_run.hpp"
@@ -95,11 +95,11 @@ std::vector<TextFile> scenarios_at(const fs::path& path) {
   return files;
 }
 
-std::vector<Finding> run_gate(const std::vector<TextFile>& scenarios, const Overrides& set,
-                              const GateOptions& options) {
+GateEnd run_gate(const std::vector<TextFile>& scenarios, const Overrides& set, const GateOptions& options) {
   std::error_code unknown;
   if (options.update && !options.baseline)
     throw InputError("command line: --update writes a baseline. Name it with --baseline FILE.");
+  if (options.update) require_writable(*options.baseline);
   const bool is_stored = options.baseline && fs::exists(*options.baseline, unknown);
   if (options.baseline && !is_stored && !options.update)
     throw InputError(
@@ -149,10 +149,9 @@ std::vector<Finding> run_gate(const std::vector<TextFile>& scenarios, const Over
     if (options.update)
       baseline[subject.name] = {subject.setup->scenario.seed, subject.workloads, watched_samples(measured)};
   }
-  if (options.update) write_baseline(*options.baseline, baseline);
-  if (findings.empty() && !options.update)
-    throw InputError("every tolerance is off, and there are no checks. Leave something to judge.");
-  return findings;
+  if (options.update) return {std::move(findings), std::move(baseline)};
+  if (findings.empty()) throw InputError("every tolerance is off, and there are no checks. Leave something to judge.");
+  return {std::move(findings)};
 }
 
 Finding::Status status_of(const std::vector<Finding>& findings) {

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/report/shown.hpp"
+#include "app/results/stored_paths.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"
 
@@ -51,8 +52,10 @@ void add_closing(const Element& body, const ReportKind& kind, const nlohmann::js
   const bool of_a_run = results.command == "zoom";
   part.add("h3", "", "To reproduce it");
   part.add("p", "lead",
-           of_a_run ? "RUN is the folder of the run that it is a moment of."
-                    : "In this report's folder. The stored scenario spells out every default, and names its traces.");
+           of_a_run
+               ? "RUN is the folder of the run that it is a moment of."
+               : "In this report's folder, with a copy of each trace or other file that the scenario names. The stored "
+                 "scenario spells out every default.");
   std::string command = fmt::format("tenantsim {} {}", results.command, of_a_run ? "RUN" : "stored.yaml");
   for (const std::string& word : kind.options != nullptr ? kind.options(summary) : std::vector<std::string>())
     command += ' ' + shell_word(word);
@@ -79,9 +82,13 @@ void add_opening(const Element& body, std::string_view kicker, std::string_view 
   add_box("box warning", "Read it with care", remarks_of(results, {"warning"}));
 }
 
-void store(const ResultsFolder& folder, const Results& results, std::vector<Named<std::string>> files) {
+std::string store(const ResultsFolder& folder, Results results, FileSet files) {
+  for (auto& [name, text] : files) {
+    if (name.ends_with(".yaml")) text = StoredPaths({text}).relative_to(folder.path(), text);
+  }
+  results = without_paths(std::move(results), folder.request().inputs);
   files.push_back({std::string(kReportName), report_of(results)});
-  folder.write(results, std::move(files));
+  return folder.write_results(results, std::move(files));
 }
 
 std::string report_of(const Results& results) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cerrno>
 #include <filesystem>
 #include <string_view>
@@ -30,6 +31,13 @@ class Descriptor {
   void write(std::string_view bytes) const {
     while (!bytes.empty())
       bytes.remove_prefix(static_cast<std::size_t>(check_call(::write(fd_, bytes.data(), bytes.size()))));
+  }
+  /// Gives `take` each block, up to the end.
+  template <class Take>
+  void read(Take take) const {
+    std::array<char, 65'536> block{};
+    while (const auto size = static_cast<std::size_t>(check_call(::read(fd_, block.data(), block.size()))))
+      take(std::string_view(block.data(), size));
   }
 
  private:

@@ -1,19 +1,13 @@
 #include "app/results/folder.hpp"
 
-#include <algorithm>
-#include <fstream>
 #include <system_error>
 #include <utility>
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "app/results/descriptor.hpp"
 #include "app/results/hdf5_file.hpp"
 #include "app/results/safe_files.hpp"
+#include "app/results/sealed_file.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"
 
@@ -23,91 +17,75 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kResultsName = "results.h5";
-constexpr std::string_view kSummaryName = "summary.json";
+constexpr std::string_view kListName = ".tenantsim-results";
+constexpr std::size_t kHeadOfPage = 4096;
 
-fs::path new_folder_in(const fs::path& folder) {
-  for (int number = 2;; ++number) {
-    fs::path path = folder / fmt::format("run-{}", number);
-    if (!fs::exists(fs::symlink_status(path)) && fs::create_directory(path)) return path;
+std::vector<std::string> unlisted_report(const fs::path& folder) {
+  const fs::path page = folder / kReportName;
+  if (!fs::is_regular_file(page) || !kReportKind.recognises(bytes_of_file(page, kHeadOfPage))) return {};
+  return {std::string(kReportName)};
+}
+
+/// Results that tenantsim 0.1 wrote, or that were copied without their list.
+std::vector<std::string> unlisted_results(const fs::path& folder) {
+  if (!fs::is_regular_file(folder / kResultsName)) return {};
+  Results stored;
+  try {
+    stored = ResultsFile(folder / kResultsName).all([](const std::string&) { return false; });
+  } catch (const InputError&) {
+    return {};
   }
+  std::vector<std::string> names = unlisted_report(folder);
+  names.emplace_back(kResultsName);
+  const fs::path summary = folder / kSummaryName;
+  if (fs::is_regular_file(summary) && bytes_of_file(summary, stored.summary.size() + 1) == stored.summary)
+    names.emplace_back(kSummaryName);
+  if (stored.command == "plan") names.insert(names.end(), {"design.yaml", "acceptance.md"});
+  return names;
+}
+
+OutputRequest with_usual_names(OutputRequest request) {
+  for (const std::string_view name : {kReportName, kSummaryName, kResultsName})
+    request.names.emplace(request.names.begin(), name);
+  return request;
 }
 
 }  // namespace
 
-ResultsFolder::ResultsFolder(fs::path path, bool for_sweep)
-    : path_(std::move(path)), for_sweep_(for_sweep), stamp_(stamp()) {
-  check();
-}
-
-std::string ResultsFolder::stamp() const {
-  struct stat file{};
-  if (::stat((path_ / kResultsName).c_str(), &file) != 0) return {};
-  return fmt::format("{} {} {}", file.st_ino, file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
-}
-
-bool ResultsFolder::was_taken(std::string_view image) const {
-  try {
-    check();
-  } catch (const InputError&) {
-    return true;
-  }
-  const std::string now = stamp();
-  if (for_sweep_ || now.empty() || now == stamp_) return false;
-  std::ifstream theirs(path_ / kResultsName, std::ios::binary);
-  return !std::equal(std::istreambuf_iterator<char>(theirs), {}, image.begin(), image.end());
-}
-
-void ResultsFolder::check() const {
-  const auto refuse = [&](std::string_view cause) {
-    throw InputError(fmt::format("--out {}: {}. Name a new folder, an empty one, or one with earlier results.",
-                                 printable(path_.string()), cause));
+ResultsFolder::ResultsFolder(const fs::path& folder, bool for_sweep, OutputRequest wanted)
+    : OutputFolder(folder, {kListName, unlisted_results, for_sweep}, with_usual_names(std::move(wanted))),
+      for_sweep_(for_sweep) {
+  const auto refuse = [&](std::string_view cause, std::string_view fix = "Name another folder.") {
+    throw InputError(fmt::format("--out {}: {}. {}", printable(folder.string()), cause, fix));
   };
   try {
-    fs::path existing = fs::absolute(path_);
-    while (!fs::exists(fs::symlink_status(existing))) existing = existing.parent_path();
-    if (!fs::is_directory(existing)) refuse(fmt::format("{} is not a folder", quote(existing.filename().string())));
-    check_call(::access(existing.c_str(), W_OK));
-    if (!fs::exists(path_)) return;
-    if (fs::exists(sweep_design_file(path_)) && !for_sweep_) {
-      throw InputError(fmt::format("--out {}: it holds a sweep. Name another folder.", printable(path_.string())));
-    }
-    if (for_sweep_ && fs::is_directory(path_ / kJournalName)) return;
-    if (for_sweep_ && fs::exists(path_ / kResultsName)) {
-      throw InputError(
-          fmt::format("--out {}: it holds other results. Name another folder.", printable(path_.string())));
-    }
-    if (fs::exists(path_ / kResultsName)) {
-      const ResultsFile ours(path_ / kResultsName);
-      return;
-    }
-    for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
+    if (!fs::exists(folder)) return;
+    if (!for_sweep && fs::exists(sweep_design_file(folder))) refuse("it holds a sweep");
+    if (for_sweep && fs::exists(sweep_design_file(folder))) return;
+    if (for_sweep && fs::exists(folder / kResultsName)) refuse("it holds other results");
+    if (has_been_used()) return;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
       const std::string name = entry.path().filename().string();
-      if (!name.starts_with(kDraftPrefix) && !(for_sweep_ && name == kJournalName))
-        refuse(fmt::format("it holds {}, and no results", quote(name)));
+      if (name.starts_with(kDraftPrefix) || is_writers_link(entry) || (for_sweep && name == kJournalName)) continue;
+      if (fs::exists(folder / kListName)) return;  // Another run is ending just now.
+      refuse(fmt::format("it holds {}, and no results", quote(name)),
+             "Name a new folder, an empty one, or one with earlier results.");
     }
   } catch (const std::system_error& error) {
     refuse(error.code().message());
   }
 }
 
-void ResultsFolder::write(const Results& results, std::vector<Named<std::string>> files) const {
+std::string ResultsFolder::write_results(const Results& results, FileSet files) const {
   files.insert(files.begin(), {std::string(kSummaryName), results.summary});
   files.insert(files.begin(), {std::string(kResultsName), hdf5_image(results)});
-  try {
-    fs::create_directories(path_);
-    const Descriptor folder(path_, O_RDONLY | O_DIRECTORY);
-    ::flock(folder.fd(), LOCK_EX);  // Two runs take turns, where the file system has locks.
-    const fs::path place = was_taken(files.front().value) ? new_folder_in(path_) : path_;
-    replace_files(place, files);
-    if (place == path_) return;
-    throw RunError(
-        fmt::format("something else wrote to {} during this run, and that is kept. This run's results are in {}. "
-                    "Give each run its own --out.",
-                    printable(path_.string()), printable(place.string())));
-  } catch (const std::system_error& error) {
-    throw RunError(fmt::format("cannot write results to {}: {}. Earlier results there are as they were.",
-                               printable(path_.string()), error.code().message()));
-  }
+  return write(std::move(files), [&] { return !for_sweep_ && fs::exists(sweep_design_file(path())); });
+}
+
+OutputFolder report_place(const fs::path& folder, bool replace) {
+  return {folder.empty() ? "." : folder,
+          {kListName, unlisted_report},
+          {.names = {std::string(kReportName)}, .replace = replace, .amends = true}};
 }
 
 fs::path sweep_design_file(const fs::path& folder) { return folder / kJournalName / "sweep.json"; }

@@ -1,36 +1,34 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
+#include <string_view>
 
+#include "app/results/output_folder.hpp"
 #include "app/results/results.hpp"
-#include "sim/field.hpp"
 
 namespace tenantsim {
 
 /// In the folder of a sweep, where its finished runs are kept.
 inline constexpr std::string_view kJournalName = "journal";
+inline constexpr std::string_view kSummaryName = "summary.json";
+inline constexpr std::string_view kReportName = "report.html";
 
 /// Where results are to go: a folder that is new, empty, or holds earlier results.
-class ResultsFolder {
+class ResultsFolder : public OutputFolder {
  public:
-  /// Throws InputError for any other place, so that the refusal comes before the run. It creates nothing.
-  explicit ResultsFolder(std::filesystem::path path, bool for_sweep = false);
+  /// Throws InputError for any other place. `wanted` need only name the files beyond those of all results.
+  explicit ResultsFolder(const std::filesystem::path& folder, bool for_sweep = false, OutputRequest wanted = {});
 
-  /// Writes each file in full under another name, and only then renames them all. Earlier results so outlive a failure
-  /// or a kill, and the user's other files are never touched. If another run has written there since the folder was
-  /// checked, both keep their results: these go into a folder inside it, which the error names. Throws RunError.
-  void write(const Results& results, std::vector<Named<std::string>> files) const;
+  /// With `files` beside them. See OutputFolder::write.
+  std::string write_results(const Results& results, FileSet files) const;
 
  private:
-  void check() const;
-  /// Changes whenever the results file is replaced.
-  std::string stamp() const;
-  bool was_taken(std::string_view image) const;
-
-  std::filesystem::path path_;
   bool for_sweep_;
-  std::string stamp_;
 };
+
+/// For writing only the report of a results folder again. Throws InputError.
+OutputFolder report_place(const std::filesystem::path& folder, bool replace);
 
 /// What a sweep in this folder is of.
 std::filesystem::path sweep_design_file(const std::filesystem::path& folder);

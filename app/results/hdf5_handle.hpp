@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cerrno>
 #include <mutex>
+#include <new>
 #include <stdexcept>
 #include <string>
 
@@ -9,6 +11,8 @@
 namespace tenantsim::hdf5 {
 
 inline constexpr const char* kFormatName = "tenantsim results";
+/// An attribute of each chunked dataset. HDF5's Fletcher-32 passes a chunk that is all zeros, checksum included.
+inline constexpr const char* kChecksumName = "crc32";
 
 struct Failure : std::runtime_error {
   Failure() : std::runtime_error("an HDF5 call failed") {}
@@ -16,8 +20,9 @@ struct Failure : std::runtime_error {
 
 template <class Status>
 Status check(Status status) {
-  if (status < 0) throw Failure();
-  return status;
+  if (status >= 0) return status;
+  if (errno == ENOMEM) throw std::bad_alloc();
+  throw Failure();
 }
 
 /// Owns an HDF5 identifier of any kind.
@@ -42,8 +47,11 @@ inline std::recursive_mutex& turns() {
   return mutex;
 }
 
-/// Failures are reported by exceptions, so the library should not print its own.
-inline void silence_errors() { H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr); }
+/// Failures are reported by exceptions, so the library should not print its own. `errno` tells a lack of memory.
+inline void prepare_for_errors() {
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  errno = 0;
+}
 
 /// UTF-8 in a fixed number of bytes, padded with NULs.
 inline Handle text_type(std::size_t bytes) {

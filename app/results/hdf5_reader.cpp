@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "app/results/checksum.hpp"
 #include "app/results/hdf5_file.hpp"
 #include "app/results/hdf5_handle.hpp"
 #include "sim/error.hpp"
@@ -13,6 +14,9 @@ namespace {
 
 using hdf5::check;
 using hdf5::Handle;
+
+/// Of one dataset. Only a damaged count, in a file without checksums, asks for more.
+constexpr std::size_t kMostBytes = std::size_t{1} << 33U;
 
 void require(bool condition) {
   if (!condition) throw hdf5::Failure();
@@ -35,8 +39,13 @@ std::string read_text_attribute(hid_t object, const char* name) {
 template <class Values>
 Values read_values(hid_t dataset, hid_t type, std::size_t width = 1) {
   const auto count = static_cast<std::size_t>(check(H5Sget_simple_extent_npoints(Handle(H5Dget_space(dataset)))));
+  require(count <= kMostBytes / H5Tget_size(type));
   Values values(count * width, {});
   if (count > 0) check(H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()));
+  if (check(H5Aexists(dataset, hdf5::kChecksumName)) > 0) {
+    require(read_text_attribute(dataset, hdf5::kChecksumName) ==
+            checksum({reinterpret_cast<const char*>(values.data()), values.size() * sizeof(values[0])}));
+  }
   return values;
 }
 
@@ -88,7 +97,7 @@ void read_column(hid_t file, Table& table, const std::string& dataset_name) {
 template <class Action>
 auto reading(const std::string& name, Action action) {
   const std::scoped_lock turn(hdf5::turns());
-  hdf5::silence_errors();
+  hdf5::prepare_for_errors();
   try {
     return action();
   } catch (const hdf5::Failure&) {

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "app/results/checksum.hpp"
 #include "app/results/hdf5_file.hpp"
 #include "app/results/hdf5_handle.hpp"
 
@@ -17,6 +18,8 @@ using hdf5::Handle;
 
 constexpr std::size_t kGrowth = 1U << 18U;
 constexpr std::size_t kFewCells = 8;
+constexpr std::size_t kLargestCompact = 60'000;  // A message in a header has at most 64 KiB.
+constexpr std::size_t kChunkBytes = 1U << 18U;
 
 /// Without the times of creation, so that equal runs give equal bytes.
 Handle timeless(hid_t kind) {
@@ -45,10 +48,23 @@ Handle make_dataset(hid_t group, const std::string& name, hid_t stored, hsize_t 
                            properties, H5P_DEFAULT));
 }
 
+/// Small datasets lie in their headers, which have checksums. Others are cut into equal chunks, with one for each.
 Handle write_dataset(hid_t group, const std::string& name, hid_t stored, hid_t held, hsize_t count,
                      const void* values) {
-  Handle dataset = make_dataset(group, name, stored, count, timeless(H5P_DATASET_CREATE));
+  const std::size_t bytes = count * H5Tget_size(held);
+  const Handle properties = timeless(H5P_DATASET_CREATE);
+  if (bytes > kLargestCompact) {
+    const hsize_t chunks = (bytes + kChunkBytes - 1) / kChunkBytes;
+    const hsize_t each = (count + chunks - 1) / chunks;
+    check(H5Pset_chunk(properties, 1, &each));
+    check(H5Pset_fletcher32(properties));
+  } else if (count > 0) {
+    check(H5Pset_layout(properties, H5D_COMPACT));
+  }
+  Handle dataset = make_dataset(group, name, stored, count, properties);
   if (count > 0) check(H5Dwrite(dataset, held, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
+  if (bytes > kLargestCompact)
+    write_attribute(dataset, hdf5::kChecksumName, checksum({static_cast<const char*>(values), bytes}));
   return dataset;
 }
 
@@ -141,6 +157,7 @@ Handle access_to(std::string& image) {
     }
   };
   Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  check(H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110));  // The first whose metadata all has checksums.
   check(H5Pset_fapl_core(access, kGrowth, /*backing_store=*/false));
   check(H5Pset_file_image_callbacks(access, &calls));
   return access;
@@ -154,7 +171,7 @@ std::string hdf5_image(const Results& results) {
   std::size_t size = 0;
   {
     const std::scoped_lock turn(hdf5::turns());
-    hdf5::silence_errors();
+    hdf5::prepare_for_errors();
     // The name only has to differ from any file on disk, which HDF5 would otherwise read first.
     const Handle file(H5Fcreate("/dev/null/results.h5", H5F_ACC_TRUNC, timeless(H5P_FILE_CREATE), access_to(image)));
     write_results(file, results);

@@ -1,14 +1,11 @@
 #include "app/results/safe_files.hpp"
 
-#include <cerrno>
-#include <csignal>
-#include <cstdio>
-#include <deque>
-#include <system_error>
+#include <algorithm>
+#include <new>
+#include <vector>
 
 #include <fmt/core.h>
 
-#include "app/results/descriptor.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"
 
@@ -17,78 +14,87 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A file that is on the disk in full, but not yet under its name.
-class Draft {
- public:
-  Draft(const fs::path& folder, std::string_view name)
-      : path_(folder / fmt::format("{}{}", kDraftPrefix, name)), target_(folder / name) {}
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  ~Draft() { ::unlink(path_.c_str()); }
+fs::path target_of(const fs::path& path) { return fs::weakly_canonical(fs::absolute(path)); }
 
-  void write(std::string_view bytes) const {
-    fs::remove(path_);  // Left by a run that was killed.
-    const Descriptor file(path_, O_WRONLY | O_CREAT | O_EXCL);
-    file.write(bytes);
-    check_call(::fsync(file.fd()));
-  }
-
-  void publish() const { fs::rename(path_, target_); }
-
- private:
-  fs::path path_;
-  fs::path target_;
-};
-
-/// Holds back Ctrl-C and the like for as long as it lives.
-class SignalsHeld {
- public:
-  SignalsHeld() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before_);
-  }
-  SignalsHeld(const SignalsHeld&) = delete;
-  SignalsHeld& operator=(const SignalsHeld&) = delete;
-  ~SignalsHeld() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
-};
+void require_new(const fs::path& path) {
+  if (!fs::exists(fs::symlink_status(path))) return;
+  throw InputError(fmt::format("cannot create {}: it exists. Name another file.", printable(path.string())));
+}
 
 }  // namespace
 
-void replace_files(const fs::path& folder, const std::vector<Named<std::string>>& files) {
-  std::deque<Draft> drafts;
-  for (const auto& [name, bytes] : files) drafts.emplace_back(folder, name).write(bytes);
-  const SignalsHeld held;
-  for (const Draft& draft : drafts) draft.publish();
-  ::fsync(Descriptor(folder, O_RDONLY | O_DIRECTORY).fd());
+void require_writable(const fs::path& path) {
+  const auto refuse = [&](std::string_view cause) {
+    throw InputError(fmt::format("cannot write {}: {}. Name a plain file in a folder that exists.",
+                                 printable(path.string()), cause));
+  };
+  try {
+    if (fs::exists(path) && !fs::is_regular_file(path)) refuse("it is not a plain file");
+    check_call(::access((target_of(path).parent_path() / ".").c_str(), W_OK));
+  } catch (const std::system_error& error) {
+    refuse(error.code().message());
+  }
 }
 
 void replace_file(const fs::path& path, std::string_view text) {
+  require_writable(path);
   try {
-    const fs::path target = fs::weakly_canonical(fs::absolute(path));
-    if (fs::exists(target) && !fs::is_regular_file(target)) throw std::system_error(EINVAL, std::generic_category());
-    const Draft draft(target.parent_path(), target.filename().string());
+    Draft draft(target_of(path));
     draft.write(text);
     draft.publish();
   } catch (const std::system_error& error) {
-    throw InputError(fmt::format("cannot write {}: {}. Name a plain file in a folder that exists.",
-                                 printable(path.string()), error.code().message()));
+    fail_to_write(path, error);
   }
 }
 
 void create_file(const fs::path& path, std::string_view text) {
-  std::FILE* file = std::fopen(path.c_str(), "wx");  // Fails if it exists.
-  if (file == nullptr) {
-    throw InputError(fmt::format("cannot create {}: {}. Name another file.", printable(path.string()),
-                                 std::generic_category().message(errno)));
+  require_writable(path);
+  try {
+    Draft draft(path);
+    require_new(path);
+    draft.write(text);
+    draft.publish();
+  } catch (const std::system_error& error) {
+    fail_to_write(path, error);
   }
-  const bool written = std::fwrite(text.data(), 1, text.size(), file) == text.size();
-  if (std::fclose(file) == 0 && written) return;
-  ::unlink(path.c_str());
-  throw RunError(fmt::format("cannot write {}.", printable(path.string())));
+}
+
+void create_files(const fs::path& folder, const FileSet& files) {
+  if (files.size() == 1) return create_file(folder / files.front().name, files.front().value);
+  for (const auto& file : files) require_writable(folder / file.name);
+  try {
+    FolderWriter writer(folder.empty() ? "." : folder);
+    std::vector<std::string> leaving;
+    for (const auto& [name, text] : files) {
+      const fs::path path = folder / name;
+      if (writer.follows_a_kill() && fs::is_regular_file(fs::symlink_status(path)) &&
+          bytes_of_file(path, text.size() + 1) == text) {
+        leaving.push_back(name);
+      } else {
+        require_new(path);
+      }
+    }
+    writer.exchange(leaving, files, /*keep=*/false);
+  } catch (const std::system_error& error) {
+    fail_to_write(folder / files.front().name, error);
+  }
+}
+
+void fail_to_write(const fs::path& path, const std::system_error& error) {
+  if (error.code() == std::errc::not_enough_memory) throw std::bad_alloc();
+  throw RunError(
+      fmt::format("cannot write {}: {}. No earlier file was lost.", printable(path.string()), error.code().message()));
+}
+
+std::string bytes_of_file(const fs::path& path, std::size_t most) {
+  std::string bytes(std::min<std::uintmax_t>(fs::file_size(path), most), '\0');
+  const Descriptor file(path, O_RDONLY);
+  for (std::size_t done = 0; done < bytes.size();) {
+    const auto size = static_cast<std::size_t>(check_call(::read(file.fd(), &bytes[done], bytes.size() - done)));
+    if (size == 0) bytes.resize(done);
+    done += size;
+  }
+  return bytes;
 }
 
 }  // namespace tenantsim

@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "app/scenario/files.hpp"
 #include "app/scenario/fingerprint.hpp"
 #include "app/scenario/yaml_writer.hpp"
 #include "app/study/estimate.hpp"
@@ -65,19 +66,44 @@ std::vector<std::string> usual_metrics(const Scenario& scenario) {
   return {"attainment", "gpu_hours"};
 }
 
+/// Scenarios as text in which each file stands for its contents.
+class Contents {
+ public:
+  std::string text_of(LoadedScenario loaded) {
+    std::string text = write_yaml(*field_of(loaded.scenario), [&](const std::string& path) {
+      const auto [entry, added] = of_files_.try_emplace(path);
+      return added ? entry->second = fingerprint_of_file(path) : entry->second;
+    });
+    const auto& trace = loaded.scenario.workload.trace;
+    return trace && trace->recorded_on ? text + of_scenario(trace->recorded_on->path) : text;
+  }
+
+ private:
+  /// One that another names, and that names files in its turn.
+  std::string of_scenario(const std::string& path) {
+    const auto [entry, added] = of_scenarios_.try_emplace(path);
+    if (!added) return entry->second;
+    try {
+      LoadedScenario loaded = load_scenario(read_text_file(path, kLargestScenario));
+      loaded.scenario.workload.trace.reset();  // Only its cluster is used.
+      return entry->second = fingerprint(text_of(std::move(loaded)));
+    } catch (const InputError&) {
+      return entry->second = "fails";
+    }
+  }
+
+  std::map<std::string, std::string> of_files_;
+  std::map<std::string, std::string> of_scenarios_;
+};
+
 /// Files count by their contents. The seeds and the metrics do not count, so a sweep can be given more of them.
 std::string fingerprint_of(const LoadedScenario& base, const std::vector<SweepAxis>& axes, const Points& points,
                            std::string_view salt) {
-  std::map<std::string, std::string> contents;
-  const auto content_of = [&](const std::string& path) {
-    const auto [entry, added] = contents.try_emplace(path);
-    return added ? entry->second = fingerprint_of_file(path) : entry->second;
-  };
+  Contents contents;
   const auto text_with = [&](Overrides set) {
     set.insert(set.end(),
                {{"study", "null"}, {"gate", "null"}, {"checks", "null"}, {"plan", "null"}, {"variants", "null"}});
-    LoadedScenario loaded = base.with(set);
-    return write_yaml(*field_of(loaded.scenario), content_of);
+    return contents.text_of(base.with(set));
   };
   std::string all = fmt::format("{}\n{}\n{}", TENANTSIM_VERSION, salt, text_with({}));
   for (const SweepAxis& axis : axes) {

@@ -12,11 +12,12 @@
 #include <vector>
 
 #include "app/results/descriptor.hpp"
+#include "app/results/stored_paths.hpp"
 #include "app/sweep/design.hpp"
 
 namespace tenantsim {
 
-inline constexpr int kJournalVersion = 1;
+inline constexpr int kJournalVersion = 2;
 
 struct RunKey {
   std::size_t point = 0;
@@ -38,6 +39,8 @@ struct RunRecord {
   std::string error;  ///< Empty unless it failed.
   std::shared_ptr<const MetricNames> metrics;
   std::vector<double> values;
+  std::vector<std::string> warnings;
+  std::vector<std::string> notes;
 
   /// NaN if it has none.
   double operator[](std::string_view metric) const;
@@ -50,7 +53,7 @@ RunRecord decode(const std::string& line);
 /// What one process adds to a folder's sweep.
 class Journal {
  public:
-  /// Throws InputError if the folder holds anything else, or another process has the file of this name.
+  /// Throws InputError if the folder holds anything else or more runs, or another process has the file of this name.
   Journal(const std::filesystem::path& folder, const SweepDesign& design, const std::string& name);
 
   /// Once this returns, a kill cannot lose it. Throws RunError.
@@ -58,6 +61,7 @@ class Journal {
 
  private:
   std::filesystem::path path_;
+  StoredPaths paths_;
   std::optional<Descriptor> file_;
   std::vector<std::shared_ptr<const MetricNames>> written_;
   std::chrono::steady_clock::time_point synced_;

@@ -9,7 +9,6 @@
 
 #include <fmt/core.h>
 
-#include "app/report/report.hpp"
 #include "app/study/assumptions.hpp"
 #include "app/study/metric_kinds.hpp"
 #include "app/study/parallel.hpp"
@@ -49,6 +48,8 @@ class Player {
         record.values.push_back(metric.of_nothing ? std::nan("") : metric.value);
       }
       record.metrics = std::move(names);
+    } catch (const std::bad_alloc&) {
+      throw;  // No fault of this point's.
     } catch (const std::exception& error) {
       record.error = without_place(error.what(), source_.base);
     }
@@ -248,6 +249,7 @@ SweepEnd run_sweep(const LoadedScenario& base, const SweepOptions& options) {
   }
   check_metrics(design, options.folder);
   Dealer dealer(design, options);
+  if (options.progress) options.progress(dealer.progress());
   const auto play_all = [&] {
     const int threads = ranks ? 1 : (options.threads > 0 ? options.threads : usable_cores());
     run_in_parallel(to_index(threads), threads, [&](std::size_t) {
@@ -267,7 +269,7 @@ SweepEnd run_sweep(const LoadedScenario& base, const SweepOptions& options) {
   }
   SweepEnd end{dealer.progress()};
   if (options.shards > 1 && !is_complete(options.folder)) return end;
-  store(ResultsFolder(options.folder, /*for_sweep=*/true), end.results.emplace(read_results(options.folder)));
+  end.results = read_results(options.folder);
   return end;
 }
 

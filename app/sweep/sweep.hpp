@@ -25,13 +25,13 @@ struct SweepOptions {
   int shards = 1;
   RunHooks hooks;    ///< Its `progress` can stop the sweep, by throwing what is no std::exception.
   std::string salt;  ///< Stands for what the hooks change, so that other hooks make another sweep.
-  std::function<void(const SweepProgress&)> progress;
-  bool joins_ranks = true;  ///< A process can do that only once.
+  std::function<void(const SweepProgress&)> progress;  ///< Before the first run, and after each.
+  bool joins_ranks = true;                             ///< A process can do that only once.
 };
 
 struct SweepEnd {
   SweepProgress runs;
-  /// Nothing for a rank other than the first, or for a shard while others are unfinished.
+  /// For the caller to store. Nothing for a rank other than the first, or for a shard while others are unfinished.
   std::optional<Results> results;
   bool is_first_rank = true;
 };

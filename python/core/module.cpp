@@ -10,6 +10,8 @@
 #include "app/gate/findings_text.hpp"
 #include "app/gate/gate.hpp"
 #include "app/report/report.hpp"
+#include "app/results/sealed_file.hpp"
+#include "app/results/stored_paths.hpp"
 #include "app/scenario/files.hpp"
 #include "app/study/comparison_results.hpp"
 #include "app/study/single_run.hpp"
@@ -72,38 +74,38 @@ struct Source {
 /// With what the command would print.
 using Answer = std::pair<Results, std::string>;
 
-std::optional<ResultsFolder> folder_at(const Path& out) {
-  return out ? std::optional(ResultsFolder(*out)) : std::nullopt;
+ResultsFolder folder_at(const std::string& out, const Source& source, bool for_sweep, bool replace) {
+  OutputRequest request{.replace = replace};
+  if (!source.text) request.inputs.emplace_back(source.name);
+  return ResultsFolder(out, for_sweep, std::move(request));
 }
 
-Answer run(const Source& source, const Path& out, const py::object& parts) {
+std::string write_report(const Results& results, const std::string& path) {
+  return SealedFile("write_report", path, kReportKind).write(report_of(without_paths(results)));
+}
+
+Answer run(const Source& source, const py::object& parts) {
   return interruptibly([&, edit = edit_with(parts)](const Progress& progress) {
     InputCache cache;
     const Setup setup(load_scenario(source.file(), source.overrides()), cache);
-    const std::optional<ResultsFolder> folder = folder_at(out);
     const SingleRun played = play_once(setup, cache, {.edit_scheduler = edit, .progress = progress});
-    Answer answer{played.results(), run_text(setup.scenario, played.summary)};
-    if (folder) store(*folder, answer.first);
-    return answer;
+    return Answer{played.results(), run_text(setup.scenario, played.summary)};
   });
 }
 
 /// `parts` has those of single variants, and under the empty name those of the rest.
-Answer compare_variants(const Source& source, const Path& out, const std::map<std::string, py::object>& parts,
+Answer compare_variants(const Source& source, const std::map<std::string, py::object>& parts,
                         const std::vector<std::string>& vary, int seeds, int threads, bool sensitivity) {
   std::map<std::string, SchedulerEdit> edits;
   for (const auto& [name, make] : parts) edits[name] = edit_with(make);
   return interruptibly([&](const Progress& progress) {
     Variants variants = prepare_variants(source.file(), source.overrides(), vary);
-    const std::optional<ResultsFolder> folder = folder_at(out);
     ComparisonOptions options{
         .seeds = seeds, .threads = threads, .sensitivity = sensitivity, .details = true, .progress = progress};
     for (const Variant& variant : variants.all)
       options.schedulers.push_back(edits[edits.contains(variant.name) ? variant.name : ""]);
     const Comparison comparison = compare(std::move(variants), options);
-    Answer answer{comparison_results(comparison), comparison_text(comparison)};
-    if (folder) store(*folder, answer.first);
-    return answer;
+    return Answer{comparison_results(comparison), comparison_text(comparison)};
   });
 }
 
@@ -124,9 +126,10 @@ Answer sweep(const Source& source, const std::string& out, const py::object& par
 std::map<std::string, std::string> check(const Source& source, const Path& baseline, bool update,
                                          const py::object& parts, int seeds, int threads) {
   return interruptibly([&, edit = edit_with(parts)](const Progress& progress) {
-    const std::vector<Finding> findings =
+    const auto [findings, renewed] =
         run_gate(source.text ? std::vector{source.file()} : scenarios_at(source.name), source.overrides(),
                  {baseline, update, seeds, threads, {.edit_scheduler = edit, .progress = progress}});
+    if (renewed) write_baseline(*baseline, *renewed);
     return std::map<std::string, std::string>{{"text", findings_text(findings)},
                                               {"json", findings_json(findings)},
                                               {"markdown", findings_markdown(findings)},
@@ -159,13 +162,18 @@ void bind(py::module_& module) {
       .def_readonly("scenario", &Results::scenario)
       .def_readonly("summary", &Results::summary)
       .def("columns", columns_of)
-      .def("report", report_of)
+      .def("write_report", write_report)
       .def("table_names", [](const Results& results) {
         std::vector<std::string> names;
         names.reserve(results.tables.size());
         for (const Table& table : results.tables) names.push_back(table.name);
         return names;
       });
+  py::class_<ResultsFolder>(module, "Folder")
+      .def(py::init(&folder_at))
+      .def(
+          "store", [](const ResultsFolder& folder, const Results& results) { return store(folder, results); },
+          py::call_guard<py::gil_scoped_release>());
   module.def("magnitude", magnitude_of);
   module.def("run", run).def("compare", compare_variants).def("sweep", sweep).def("check", check);
   module.def(

@@ -1,7 +1,12 @@
 from collections.abc import Callable
 
+from tenantsim.results import Results
+
 class InputError(ValueError): ...
-class RunError(RuntimeError): ...
+
+class RunError(RuntimeError):
+    results: Results
+    """Only where there is an answer all the same: a write failed, or some runs of a sweep did."""
 
 class Job:
     """What a scheduler knows of a job. Its true runtime is not among that."""
@@ -41,14 +46,18 @@ class Stored:
     summary: str
     def table_names(self) -> list[str]: ...
     def columns(self, table: str, /) -> list[tuple[str, str, str, bytes, list[str]]]: ...
-    def report(self) -> str: ...
+    def write_report(self, path: str, /) -> str: ...
+
+class Folder:
+    def __init__(self, out: str, source: Source, for_sweep: bool, replace: bool, /) -> None: ...
+    def store(self, results: Stored, /) -> str:
+        """Gives a note if earlier results were moved aside."""
 
 _Parts = Callable[[], dict[str, object]] | None
 
-def run(source: Source, out: str | None, parts: _Parts, /) -> tuple[Stored, str]: ...
+def run(source: Source, parts: _Parts, /) -> tuple[Stored, str]: ...
 def compare(
     source: Source,
-    out: str | None,
     parts: dict[str, _Parts],
     vary: list[str],
     seeds: int,

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tenantsim import _core
-from tenantsim.results import Findings, Results
+from tenantsim.results import Findings, Results, print_note
 from tenantsim.scheduling import Scheduler, fingerprint, instances, maker
 
 PROGRAM = Path(__file__).parent / "bin" / "tenantsim"
@@ -48,6 +48,28 @@ def _path(place: Place | None) -> str | None:
     return None if place is None else os.fspath(place)
 
 
+def _folder(out: Place | None, source: _core.Source, replace: bool, *, for_sweep: bool = False) -> _core.Folder | None:
+    """Refuses a place before the run, as --out does."""
+    if out is None and replace:
+        raise _core.InputError("`replace` is about the files of `out`. Give `out` too.")
+    return None if out is None else _core.Folder(os.fspath(out), source, for_sweep, replace)
+
+
+def _failure(message: str, results: Results) -> _core.RunError:
+    error = _core.RunError(f"{message} The answer is in this error's `results`.")
+    error.results = results
+    return error
+
+
+def _stored(folder: _core.Folder | None, answer: tuple[_core.Stored, str]) -> Results:
+    results = Results(*answer)
+    try:
+        print_note(folder.store(answer[0]) if folder else "")
+    except _core.RunError as error:
+        raise _failure(str(error), results) from None
+    return results
+
+
 def _check_counts(seeds: int | None, jobs: int) -> None:
     if not (seeds is None or 1 <= seeds <= 1000) or not 0 <= jobs <= 1024:
         raise _core.InputError("seeds must be from 1 to 1,000, and jobs from 0 (one a core) to 1,024.")
@@ -60,9 +82,12 @@ def run(
     seed: int | None = None,
     scheduler: Scheduler | None = None,
     out: Place | None = None,
+    replace: bool = False,
 ) -> Results:
     """Plays a scenario once. `set` has dotted keys, as --set does."""
-    return Results(*_core.run(_source(scenario, set, {"seed": seed}), _path(out), maker(instances(scheduler))))
+    source = _source(scenario, set, {"seed": seed})
+    folder = _folder(out, source, replace)
+    return _stored(folder, _core.run(source, maker(instances(scheduler))))
 
 
 def compare(
@@ -77,6 +102,7 @@ def compare(
     sensitivity: bool = False,
     jobs: int = 0,
     out: Place | None = None,
+    replace: bool = False,
 ) -> Results:
     """Plays the same jobs on each design. A variant's key "parts" gives it a scheduler of its own."""
     _check_counts(seeds, jobs)
@@ -90,7 +116,8 @@ def compare(
     axes = [f"{key}={_listed(values)}" for key, values in (vary or {}).items()]
     cleared = {**(set or {}), **({"variants": None} if designs else {})}
     source = _source(scenario, cleared, {"seed": seed, "variants": designs or None})
-    return Results(*_core.compare(source, _path(out), makers, axes, seeds, jobs, sensitivity))
+    folder = _folder(out, source, replace)
+    return _stored(folder, _core.compare(source, makers, axes, seeds, jobs, sensitivity))
 
 
 def sweep(
@@ -107,6 +134,7 @@ def sweep(
     scheduler: Scheduler | None = None,
     jobs: int = 0,
     out: Place | None = None,
+    replace: bool = False,
 ) -> Results:
     """Plays each point. A key has a list, or a range such as "16..64:16". With `out`, it resumes if it was stopped."""
     _check_counts(seeds, jobs)
@@ -120,12 +148,14 @@ def sweep(
     }
     source = _source(scenario, set, {"seed": seed, **{f"study.{key}": value for key, value in study.items()}})
     parts = instances(scheduler)
+    folder = _folder(out, source, replace, for_sweep=True)
     with tempfile.TemporaryDirectory() as scratch:
-        results = Results(
-            *_core.sweep(source, _path(out) or scratch, maker(parts), fingerprint(parts if out else []), jobs)
-        )
+        answer = _core.sweep(source, _path(out) or scratch, maker(parts), fingerprint(parts if out else []), jobs)
+    results = _stored(folder, answer)
     if not results.summary["points"]:
         raise _core.RunError(results.warnings[-1])
+    if results.summary["failed"]:
+        raise _failure(f"{results.summary['failed']} of the sweep's runs failed, so it is not whole.", results)
     return results
 
 

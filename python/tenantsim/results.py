@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tenantsim import _core
@@ -13,6 +13,11 @@ from tenantsim import _core
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
+
+
+def print_note(note: str) -> None:
+    if note:
+        print(f"note: {note}", file=sys.stderr)
 
 
 class Results:
@@ -88,7 +93,8 @@ class Results:
         return plots.heat_map(self.estimates(metric or self._usual_metrics()[0]), ax)
 
     def write_report(self, path: str | os.PathLike[str]) -> None:
-        Path(path).write_text(self._stored.report(), encoding="utf-8")
+        """Raises InputError if another file is there than an unedited report."""
+        print_note(self._stored.write_report(os.fspath(path)))
 
     def _usual_metrics(self) -> list[str]:
         return list(self.summary.get("metrics") or [self.summary["ranked_by"]])

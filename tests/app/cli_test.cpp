@@ -108,5 +108,18 @@ TEST(Cli, ProgressShowsOnlyOnATerminalAndIsWipedAfterwards) {
   }
 }
 
+TEST(Cli, ALogHearsOfALongRunEvenWhileNothingMoves) {
+  std::ostringstream text;
+  const Console console{text, text, false};
+  {
+    ProgressLine line(console, {}, std::chrono::milliseconds(1));
+    line.update(0.25);
+    std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  }
+  EXPECT_GT(std::ranges::count(text.str(), '\n'), 1);
+  EXPECT_THAT(text.str(), HasSubstr("simulating: 25%"));
+  EXPECT_THAT(text.str(), Not(HasSubstr("\r")));
+}
+
 }  // namespace
 }  // namespace tenantsim::testing

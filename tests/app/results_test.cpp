@@ -63,13 +63,13 @@ TEST_F(ResultsTest, ReplaceOnlyEarlierResults) {
   }
   EXPECT_EQ(read_file(thesis) + read_file(foreign), "wordsnot ours");
 
-  scratch.write("deep/out/.tenantsim-draft-results.h5", "left by a kill");
+  scratch.write("deep/out/.tenantsim-draft/new/results.h5", "left by a kill");
   ASSERT_EQ(run(out).status, 0);
   const std::string notes = scratch.write("deep/out/notes.txt", "keep");
   ASSERT_EQ(run(out, {"--seed", "5"}).status, 0);
   EXPECT_THAT(call({"export", out, "summary"}).out, HasSubstr("\"seed\": 5"));
   EXPECT_EQ(read_file(notes), "keep");
-  EXPECT_EQ(std::distance(fs::directory_iterator(out), {}), 4);
+  EXPECT_EQ(std::distance(fs::directory_iterator(out), {}), 6) << "with the list, and earlier-1";
 }
 
 TEST_F(ResultsTest, OutliveAFailedRunAndAFullDisk) {
@@ -86,9 +86,9 @@ TEST_F(ResultsTest, OutliveAFailedRunAndAFullDisk) {
   const Called full = run(out, {"--seed", "2"});
   setrlimit(RLIMIT_FSIZE, &usual);
   EXPECT_EQ(full.status, 3);
-  EXPECT_THAT(full.err, HasSubstr("Earlier results there are as they were"));
+  EXPECT_THAT(full.err, HasSubstr("No earlier file was lost"));
   EXPECT_TRUE(read_file(out + "/results.h5") + read_file(out + "/summary.json") == before);
-  EXPECT_EQ(std::distance(fs::directory_iterator(out), {}), 3);
+  EXPECT_EQ(std::distance(fs::directory_iterator(out), {}), 4);
 }
 
 TEST_F(ResultsTest, OutliveAKillDuringWriting) {
@@ -101,10 +101,10 @@ TEST_F(ResultsTest, OutliveAKillDuringWriting) {
     run(out, {"--seed", "2"});
   };
   EXPECT_EXIT(die_at_8_kb(), ::testing::KilledBySignal(SIGKILL), "");
-  EXPECT_TRUE(fs::exists(out + "/.tenantsim-draft-results.h5"));
+  EXPECT_TRUE(fs::exists(out + "/.tenantsim-draft"));
   EXPECT_TRUE(read_file(out + "/results.h5") + read_file(out + "/summary.json") == before);
-  EXPECT_EQ(run(out, {"--seed", "2"}).status, 0);
-  EXPECT_EQ(std::distance(fs::directory_iterator(out), {}), 3);
+  EXPECT_EQ(run(out, {"--seed", "2", "--replace"}).status, 0);
+  EXPECT_EQ(std::distance(fs::directory_iterator(out), {}), 4);
 }
 
 TEST_F(ResultsTest, TwoRunsAtOnceOnOneFolderBothKeepTheirs) {
@@ -114,7 +114,7 @@ TEST_F(ResultsTest, TwoRunsAtOnceOnOneFolderBothKeepTheirs) {
     const ResultsFolder begun(place);
     EXPECT_EQ(call(other).status, 0);
     try {
-      begun.write(slow, {});
+      begun.write_results(slow, {});
       return "written";
     } catch (const RunError& error) {
       return error.what();

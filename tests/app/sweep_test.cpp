@@ -166,12 +166,14 @@ TEST_F(Sweep, AKeyThatDoesNothingIsNotSaidToMatter) {
               HasSubstr("would undo"));
 }
 
-TEST_F(Sweep, ItsStoredScenarioRepeatsItFromAnyFolder) {
+TEST_F(Sweep, ItsStoredScenarioRepeatsItBesideCopiesOfItsFiles) {
   for (const char* name : {"j 1.csv", "j2.csv"}) scratch.write(name, "gpus,submit_s,runtime_s\n1,0,5\n");
   scratch.write(
       "s.yaml",
       batch(1) + "workload: {trace: {file: j2.csv}}\nstudy: {vary: {workload.trace.file: [j 1.csv, j2.csv]}}");
   ASSERT_EQ(sweep("out", {}).status, 0);
+  for (const std::string name : {"j 1.csv", "j2.csv"})
+    scratch.write("elsewhere/" + name, read_file(scratch.path(name)));
   file = scratch.write("elsewhere/stored.yaml", call({"export", scratch.path("out"), "scenario"}).out);
   EXPECT_EQ(Json::parse(sweep("again", {"--json"}).out)["failed"], 0);
 }
@@ -179,12 +181,27 @@ TEST_F(Sweep, ItsStoredScenarioRepeatsItFromAnyFolder) {
 TEST_F(Sweep, MoreSeedsAddToIt) {
   sweep("out", {"--vary", "pools.main.nodes=3,4", "--seeds", "2"});
   EXPECT_THAT(sweep("out", {"--vary", "pools.main.nodes=3,4", "--seeds", "3"}).out, HasSubstr("6 runs"));
+  const Called fewer = sweep("out", {"--vary", "pools.main.nodes=3,4", "--seeds", "2"});
+  EXPECT_EQ(fewer.status, 2);
+  EXPECT_THAT(fewer.err, HasSubstr("Give --seeds 3"));
   EXPECT_EQ(std::ranges::count(runs("out"), '\n'), 7);
+}
+
+TEST_F(Sweep, SeesAChangeInAFileThatAnotherFileNames) {
+  scratch.write("jobs.csv", "gpus,submit_s,runtime_s\n1,0,5\n");
+  const std::string fitted = read_file("tests/data/calibration-v1.yaml");
+  scratch.write("fitted.yaml", fitted);
+  scratch.write("then.yaml", batch(4) + "calibration: fitted.yaml");
+  scratch.write("s.yaml", batch(4) + "workload: {trace: {file: jobs.csv, recorded_on: then.yaml}}");
+  ASSERT_EQ(sweep("out", grid()).status, 0);
+  ASSERT_EQ(sweep("out", grid()).status, 0);
+  scratch.write("fitted.yaml", fitted + "# changed\n");
+  EXPECT_EQ(sweep("out", grid()).status, 2);
 }
 
 TEST_F(Sweep, AFailingPointIsRecordedAndTheRestGoOn) {
   const Called called = sweep("out", {"--vary", "tenants.a.quota.floor=8,999,16", "--seeds", "1", "--json"});
-  EXPECT_EQ(called.status, 0);
+  EXPECT_EQ(called.status, 3);
   EXPECT_EQ(Json::parse(called.out)["failed"], 1);
   EXPECT_EQ(Json::parse(called.out)["points"].size(), 2);
   EXPECT_THAT(called.err, HasSubstr("1 run failed"));

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <exception>
+#include <string_view>
+
+namespace tenantsim {
+
+inline constexpr std::string_view kOutOfMemory =
+    "could not finish: out of memory. Use fewer jobs or nodes, a shorter duration, or fewer threads with --jobs.\n";
+
+/// Also where there was no room for a thread's stack.
+bool is_out_of_memory(const std::exception& error);
+
+}  // namespace tenantsim
