@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "app/scenario/tenant_tree.hpp"
 #include "app/study/operations_guards.hpp"
 #include "models/workload/machines.hpp"
 #include "sim/text.hpp"
@@ -36,8 +37,12 @@ void add_idle_tenants(const Setup& setup, const Summary& summary, Remarks& remar
   }
   for (const auto& [name, flows] : summary.tenant_flows) busy.push_back(name);
   for (const auto& [name, tenant] : setup.tenants) {
-    const bool has_floor = setup.origins.has("tenants." + name + ".quota.floor");  // That holds GPUs back even so.
-    if (busy.empty() || tenant.arrivals || has_floor || std::ranges::count(busy, name) > 0) continue;
+    const Quota& quota = setup.scenario.tenant(name).quota;
+    const bool holds_back = quota.unlent() > 0 || std::ranges::any_of(quota.pools, [](const Named<Caps>& pool) {
+                              return pool.value.unlent() > 0;
+                            });
+    if (busy.empty() || tenant.arrivals || holds_back || is_project_or_user(name) || std::ranges::count(busy, name) > 0)
+      continue;
     std::string warning =
         fmt::format("tenants.{}: has no jobs, and so no effect. {}", printable(name), suggest(name, busy));
     if (std::ranges::count(remarks.warnings, warning) == 0) remarks.warnings.push_back(std::move(warning));
@@ -103,15 +108,6 @@ void add_network_remarks(const Setup& setup, Remarks& remarks) {
     add(remarks.notes,
         "a job's time alone is the flow engine's estimate, so what its own packets cost beyond that, such as latency, "
         "counts as its neighbours' doing.");
-  }
-  for (const auto& [name, tenant] : scenario.tenants) {
-    const bool is_tenant = std::ranges::count(setup.tenants, name, &Named<TenantWorkload>::name) > 0;
-    for (const std::string_view key : {"network", "storage", "isolation"}) {
-      if (is_tenant || !setup.origins.has(fmt::format("tenants.{}.{}", name, key))) continue;
-      add(remarks.warnings,
-          fmt::format("{} is a department, project or user, and its `{}` passes to nobody. Set it on each tenant.",
-                      quote(name), key));
-    }
   }
 }
 

@@ -15,10 +15,7 @@ void note_once(Remarks& remarks, std::string note) {
 
 void add_storage_remarks(const Setup& setup, const Summary& summary, std::string_view where, Remarks& remarks) {
   const std::optional<StorageSummary>& storage = summary.operations.storage;
-  if (!storage) {
-    if (!setup.scenario.storage) return;
-    return note_once(remarks, "`storage` has no effect, since no job has a dataset, or checkpoints with a size.");
-  }
+  if (!storage) return;
   if (!setup.scenario.storage && storage->writes.whole + storage->writes.cut + storage->data_bytes > 0) {
     note_once(remarks,
               fmt::format("there is no `storage`, so it is assumed to write {:g} GB/s and read {:g} GB/s.",
