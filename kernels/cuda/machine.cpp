@@ -78,13 +78,6 @@ class CudaMachine : public Machine {
             }};
   }
 
-  Memory allocate_pinned(std::int64_t bytes) override {
-    select_device(0);
-    void* memory = nullptr;
-    check(cudaMallocHost(&memory, bytes), "pinning host memory");
-    return {static_cast<std::byte*>(memory), cudaFreeHost};
-  }
-
   bool connect(int a, int b) override { return grant_access(a, b) && grant_access(b, a); }
   CudaStream& stream(int device) override { return streams_.try_emplace(device, device, false).first->second; }
 

@@ -30,6 +30,14 @@ class NcclCommunicators : public Communicators {
 
   void enqueue(int rank, const NcclCall& call) override { check_nccl(start(rank, call)); }
 
+  void throw_if_failed() override {
+    for (ncclComm_t communicator : communicators_) {
+      ncclResult_t state = ncclSuccess;
+      check_nccl(ncclCommGetAsyncError(communicator, &state));
+      check_nccl(state);
+    }
+  }
+
  private:
   int ranks() const { return static_cast<int>(streams_.size()); }
 

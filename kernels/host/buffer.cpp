@@ -11,9 +11,7 @@
 namespace tenantsim::probe {
 
 Buffer::Buffer(Machine& machine, int device, std::int64_t bytes)
-    : stream_(&machine.stream(device == kPinnedOnHost ? 0 : device)),
-      bytes_(bytes),
-      memory_(device == kPinnedOnHost ? machine.allocate_pinned(bytes) : machine.allocate(device, bytes)) {}
+    : stream_(&machine.stream(device)), bytes_(bytes), memory_(machine.allocate(device, bytes)) {}
 
 void Buffer::fill(const Tile& tile) {
   const auto period = static_cast<std::int64_t>(tile.size());

@@ -11,8 +11,6 @@ namespace tenantsim::probe {
 /// Memory that the CPU can fill and check. Each method has finished with the device when it returns.
 class Buffer {
  public:
-  static constexpr int kPinnedOnHost = -1;
-
   Buffer(Machine& machine, int device, std::int64_t bytes);
 
   std::byte* data() const { return memory_.get(); }

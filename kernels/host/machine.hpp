@@ -76,6 +76,8 @@ class Communicators {
   virtual ~Communicators() = default;
   /// Each rank needs a thread of its own, as this may wait for the others.
   virtual void enqueue(int rank, const NcclCall& call) = 0;
+  /// Throws if a rank has met an error since its call returned. Any thread may ask, at any time.
+  virtual void throw_if_failed() = 0;
 };
 
 using Memory = std::shared_ptr<std::byte>;
@@ -87,9 +89,8 @@ class Machine {
 
   virtual Hardware hardware() const = 0;
   virtual Software software() const = 0;
-  /// Both throw Unmeasurable when there is not enough.
+  /// Throws Unmeasurable when there is not enough.
   virtual Memory allocate(int device, std::int64_t bytes) = 0;
-  virtual Memory allocate_pinned(std::int64_t bytes) = 0;
   /// Lets each of two devices reach the other's memory, if it can.
   virtual bool connect(int a, int b) = 0;
   virtual Stream& stream(int device) = 0;

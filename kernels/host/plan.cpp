@@ -27,9 +27,7 @@ Plan full_plan() {
   Plan plan;
   plan.types = {Type::kFloat, Type::kHalf, Type::kBfloat16};
   plan.copy_sizes = plan.nccl_sizes = sizes(kKiB, 1024 * kMiB, 4);
-  plan.reduce_copy_sizes = sizes(4 * kKiB, 256 * kMiB, 16);
-  plan.reduce_copy_sms = {1, 2, 4, 8, 16, 32, 64};
-  plan.collective_sizes = sizes(kKiB, 256 * kMiB, 4);
+  plan.collective_sizes = sizes(4 * kKiB, 256 * kMiB, 16);
   plan.ranks_on_one_device = {2, 4, 8};
   for (int side = 128; side <= 2048; side *= 2) plan.gemm_shapes.push_back({side, side, side});
   // Few tokens, as in decoding, leave a GEMM waiting for its weights.
@@ -45,10 +43,7 @@ Plan quick_plan() {
   Plan plan;
   plan.effort.repeats = 7;
   plan.types = {Type::kBfloat16};
-  plan.copy_sizes = plan.nccl_sizes = sizes(4 * kKiB, 256 * kMiB, 16);
-  plan.reduce_copy_sizes = {64 * kKiB, 256 * kMiB};
-  plan.reduce_copy_sms = {1, 4, 16};
-  plan.collective_sizes = sizes(kKiB, 64 * kMiB, 16);
+  plan.copy_sizes = plan.collective_sizes = plan.nccl_sizes = sizes(4 * kKiB, 256 * kMiB, 16);
   plan.ranks_on_one_device = {4};
   plan.gemm_shapes = {{256, 256, 256}, {1024, 1024, 1024}, kSmallProjection, kLargeProjection};
   plan.overlap_shapes = {kSmallProjection};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <vector>
 
@@ -20,9 +21,6 @@ struct Plan {
   Effort effort;
   std::vector<Type> types;
   std::vector<std::int64_t> copy_sizes;
-  std::vector<std::int64_t> reduce_copy_sizes;
-  /// The whole device is measured too.
-  std::vector<int> reduce_copy_sms;
   std::vector<std::int64_t> collective_sizes;
   /// Ranks to put on one device, when it has no peers.
   std::vector<int> ranks_on_one_device;
@@ -35,6 +33,8 @@ struct Plan {
   int round_trips_per_launch = 1'000;
   /// The longest that a kernel waits for one flag.
   std::int64_t patience_ns = 5'000'000'000;
+  /// With its checks, and the first with NCCL's start.
+  std::chrono::seconds longest_measurement{120};
 };
 
 Plan full_plan();

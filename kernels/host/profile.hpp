@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -42,6 +43,8 @@ struct Profile {
   std::vector<Measurement> measurements;
   std::vector<Omission> not_measured;
 };
+
+constexpr std::string_view kProfileOpening = R"({"format": "tenantsim-probe",)";
 
 /// What `tenantsim calibrate` reads.
 std::string json_of(const Profile& profile);

@@ -7,8 +7,17 @@
 namespace tenantsim::probe {
 namespace {
 
+void supervised(const Supervisor& supervisor, const std::string& who, const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const std::exception& error) {
+    if (supervisor.end_all) supervisor.end_all(who + " failed: " + error.what());
+    throw;
+  }
+}
+
 /// Gives each index a thread. One thread could not launch on eight devices as fast as they finish.
-void in_parallel(int count, const std::function<void(int index)>& work) {
+void in_parallel(int count, const Supervisor& supervisor, const std::function<void(int index)>& work) {
   if (count == 1) {
     work(0);
     return;
@@ -19,27 +28,32 @@ void in_parallel(int count, const std::function<void(int index)>& work) {
   std::promise<void> go;
   const std::shared_future<void> started = go.get_future().share();
   for (int index = 0; index < count; ++index) {
-    threads.push_back(std::async(std::launch::async, [&work, started, index] {
+    threads.push_back(std::async(std::launch::async, [&work, &supervisor, started, index] {
       started.get();
-      work(index);
+      supervised(supervisor, "rank " + std::to_string(index), [&] { work(index); });
     }));
   }
   go.set_value();
-  for (std::future<void>& thread : threads) thread.get();
+  constexpr std::chrono::milliseconds kBetweenChecks{100};
+  for (std::future<void>& thread : threads) {
+    while (supervisor.check && thread.wait_for(kBetweenChecks) == std::future_status::timeout)
+      supervised(supervisor, "a rank", supervisor.check);
+    thread.get();
+  }
 }
 
 }  // namespace
 
-void call_once(const std::vector<Stream*>& streams, const Enqueue& enqueue) {
-  in_parallel(static_cast<int>(streams.size()), [&](int index) {
+void call_once(const std::vector<Stream*>& streams, const Enqueue& enqueue, const Supervisor& supervisor) {
+  in_parallel(static_cast<int>(streams.size()), supervisor, [&](int index) {
     enqueue(index);
     streams[index]->wait();
   });
 }
 
-double sample_us(const std::vector<Stream*>& streams, int batch, const Enqueue& enqueue) {
+double sample_us(const std::vector<Stream*>& streams, int batch, const Enqueue& enqueue, const Supervisor& supervisor) {
   std::vector<double> elapsed(streams.size());
-  in_parallel(static_cast<int>(streams.size()), [&](int index) {
+  in_parallel(static_cast<int>(streams.size()), supervisor, [&](int index) {
     Stream& stream = *streams[index];
     enqueue(index);
     stream.start_clock();
@@ -61,8 +75,9 @@ Timing time_samples(const Effort& effort, const Sampler& sample) {
   return summarise(samples);
 }
 
-Timing time_calls(const Effort& effort, const std::vector<Stream*>& streams, const Enqueue& enqueue) {
-  return time_samples(effort, [&](int batch) { return sample_us(streams, batch, enqueue); });
+Timing time_calls(const Effort& effort, const std::vector<Stream*>& streams, const Enqueue& enqueue,
+                  const Supervisor& supervisor) {
+  return time_samples(effort, [&](int batch) { return sample_us(streams, batch, enqueue, supervisor); });
 }
 
 std::vector<Stream*> streams_of(Machine& machine, int devices) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <string>
 #include <vector>
 
 #include "host/machine.hpp"
@@ -14,16 +15,26 @@ using Enqueue = std::function<void(int index)>;
 /// Runs a batch of calls, and gives the microseconds that each took.
 using Sampler = std::function<double(int batch)>;
 
+/// For ranks that wait for each other without limit, and so cannot be joined once one of them has failed.
+struct Supervisor {
+  /// Asked now and then while the ranks work. It throws if one has failed in the background.
+  std::function<void()> check;
+  /// Told of a failure at once, while the other ranks still wait. It is up to it to end them.
+  std::function<void(const std::string& cause)> end_all;
+};
+
 /// Makes one call on every stream, and waits for them all.
-void call_once(const std::vector<Stream*>& streams, const Enqueue& enqueue);
+void call_once(const std::vector<Stream*>& streams, const Enqueue& enqueue, const Supervisor& supervisor = {});
 
 /// The time per call of a batch, on the slowest of the streams. An untimed call goes first, to bring them into step.
-double sample_us(const std::vector<Stream*>& streams, int batch, const Enqueue& enqueue);
+double sample_us(const std::vector<Stream*>& streams, int batch, const Enqueue& enqueue,
+                 const Supervisor& supervisor = {});
 
 /// Picks the size of a batch, warms up, and then samples.
 Timing time_samples(const Effort& effort, const Sampler& sample);
 
-Timing time_calls(const Effort& effort, const std::vector<Stream*>& streams, const Enqueue& enqueue);
+Timing time_calls(const Effort& effort, const std::vector<Stream*>& streams, const Enqueue& enqueue,
+                  const Supervisor& supervisor = {});
 
 /// The streams of the first few devices.
 std::vector<Stream*> streams_of(Machine& machine, int devices);

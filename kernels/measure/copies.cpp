@@ -7,33 +7,40 @@ namespace tenantsim::probe {
 
 namespace {
 
-/// The copy engine's work, driven by device 0.
-void measure_copies(const Bench& bench, int from_device, int to_device) {
-  Stream& stream = bench.machine.stream(0);
-  for (const std::int64_t bytes : bench.plan.copy_sizes) {
-    bench.recorder.measure({{"bytes", bytes}}, [&] {
-      Buffer from(bench.machine, from_device, bytes);
-      Buffer to(bench.machine, to_device, bytes);
-      const Tile contents = sum_of_inputs(Type::kFloat, {0, 1}, 0, bytes);
-      from.fill(contents);
-      to.poison();
-      const Timing timing =
-          time_calls(bench.plan.effort, {&stream}, [&](int) { stream.copy(to.data(), from.data(), bytes); });
-      to.expect(Type::kFloat, {0, bytes}, contents);
-      return Finding{timing};
-    });
-  }
+/// From device 0, which drives it.
+Finding time_copy(const Bench& bench, int to_device, std::int64_t bytes,
+                  const std::function<void(std::byte* to, const std::byte* from)>& enqueue) {
+  Buffer from(bench.machine, 0, bytes);
+  Buffer to(bench.machine, to_device, bytes);
+  const Tile contents = sum_of_inputs(Type::kFloat, {0, 1}, 0, bytes);
+  from.fill(contents);
+  to.poison();
+  const Timing timing =
+      time_calls(bench.plan.effort, {&bench.machine.stream(0)}, [&](int) { enqueue(to.data(), from.data()); });
+  to.expect(Type::kFloat, {0, bytes}, contents);
+  return {timing};
 }
 
 }  // namespace
 
-void measure_host_to_device(const Bench& bench) { measure_copies(bench, Buffer::kPinnedOnHost, 0); }
-
-void measure_device_to_host(const Bench& bench) { measure_copies(bench, 0, Buffer::kPinnedOnHost); }
+void measure_memory_copy(const Bench& bench) {
+  const int sms = bench.machine.hardware().sms;
+  Stream& stream = bench.machine.stream(0);
+  for (const std::int64_t bytes : bench.plan.copy_sizes) {
+    const auto by_kernel = [&](std::byte* to, const std::byte* from) {
+      stream.launch(ReduceCopyLaunch{Type::kFloat, sms, bytes, from, nullptr, to});
+    };
+    bench.recorder.measure({{"bytes", 2 * bytes}}, [&] { return time_copy(bench, 0, bytes, by_kernel); });
+  }
+}
 
 void measure_peer_copy(const Bench& bench) {
   require_peer(bench.machine);
-  measure_copies(bench, 0, 1);
+  Stream& stream = bench.machine.stream(0);
+  for (const std::int64_t bytes : bench.plan.copy_sizes) {
+    const auto by_engine = [&](std::byte* to, const std::byte* from) { stream.copy(to, from, bytes); };
+    bench.recorder.measure({{"bytes", bytes}}, [&] { return time_copy(bench, 1, bytes, by_engine); });
+  }
 }
 
 }  // namespace tenantsim::probe

@@ -24,8 +24,11 @@ Finding time_exchange(const Bench& bench, Communicators& nccl, const Exchange& e
   RankVectors vectors(bench.machine, exchange);
   const std::vector<Stream*> streams = streams_of(bench.machine, exchange.devices);
   const auto enqueue = [&](int rank) { nccl.enqueue(rank, call_of(exchange, vectors, rank)); };
-  const Timing timing = time_calls(bench.plan.effort, streams, enqueue);
-  vectors.check([&] { call_once(streams, enqueue); });
+  // The other ranks may be inside a call of NCCL's, where its manual forbids ncclCommAbort. Only an exit frees them.
+  const Supervisor supervisor{[&] { nccl.throw_if_failed(); },
+                              [&](const std::string& cause) { bench.recorder.abandon(cause); }};
+  const Timing timing = time_calls(bench.plan.effort, streams, enqueue, supervisor);
+  vectors.check([&] { call_once(streams, enqueue, supervisor); });
   return {timing};
 }
 

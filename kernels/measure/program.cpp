@@ -1,57 +1,27 @@
 #include "measure/program.hpp"
 
 #include <algorithm>
-#include <cstdlib>
-#include <fstream>
+#include <utility>
 
-#include "host/table.hpp"
 #include "measure/tests.hpp"
 
 namespace tenantsim::probe {
 
-namespace {
-
-constexpr std::chrono::minutes kLongestMeasurement{5};
-
-/// Names the tests still to come as not measured, so that the file is true even if the probe is killed.
-bool save(Profile profile, const std::vector<NamedTest>& to_come, const std::string& path) {
-  if (path.empty()) return true;
-  for (const NamedTest& test : to_come)
-    profile.not_measured.push_back({test.name, "the probe was stopped before it finished this test"});
-  std::ofstream file(path);
-  file << json_of(profile);
-  file.close();
-  return !file.fail();
-}
-
-}  // namespace
-
 ExitStatus run_tests(Machine& machine, const Plan& plan, const Options& options, std::ostream& out, std::ostream& err) {
   Profile profile{machine.hardware(), machine.software(), {}, {}};
-  std::vector<NamedTest> to_come;
+  std::vector<NamedTest> chosen;
+  std::vector<std::string> names;
   for (const NamedTest& test : all_tests()) {
-    if (options.only.empty() || std::count(options.only.begin(), options.only.end(), test.name) > 0)
-      to_come.push_back(test);
-    else
+    if (options.only.empty() || std::count(options.only.begin(), options.only.end(), test.name) > 0) {
+      chosen.push_back(test);
+      names.push_back(test.name);
+    } else {
       profile.not_measured.push_back({test.name, "--only left it out"});
+    }
   }
-  if (!save(profile, to_come, options.out)) throw BadUsage("--out: cannot write " + options.out);
-  out << title_of(profile) << std::flush;
-
-  Watchdog watchdog(kLongestMeasurement, [&] {
-    err << "tenantsim-probe: a measurement has hung for " << kLongestMeasurement.count() << " minutes.\n" << std::flush;
-    std::_Exit(kUnfinished);  // Destructors would wait for the hung GPU.
-  });
-  Recorder recorder(profile, out, watchdog);
-  while (!to_come.empty()) {
-    recorder.run_test(to_come.front().name, [&] { to_come.front().measure({machine, plan, recorder}); });
-    to_come.erase(to_come.begin());
-    if (!save(profile, to_come, options.out)) throw std::runtime_error("cannot write " + options.out);
-  }
-  out << omissions_of(profile) << std::flush;
-  if (recorder.status() == kWrongResult) err << "tenantsim-probe: a result differed from the CPU's.\n";
-  if (recorder.status() == kUnfinished) err << "tenantsim-probe: a test could not finish.\n";
-  return recorder.status();
+  Recorder recorder(std::move(profile), std::move(names), {options.out, err}, out, err, plan.longest_measurement);
+  for (const NamedTest& test : chosen) recorder.run_test([&] { test.measure({machine, plan, recorder}); });
+  return recorder.conclude();
 }
 
 ExitStatus run_program(const std::vector<std::string>& arguments,

@@ -18,10 +18,7 @@ struct Bench {
 void measure_launch(const Bench& bench);
 void measure_flag_round_trip(const Bench& bench);
 void measure_memory_copy(const Bench& bench);
-void measure_host_to_device(const Bench& bench);
-void measure_device_to_host(const Bench& bench);
 void measure_peer_copy(const Bench& bench);
-void measure_reduce_copy(const Bench& bench);
 void measure_collective(const Bench& bench, Collective collective);
 void measure_gemm(const Bench& bench);
 void measure_gemm_beside_collective(const Bench& bench);

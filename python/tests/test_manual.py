@@ -18,6 +18,7 @@ NOT_RUN = (
     "ibnetdiscover ",
     "build/tenantsim-probe ",  # ... CUDA, ...
     "cmake -S kernels ",
+    "kernels/probe.sh ",
     "nvcc ",
 )
 

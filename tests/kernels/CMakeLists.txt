@@ -1,9 +1,12 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(probe_tests ${sources})
-target_include_directories(probe_tests PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(probe_tests PRIVATE ../..)
+target_compile_features(probe_tests PRIVATE cxx_std_20)
 target_link_libraries(probe_tests PRIVATE probe_host GTest::gmock_main nlohmann_json::nlohmann_json)
 target_compile_options(probe_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 gtest_discover_tests(probe_tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
+add_test(NAME ProbeScript.KeepsItsTimeAndTheBestProfile
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/script_test.sh ${tenantsim_probe_SOURCE_DIR}/probe.sh)
 
 if(TARGET tenantsim-probe)
   add_dependencies(probe_tests tenantsim-probe)

@@ -123,7 +123,7 @@ TEST(ProbeProfile, IsTheJsonThatCalibrateReads) {
       {"A \"GPU\"", 8, 132, 85'000'000'000, "9.0"},
       {"13.0", "2.28.3"},
       {{"launch", {}, {1, 0.5, 1.25, 20}},
-       {"reduce_copy", {{"type", "half"}, {"bytes", std::int64_t{1} << 33}, {"sms", 4}}, {3, 2, 4, 7}}},
+       {"all_reduce", {{"type", "half"}, {"bytes", std::int64_t{1} << 33}, {"sms", 4}}, {3, 2, 4, 7}}},
       {{"peer_copy", "a\\b\n\xe9"}}};
   EXPECT_EQ(nlohmann::json::parse(json_of(profile)), nlohmann::json::parse(R"({
     "format": "tenantsim-probe", "version": 1,
@@ -131,7 +131,7 @@ TEST(ProbeProfile, IsTheJsonThatCalibrateReads) {
     "software": {"cuda": "13.0", "nccl": "2.28.3"},
     "measurements": [
       {"test": "launch", "median_us": 1.0, "p10_us": 0.5, "p90_us": 1.25, "repeats": 20},
-      {"test": "reduce_copy", "type": "half", "bytes": 8589934592, "sms": 4,
+      {"test": "all_reduce", "type": "half", "bytes": 8589934592, "sms": 4,
        "median_us": 3.0, "p10_us": 2.0, "p90_us": 4.0, "repeats": 7}],
     "not_measured": [{"test": "peer_copy", "reason": "a\\b\n\u00e9"}]})"));
 }

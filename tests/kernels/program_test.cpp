@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <iostream>
 #include <map>
 #include <set>
 #include <sstream>
@@ -30,8 +31,7 @@ Plan small_plan() {
   plan.effort = {.warm_up_us = 0, .repeats = 2, .sample_us = 1};
   plan.types = {Type::kFloat, Type::kHalf, Type::kBfloat16};
   plan.copy_sizes = {12, 600'004};
-  plan.reduce_copy_sizes = plan.collective_sizes = plan.nccl_sizes = {1004};
-  plan.reduce_copy_sms = {1, 64};
+  plan.collective_sizes = plan.nccl_sizes = {1004};
   plan.ranks_on_one_device = {3};
   plan.gemm_shapes = {{67, 63, 5}};
   plan.overlap_shapes = {{3, 4, 5}};
@@ -75,11 +75,8 @@ TEST(ProbeProgram, MeasuresEverythingOnThreeGpus) {
   const Keys collective{"algorithm", "type", "ranks", "devices", "bytes", "sms"};
   const std::map<std::string, Keys> expected{{"launch", {}},
                                              {"memory_copy", {"bytes"}},
-                                             {"host_to_device", {"bytes"}},
-                                             {"device_to_host", {"bytes"}},
                                              {"peer_copy", {"bytes"}},
                                              {"flag_round_trip", {"devices"}},
-                                             {"reduce_copy", {"type", "bytes", "sms"}},
                                              {"all_reduce", collective},
                                              {"all_gather", collective},
                                              {"reduce_scatter", collective},
@@ -102,7 +99,6 @@ TEST(ProbeProgram, MeasuresEverythingOnThreeGpus) {
   EXPECT_EQ(found, expected);
 
   EXPECT_THAT(outcome.values("memory_copy", "bytes"), ElementsAre(24, 1'200'008));
-  EXPECT_THAT(outcome.values("reduce_copy", "sms"), ElementsAre(1, 6, 1, 6, 1, 6));
   EXPECT_EQ(outcome.values("all_gather", "devices"), outcome.values("all_gather", "ranks"));
   EXPECT_THAT(outcome.values("nccl", "ranks"), ElementsAre(2, 2, 2, 2, 2, 2, 3, 3, 3, 3, 3, 3));
   EXPECT_THAT(outcome.table, AllOf(HasSubstr("3 x threads"), HasSubstr("send_recv"), Not(HasSubstr("Not measured"))));
@@ -146,10 +142,10 @@ TEST(ProbeProgram, MakesDoWithoutPeerAccessOrNccl) {
 }
 
 TEST(ProbeProgram, ListsTheSizesThatDoNotFit) {
-  const Outcome outcome = probe({.largest_allocation = 1000}, {"host_to_device"});
+  const Outcome outcome = probe({.largest_allocation = 1000}, {"memory_copy"});
   EXPECT_EQ(outcome.status, kDone);
-  EXPECT_THAT(outcome.values("host_to_device", "bytes"), ElementsAre(12));
-  EXPECT_THAT(outcome.reasons("host_to_device"), ElementsAre("bytes 600004: out of memory"));
+  EXPECT_THAT(outcome.values("memory_copy", "bytes"), ElementsAre(24));
+  EXPECT_THAT(outcome.reasons("memory_copy"), ElementsAre("bytes 1200008: out of memory"));
 }
 
 TEST(ProbeProgram, AWrongResultIsNeverAMeasurement) {
@@ -170,6 +166,55 @@ TEST(ProbeProgram, ASilentPeerIsAnErrorAndLaterTestsStillRun) {
   EXPECT_THAT(outcome.values("all_reduce", "median_us"), IsEmpty());
   EXPECT_THAT(outcome.reasons("all_reduce"), ElementsAre(AllOf(HasSubstr("ranks 2"), HasSubstr("gave up waiting"))));
   EXPECT_EQ(outcome.values("nccl", "op").size(), 6);
+}
+
+/// A probe of three GPUs, which is to end its process with this message.
+Outcome abandoned_probe(MachineTraits::Report report, std::chrono::seconds longest, const char* message) {
+  Plan plan = small_plan();
+  plan.longest_measurement = longest;
+  const Options options{.out = scratch_path(), .only = {"launch", "nccl"}};
+  std::ostringstream out;
+  EXPECT_EXIT(
+      run_tests(*thread_machine({.gpus = 3, .failing_rank = 2, .report = report}), plan, options, out, std::cerr),
+      testing::ExitedWithCode(kUnfinished), message);
+  const json profile = json::parse(std::ifstream(options.out));
+  std::filesystem::remove(options.out);
+  return {kUnfinished, "", profile};
+}
+
+// Rank 2 joins only the second communicator. The watchdog would give another message.
+TEST(ProbeProgram, OneRanksNcclErrorEndsTheOthersAndKeepsWhatWasMeasured) {
+  using Report = MachineTraits::Report;
+  for (const auto& [report, message] : {std::pair(Report::kFromTheCall, "rank 2 failed: NCCL: unhandled error"),
+                                        std::pair(Report::kLater, "a rank failed: NCCL: remote error")}) {
+    const Outcome outcome = abandoned_probe(report, std::chrono::seconds(60), message);
+    EXPECT_EQ(outcome.values("launch", "median_us").size(), 1);
+    EXPECT_THAT(outcome.values("nccl", "ranks"), ElementsAre(2, 2, 2, 2, 2, 2, 3));
+    EXPECT_THAT(outcome.reasons("nccl"), ElementsAre(AllOf(HasSubstr("op all_gather, ranks 3"), HasSubstr(message))));
+  }
+}
+
+TEST(ProbeProgram, AHangIsNamedInTheProfile) {
+  const Outcome outcome = abandoned_probe(MachineTraits::Report::kNever, std::chrono::seconds(3), "it hung for 3 s");
+  EXPECT_THAT(outcome.reasons("nccl"), ElementsAre(AllOf(HasSubstr("op all_gather, ranks 3"), HasSubstr("hung"))));
+}
+
+TEST(ProbeProgram, LosesNoFile) {
+  const std::string path = scratch_path();
+  const auto run = [&](const char* test) {
+    std::ostringstream out;
+    return run_program({"--quick", "--only", test, "--out", path}, [] { return thread_machine({}); }, out, out);
+  };
+  std::ofstream(path) << "[1]";
+  EXPECT_EQ(run("launch"), kBadUsage);
+  EXPECT_EQ(json::parse(std::ifstream(path)), json::array({1}));
+  std::filesystem::remove(path);
+
+  EXPECT_EQ(run("launch"), kDone);
+  EXPECT_EQ(run("nccl"), kDone);
+  EXPECT_THAT(json::parse(std::ifstream(path))["measurements"], IsEmpty());
+  EXPECT_EQ(json::parse(std::ifstream(path + ".earlier-1"))["measurements"].size(), 1);
+  for (const std::string& each : {path, path + ".earlier-1"}) std::filesystem::remove(each);
 }
 
 TEST(ProbeProgram, GivesNoSlowdownIfTheGemmNeverRanBesideTheCollective) {

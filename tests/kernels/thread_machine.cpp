@@ -1,5 +1,6 @@
 #include "tests/kernels/thread_machine.hpp"
 
+#include <atomic>
 #include <cstring>
 #include <functional>
 #include <future>
@@ -140,10 +141,15 @@ class ThreadStream : public Stream {
 /// What NCCL's manual says each call does.
 class ThreadCommunicators : public Communicators {
  public:
-  ThreadCommunicators(std::deque<ThreadStream>& streams, int ranks)
-      : streams_(streams), sent_(ranks), barrier_(ranks) {}
+  ThreadCommunicators(std::deque<ThreadStream>& streams, int ranks, const MachineTraits& traits)
+      : streams_(streams), traits_(traits), sent_(ranks), barrier_(ranks) {}
 
   void enqueue(int rank, const NcclCall& call) override {
+    if (rank == traits_.failing_rank && call.collective == Collective::kAllGather) {
+      failed_ = true;
+      if (traits_.report == MachineTraits::Report::kFromTheCall) throw std::runtime_error("NCCL: unhandled error");
+      return;
+    }
     streams_[rank].enqueue([this, rank, call] {
       sent_[rank] = reinterpret_cast<const float*>(call.send);
       barrier_.arrive_and_wait();
@@ -152,6 +158,10 @@ class ThreadCommunicators : public Communicators {
         reinterpret_cast<float*>(call.receive)[i] = received(call, rank, i);
       barrier_.arrive_and_wait();
     });
+  }
+
+  void throw_if_failed() override {
+    if (failed_ && traits_.report == MachineTraits::Report::kLater) throw std::runtime_error("NCCL: remote error");
   }
 
  private:
@@ -166,6 +176,8 @@ class ThreadCommunicators : public Communicators {
   }
 
   std::deque<ThreadStream>& streams_;
+  const MachineTraits& traits_;
+  std::atomic<bool> failed_ = false;
   std::vector<const float*> sent_;
   std::barrier<> barrier_;
 };
@@ -189,7 +201,6 @@ class ThreadMachine : public Machine {
               operator delete(allocated, kAlignment);
             }};
   }
-  Memory allocate_pinned(std::int64_t bytes) override { return allocate(0, bytes); }
 
   bool connect(int a, int b) override {
     if (std::max(a, b) >= traits_.peers) return false;
@@ -199,7 +210,7 @@ class ThreadMachine : public Machine {
   Stream& stream(int device) override { return streams_.at(device); }
   Stream& urgent_stream() override { return urgent_; }
   std::unique_ptr<Communicators> open_nccl(int ranks) override {
-    return std::make_unique<ThreadCommunicators>(streams_, ranks);
+    return std::make_unique<ThreadCommunicators>(streams_, ranks, traits_);
   }
 
  private:

@@ -23,6 +23,9 @@ struct MachineTraits {
   std::optional<int> deaf_device;
   /// A collective returns only once it has ended, as under a profiler.
   bool launches_block = false;
+  /// Its all-gathers in NCCL never start, so the other ranks wait for ever.
+  std::optional<int> failing_rank;
+  enum class Report : std::uint8_t { kFromTheCall, kLater, kNever } report = Report::kFromTheCall;
 };
 
 /// A machine whose streams are threads, and whose kernels are the real bodies on ThreadBlocks. It fails the test if a
