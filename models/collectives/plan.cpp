@@ -52,15 +52,20 @@ CollectivePlan price_each(const Machine& machine, std::span<const Group> groups,
   CollectivePlan plan;
   Priced priced;
   const GroupShape* priced_for = nullptr;
+  double slowest_s = 0;
+  std::pair<bool, double> longest_sending{false, -1};
   for (const Group& group : groups) {
     if (priced_for == nullptr || *priced_for != group.shape) priced = price(machine, group.shape, exchanges);
     priced_for = &group.shape;
-    if (priced.latency_s + priced.sending_s > plan.seconds()) {
+    slowest_s = std::max(slowest_s, priced.latency_s + priced.sending_s);
+    // The fabric's time is added to the latency, which must so be that of the group that keeps the fabric busy longest.
+    if (const std::pair sending(group.shape.domains > 1, priced.sending_s); sending > longest_sending) {
+      longest_sending = sending;
       plan.latency_s = priced.latency_s;
-      plan.transfer.least_s = priced.sending_s;
     }
     visit(group, priced, plan.transfer);
   }
+  plan.transfer.least_s = slowest_s - plan.latency_s;
   return plan;
 }
 

@@ -18,12 +18,11 @@ class Relayer {
 
   Transfer finish() {
     for (const Flow& flow : from_.flows) add(flow);
-    if (const std::size_t width = even_width(); width > 0) {
-      to_.mesh.bytes_per_pair = from_.mesh.bytes_per_pair * static_cast<double>(width);
-      from_.mesh.for_each_part([&](Members part) { split(part, width); });
-    } else {
-      from_.mesh.for_each_part([&](Members part) { list(part); });
-    }
+    from_.mesh.for_each_part([&](Members part) {
+      if (is_on_one_network(part)) return keep(part);
+      const std::size_t width = even_width(part);
+      return width > 0 ? split(part, width) : list(part);
+    });
     double longest_s = 0;
     for (const auto& [nic, seconds] : inside_s_) longest_s = std::max(longest_s, seconds);
     to_.least_s += longest_s;
@@ -45,27 +44,37 @@ class Relayer {
     to_.flows.push_back({source, destination, flow.bytes});
   }
 
-  /// How many members each node has, if the k-th of every node in a part is on the same network; otherwise 0.
-  std::size_t even_width() const {
+  int network_of(const Mesh::Member& member) const { return topology_.network_of(member.endpoint); }
+
+  bool is_on_one_network(Members part) const {
+    return std::ranges::all_of(part, [&](const Mesh::Member& each) { return network_of(each) == network_of(part[0]); });
+  }
+
+  /// How many members each node has, if the k-th of every node is on the same network; otherwise 0.
+  std::size_t even_width(Members part) const {
+    const auto network = [&](const Mesh::Member& member) { return network_of(member); };
     std::set<std::size_t> widths;
-    from_.mesh.for_each_part([&](Members part) {
-      Mesh::for_each_run(part, &Mesh::Member::node, [&](Members node) {
-        const auto network = [&](const Mesh::Member& member) { return topology_.network_of(member.endpoint); };
-        widths.insert(std::ranges::equal(node, part.first(node.size()), {}, network, network) ? node.size() : 0);
-      });
+    Mesh::for_each_run(part, &Mesh::Member::node, [&](Members node) {
+      widths.insert(std::ranges::equal(node, part.first(node.size()), {}, network, network) ? node.size() : 0);
     });
     return widths.size() == 1 ? *widths.begin() : 0;
+  }
+
+  void keep(Members part) {
+    const int number = to_.mesh.next_part();
+    for (const Mesh::Member& member : part) to_.mesh.members.emplace_back(member).part = number;
   }
 
   /// Each member sends to the like members of other nodes, for its whole node.
   void split(Members part, std::size_t width) {
     const double nodes = static_cast<double>(part.size()) / static_cast<double>(width);
+    const double bytes = part.front().bytes_per_pair;
     for (std::size_t k = 0; k < width; ++k) {
-      const int number = to_.mesh.members.empty() ? 0 : to_.mesh.members.back().part + 1;
+      const int number = to_.mesh.next_part();
       for (std::size_t i = k; i < part.size(); i += width) {
-        to_.mesh.members.push_back({part[i].endpoint, part[i].node, number});
+        to_.mesh.members.push_back({part[i].endpoint, part[i].node, number, bytes * static_cast<double>(width)});
         for (const Mesh::Member& own : part.subspan(i - k, width))
-          hand_over(own.endpoint, part[i].endpoint, (nodes - 1) * from_.mesh.bytes_per_pair);
+          hand_over(own.endpoint, part[i].endpoint, (nodes - 1) * bytes);
       }
     }
   }
@@ -75,7 +84,7 @@ class Relayer {
     for (const Mesh::Member& to : part) {
       for (const Mesh::Member& from : part) {
         if (from.node == to.node) continue;
-        add({from.endpoint, to.endpoint, from_.mesh.bytes_per_pair});
+        add({from.endpoint, to.endpoint, from.bytes_per_pair});
         if (to_.flows.size() < 2) continue;
         const Flow last = to_.flows.back();
         Flow& before = to_.flows[to_.flows.size() - 2];

@@ -25,10 +25,13 @@ struct Mesh {
     EndpointId endpoint;
     int node = 0;
     int part = 0;
+    double bytes_per_pair = 0;  ///< The same for all members of a part.
   };
 
   std::vector<Member> members;  ///< Part by part, and within each node by node.
-  double bytes_per_pair = 0;
+
+  /// The number for a part that is added next.
+  int next_part() const { return members.empty() ? 0 : members.back().part + 1; }
 
   /// Visits each run of members that are alike in `what`.
   template <class Visit>
@@ -65,7 +68,7 @@ struct Transfer {
   /// Makes it send so many times as much.
   void scale(double times) {
     for (Flow& flow : flows) flow.bytes *= times;
-    mesh.bytes_per_pair *= times;
+    for (Mesh::Member& member : mesh.members) member.bytes_per_pair *= times;
     sender_bytes *= times;
     least_s *= times;
   }
@@ -76,7 +79,7 @@ struct Transfer {
     for (const Flow& flow : flows) visit(flow.source, flow.bytes);
     mesh.for_each_part([&](std::span<const Mesh::Member> part) {
       Mesh::for_each_run(part, &Mesh::Member::node, [&](std::span<const Mesh::Member> node) {
-        const double bytes = static_cast<double>(part.size() - node.size()) * mesh.bytes_per_pair;
+        const double bytes = static_cast<double>(part.size() - node.size()) * part.front().bytes_per_pair;
         for (const Mesh::Member& member : node) visit(member.endpoint, bytes);
       });
     });

@@ -50,19 +50,20 @@ void lay_out_pairs(const Group& group, double bytes, Transfer& transfer) {
 void lay_out_direct(Op op, const Group& group, double bytes, Transfer& transfer) {
   if (op == Op::kSendRecv) return lay_out_pairs(group, bytes, transfer);
   const GroupShape& shape = group.shape;
+  // Each rail is a mesh of its own under PXN. Without it, so are the k-th ports of all the ranks.
+  const int parts = shape.pxn ? shape.rails : shape.own_rails;
+  const double bytes_per_pair = bytes / parts / (shape.pxn ? shape.domains - 1.0 : leaving(shape) * shape.ranks);
   Mesh& mesh = transfer.mesh;
-  for (int rail = 0; rail < (shape.pxn ? shape.rails : 1); ++rail) {
-    const int part = mesh.members.empty() ? 0 : mesh.members.back().part + 1;
+  for (int k = 0; k < parts; ++k) {
+    const int part = mesh.next_part();
     for (int number = 0; number < shape.domains; ++number) {
-      const Group::Domain& domain = group.domains[static_cast<std::size_t>(number)];
-      const auto nics = shape.pxn ? std::span(domain.nics).subspan(static_cast<std::size_t>(rail), 1) : domain.senders;
-      for (const EndpointId nic : nics) mesh.members.push_back({nic, number, part});
+      const Group::Domain& domain = group.domains[to_index(number)];
+      const std::vector<EndpointId>& nics = shape.pxn ? domain.nics : domain.senders;
+      for (std::size_t i = to_index(k); i < nics.size(); i += to_index(parts)) {
+        mesh.members.push_back({nics[i], number, part, bytes_per_pair});
+      }
     }
   }
-  const double stripes = group.shape.own_rails;
-  const double pairs =
-      shape.pxn ? shape.rails * (shape.domains - 1.0) : leaving(shape) * shape.ranks * stripes * stripes;
-  mesh.bytes_per_pair = std::max(mesh.bytes_per_pair, bytes / pairs);
 }
 
 const Registry<Algorithm>::Add kDirect({.name = "direct",

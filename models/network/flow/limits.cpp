@@ -70,23 +70,24 @@ double Limits::round_trip_s(EndpointId source, EndpointId destination) const {
   return total_s;
 }
 
-double Limits::longest_round_trip_s(const Mesh& mesh) const {
+double Limits::longest_round_trip_s(std::span<const Mesh::Member> part) const {
+  std::map<VertexId, EndpointId> on_leaf;
+  for (const Mesh::Member& member : part) on_leaf.emplace(topology_[member.endpoint].leaf, member.endpoint);
   double longest_s = 0;
-  mesh.for_each_part([&](std::span<const Mesh::Member> part) {
-    std::map<VertexId, EndpointId> on_leaf;
-    for (const Mesh::Member& member : part) on_leaf.emplace(topology_[member.endpoint].leaf, member.endpoint);
-    for (auto from = on_leaf.begin(); from != on_leaf.end(); ++from) {
-      for (auto to = from; to != on_leaf.end(); ++to) {
-        longest_s = std::max(longest_s, round_trip_s(from->second, to->second));
-      }
+  for (auto from = on_leaf.begin(); from != on_leaf.end(); ++from) {
+    for (auto to = from; to != on_leaf.end(); ++to) {
+      longest_s = std::max(longest_s, round_trip_s(from->second, to->second));
     }
-  });
+  }
   return longest_s;
 }
 
 double Limits::window_rate(const Transfer& transfer) const {
   if (window_ == kUnlimited) return kUnlimited;
-  double longest = transfer.mesh.bytes_per_pair * longest_round_trip_s(transfer.mesh);  // Time × the window.
+  double longest = 0;  // Time × the window.
+  transfer.mesh.for_each_part([&](std::span<const Mesh::Member> part) {
+    longest = std::max(longest, part.front().bytes_per_pair * longest_round_trip_s(part));
+  });
   for (const Flow& flow : transfer.flows) {
     longest = std::max(longest, flow.bytes * round_trip_s(flow.source, flow.destination));
   }

@@ -56,7 +56,7 @@ class Limits {
   ResourceId add(std::size_t count, double capacity);
   double round_trip_s(Duration latency, Rate rate) const;
   double credit_rate(const Mechanisms& parts, const Link& cable) const;
-  double longest_round_trip_s(const Mesh& mesh) const;
+  double longest_round_trip_s(std::span<const Mesh::Member> part) const;
 
   const Topology& topology_;
   const Blocks& blocks_;

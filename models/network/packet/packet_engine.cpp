@@ -74,7 +74,7 @@ TransferId PacketEngine::open_as_sent(const Transfer& transfer, std::function<vo
         const Mesh::Member& to = part[(i + ahead) % part.size()];
         if (part[i].node == to.node) continue;
         connect(id, transfer, transfer.flows.size() + transfer.mesh.pair_number(part[i], to),
-                {part[i].endpoint, to.endpoint, transfer.mesh.bytes_per_pair});
+                {part[i].endpoint, to.endpoint, to.bytes_per_pair});
       }
     }
   });
