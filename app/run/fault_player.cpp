@@ -63,6 +63,13 @@ FaultPlayer::FaultPlayer(JobPlayer& jobs, std::deque<ServicePlayer>& services, c
   next_check_.set(config_.checks.every.value_or(kNever));
 }
 
+std::vector<const Fault*> FaultPlayer::standing() const {
+  std::vector<const Fault*> faults;
+  faults.reserve(active_.size());
+  for (const auto& [record, active] : active_) faults.push_back(&active.fault);
+  return faults;
+}
+
 void FaultPlayer::after(Active& active, Duration time, std::function<void()> action) {
   active.next.emplace(around_.events, Stage::kFault, std::move(action)).set(now() + time);
 }

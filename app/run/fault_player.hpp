@@ -19,6 +19,9 @@ class FaultPlayer {
   /// `planes` may be null if repairs move no data. Throws SettingError if there would be too many faults.
   FaultPlayer(JobPlayer& jobs, std::deque<ServicePlayer>& services, const Planes* planes, Outcome& outcome);
 
+  /// The faults that have not ended, oldest first.
+  std::vector<const Fault*> standing() const;
+
  private:
   /// A fault that is not over.
   struct Active {

@@ -15,6 +15,7 @@
 #include "app/run/job_player.hpp"
 #include "app/run/network.hpp"
 #include "app/run/packet_budget.hpp"
+#include "app/run/unfinished.hpp"
 #include "models/reliability/script.hpp"
 #include "sim/text.hpp"
 
@@ -109,25 +110,6 @@ struct Players {
   std::optional<FaultPlayer> faults;
 };
 
-/// The events have run out, so whatever has not ended never will.
-void require_all_ended(const Outcome& outcome, std::optional<std::size_t> flow_under_way) {
-  constexpr std::string_view kFix = "within 100 years. Check the rates and runtimes, or set a duration.";
-  const auto in_state = [&](JobState state) { return std::ranges::find(outcome.jobs, state, &JobRecord::state); };
-  const auto waiting = in_state(JobState::kWaiting);
-  const auto running = in_state(JobState::kRunning);
-  if (running != outcome.jobs.end()) {
-    const std::string behind =
-        waiting == outcome.jobs.end() ? "" : fmt::format(", which {} waits for,", quote(waiting->job->name));
-    throw RunError(fmt::format("the job {}{} would not end {}", quote(running->job->name), behind, kFix));
-  }
-  if (waiting != outcome.jobs.end()) {
-    throw RunError(fmt::format(
-        "the job {} waits ({}), and nothing is running or due.", quote(waiting->job->name),
-        kWaitCauses[static_cast<std::size_t>(std::ranges::max_element(waiting->waited) - waiting->waited.begin())]));
-  }
-  if (flow_under_way) throw RunError(fmt::format("flow {} would not end {}", *flow_under_way, kFix));
-}
-
 }  // namespace
 
 Outcome simulate(const Setup& setup, std::uint64_t seed, const RunHooks& hooks) {
@@ -165,7 +147,11 @@ Outcome simulate(const Setup& setup, std::uint64_t seed, const RunHooks& hooks) 
 
   players.finish(outcome);
   if (!scenario.workload.backlog) outcome.never_submitted = outcome.feed->all().size() - outcome.jobs.size();
-  if (scenario.cut() == kNever) require_all_ended(outcome, flows ? flows->under_way() : std::nullopt);
+  if (scenario.cut() == kNever) {
+    require_all_ended(setup.layout, outcome, flows ? flows->under_way() : std::nullopt,
+                      players.network ? &players.network->links() : nullptr,
+                      players.faults ? &*players.faults : nullptr);
+  }
   return outcome;
 }
 

@@ -29,6 +29,7 @@ class LinkHealth {
   /// The part of its rate that a bundle carries. It is 0 while any of its links loses what it is sent.
   double speed(std::size_t bundle) const { return speeds_[bundle]; }
   bool avoids(LinkId link) const { return avoided_[link.index()]; }
+  bool is_down(LinkId link) const { return states_.contains(link) && states_.at(link).speed == 0; }
   Routes& detours();
 
  private:

@@ -161,7 +161,7 @@ void LinkMap::add_connections(const Transfer& transfer, std::uint64_t flow, Vert
 }
 
 void LinkMap::add_mesh(const Transfer& transfer, std::span<const Mesh::Member> part) {
-  const double amount = transfer.mesh.bytes_per_pair / transfer.sender_bytes;
+  const double amount = part.front().bytes_per_pair / transfer.sender_bytes;
   std::map<VertexId, int> senders;  // On each leaf, without those of the receiving node.
   for (const Mesh::Member& member : part) ++senders[topology_[member.endpoint].leaf];
 
@@ -285,6 +285,15 @@ std::size_t LinkMap::fabric_cables(std::size_t bundle) const {
   if (bundle >= bundles_.size()) return 0;
   return static_cast<std::size_t>(std::ranges::count_if(
       bundles_[bundle], [&](LinkId cable) { return topology_.between_switches(topology_[cable]); }));
+}
+
+std::optional<LinkId> LinkMap::dead_link(const Transfer& transfer) {
+  for (const Use& use : heeds_faults() ? uses(transfer) : std::span<const Use>()) {
+    const std::size_t bundle = use.resource.index() / 2;
+    if (bundle >= bundles_.size() || health_.speed(bundle) > 0) continue;
+    return *std::ranges::find_if(bundles_[bundle], [&](LinkId cable) { return health_.is_down(cable); });
+  }
+  return std::nullopt;
 }
 
 double LinkMap::sound_rate(const Transfer& transfer) {

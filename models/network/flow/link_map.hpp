@@ -62,6 +62,8 @@ class LinkMap {
   std::size_t fabric_cables(std::size_t bundle) const;
   /// Of the last uses.
   RouteState last_route() const { return route_; }
+  /// A link that is down and stops the transfer, if there is one. Calls `uses`.
+  std::optional<LinkId> dead_link(const Transfer& transfer);
   /// A transfer's solo rate if no link had a fault. Calls `uses`.
   double sound_rate(const Transfer& transfer);
 

@@ -1,0 +1,36 @@
+// What a run says when its events run out with work left.
+
+#include <string>
+
+#include <gmock/gmock.h>
+
+#include "tests/support/harness.hpp"
+
+namespace tenantsim::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+
+std::string complaint(const std::string& yaml) {
+  const Scratch scratch;
+  scratch.write("flows.csv", "src,dst,bytes,start_s\n0,1,5000,0\n2,3,5000,0\n");
+  const Called called = call({"run", scratch.write("s.yaml", yaml)});
+  EXPECT_EQ(called.status, 3) << called.err;
+  return called.err;
+}
+
+TEST(Unfinished, AFlowNamesTheLinkThatItWaitsFor) {
+  const std::string flows = leaf_spine(2, 2, 1) + "workload: {flows: {file: flows.csv}}\n";
+  EXPECT_THAT(complaint(flows + "faults: {events: [{at: 0s, nic: 3, kind: down}]}\n"),
+              AllOf(HasSubstr("flow 1, from NIC 2 to NIC 3, waits for the link between"), HasSubstr("never repaired")));
+}
+
+TEST(Unfinished, AStalledJobNamesTheFault) {
+  const std::string yaml = leaf_spine(2, 1, 1) + "faults: {events: [{at: 1s, nic: 1, kind: down}]}\n" +
+                           jobs({"id: a, gpus: 2, runtime: 1h, comm: {share: 0.5}, transport_timeout: 36500d"});
+  EXPECT_THAT(complaint(yaml), AllOf(HasSubstr("stalled by the fault of"), HasSubstr("never repaired")));
+}
+
+}  // namespace
+}  // namespace tenantsim::testing
