@@ -115,6 +115,7 @@ LoadedScenario load_scenario(const TextFile& file, const Overrides& overrides, S
   add_pools_gpus(loaded.scenario);  // Those of the catalog's nodes are named only now.
   if (side_files == SideFiles::kRead) read_side_files(loaded);
   fill_from_catalogs(*root, loaded.origins, /*gpus=*/true);
+  inherit_pcie_rates(loaded.scenario.pools, loaded.scenario.gpus);
   fit_mixes_to_pools(loaded.scenario, loaded.origins);
   note_idle_nics(loaded);
   loaded.unused = find_unused(*root, loaded.origins);

@@ -9,6 +9,11 @@
 
 namespace tenantsim {
 
+void Pool::add_ports_of(NodeId id, int gpu, std::vector<EndpointId>& ports) const {
+  const int first = nic_of(id, gpu).value();
+  for (int port = first; port < first + node.nics_per_gpu(); ++port) ports.emplace_back(port);
+}
+
 Layout::Layout(const std::vector<Named<PoolConfig>>& pools) {
   if (pools.empty())
     throw SettingError("pools", "there is no pool. Add one, such as main: {nodes: 8, node: dgx-h100}.");
@@ -40,9 +45,8 @@ std::vector<NodePorts> Layout::ports() const {
   all.reserve(pool_of_.size());
   for (const Pool& pool : pools_) {
     const NodeConfig& node = pool.node;
-    const std::optional<Rate> inside = node.nvlink_count() < node.gpus ? node.pcie() : node.gpu_link_rate;
     for (int n = 0; n < pool.nodes; ++n)
-      all.push_back({node.nic_count(), node.port_rate(), n % node.domain_nodes() != 0, inside});
+      all.push_back({node.nic_count(), node.port_rate(), n % node.domain_nodes() != 0, node.slowest_link()});
   }
   return all;
 }

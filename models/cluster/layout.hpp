@@ -31,6 +31,8 @@ struct Pool : PoolConfig {
         node.gpu_nics.empty() ? gpu * node.cards() / node.gpus : node.gpu_nics[static_cast<std::size_t>(gpu)];
     return EndpointId(first_nic_of(id).value() + near * node.planes);
   }
+  /// Appends all the ports that it spreads its traffic over: on each plane, and of each of its NICs.
+  void add_ports_of(NodeId id, int gpu, std::vector<EndpointId>& ports) const;
   /// Nodes that share NVLink have the same number.
   int domain_of(NodeId id) const { return (id.value() - first_node) / node.domain_nodes(); }
 };

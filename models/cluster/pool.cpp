@@ -15,15 +15,17 @@ void NodeConfig::declare(Parameters& p) {
       .between(1, 1024);
   p.add("nic_rate", nic_rate, "rate of each NIC").at_least(Rate{1});
   p.add("gpu_link_rate", gpu_link_rate,
-        "what a GPU can send to the others in its node (NVLink or PCIe); by default its link_rate, and no limit for "
-        "a job with a communication share")
-      .at_least(Rate{1});
+        "what a GPU can send to those that share its NVLink; by default its link_rate, and no limit for a job with a "
+        "communication share")
+      .at_least(Rate{1})
+      .unused_when(nvlink_count() == 1 && gpus > 1 && gpu_link_rate != pcie(),
+                   "no GPUs share NVLink, and PCIe goes at pcie_rate");
   p.add("nvlink_gpus", nvlink_gpus,
         "GPUs that share NVLink: 1 for none, 2 for bridged pairs, 72 for a rack of consecutive nodes; by default a "
         "node's")
       .between(1, 65'536);
   p.add("pcie_rate", pcie_rate,
-        "between GPUs of a node that share no NVLink; by default 32GB/s, or gpu_link_rate where none do")
+        "between GPUs of a node that share no NVLink; by default the GPU's pcie_rate, or gpu_link_rate if that is less")
       .at_least(Rate{1})
       .unused_when(nvlink_count() >= gpus, "all GPUs of a node share NVLink");
   p.add("gpu_nics", gpu_nics, "for each GPU, the number of the NIC that is near it; by default they are in order")
@@ -33,8 +35,7 @@ void NodeConfig::declare(Parameters& p) {
 }
 
 Rate NodeConfig::pcie() const {
-  constexpr Rate kFourthGeneration{32e9};
-  return pcie_rate.value_or(nvlink_count() == 1 ? gpu_link_rate.value_or(kFourthGeneration) : kFourthGeneration);
+  return pcie_rate.value_or(std::min(gpu_pcie_rate, gpu_link_rate.value_or(gpu_pcie_rate)));
 }
 
 void NodeConfig::check() const {

@@ -12,6 +12,8 @@ namespace tenantsim {
 
 inline constexpr int kMaxNodes = 1'000'000;
 inline constexpr int kMaxDevices = 4'000'000;  ///< GPUs, and likewise NICs.
+/// One direction of 16 lanes.
+inline constexpr Rate kPcie4Rate{32e9};
 
 struct NodeConfig {
   std::optional<std::string> model;
@@ -26,6 +28,7 @@ struct NodeConfig {
   std::optional<Rate> pcie_rate;
   std::vector<int> gpu_nics;
   int planes = 1;  ///< The topology's. Each NIC has a port on each, and all that follows takes a port for a NIC.
+  Rate gpu_pcie_rate = kPcie4Rate;  ///< That of its GPU.
 
   void declare(Parameters& p);
   /// Whole NICs.
@@ -39,6 +42,8 @@ struct NodeConfig {
   bool shares_nics() const { return cards() < gpus || !gpu_nics.empty(); }
   /// Between GPUs that share no NVLink.
   Rate pcie() const;
+  /// Between any two of its GPUs, if that is known.
+  std::optional<Rate> slowest_link() const { return nvlink_count() < gpus ? pcie() : gpu_link_rate; }
   /// Throws SettingError with one of its own keys.
   void check() const;
 };

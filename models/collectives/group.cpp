@@ -22,9 +22,7 @@ bool fill_domains(const Pool& pool, std::span<const Rank> ranks, Group& group) {
     nvlink = nvlink && entry->second.island == rank.gpu / nvlink_gpus;
     Group::Domain& domain = group.domains[entry->second.index];
     ++domain.ranks;
-    for (int stripe = 0; stripe < pool.node.nics_per_gpu(); ++stripe) {
-      domain.senders.emplace_back(pool.nic_of(rank.node, rank.gpu).value() + stripe);
-    }
+    pool.add_ports_of(rank.node, rank.gpu, domain.senders);
   }
   for (Group::Domain& domain : group.domains) {
     domain.nics = domain.senders;
@@ -60,7 +58,7 @@ Group group_of(const Machine& machine, std::span<const Rank> ranks) {
   shape.own_rails = node.nics_per_gpu();
   shape.link_reduces = machine.link_reduces && shape.nvlink && shape.per_domain > 2;
   shape.fabric_reduces = machine.fabric_reduces;
-  shape.pxn = machine.config.pxn && shape.nvlink && shape.even && shape.rails > 1;
+  shape.pxn = machine.config.pxn && shape.nvlink && shape.even && shape.rails > shape.own_rails;
   shape.link_rate = (shape.nvlink ? machine.link_rate : node.pcie()).bytes_per_s;
   shape.rail_rate = node.port_rate().bytes_per_s * machine.payload;
   return group;

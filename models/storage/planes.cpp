@@ -37,7 +37,7 @@ Clients Planes::clients(const Allocation& allocation, std::uint64_t key, bool on
     }
     if (topology_ == nullptr) return;
     for (const Device& device : devices.first(to_index(gpus)))
-      clients.nics.push_back(pool.nic_of(holding.node, device.gpu));
+      pool.add_ports_of(holding.node, device.gpu, clients.nics);
   });
   return clients;
 }
@@ -53,10 +53,13 @@ void Planes::carry(Plane plane, Way way, const Clients& clients, double part, St
                                                       .sender_bytes = part / clients.gpus,
                                                       .lockstep = true,
                                                       .tenant = tenant_});
-  std::size_t turn = pick(crossing.key, ports);
+  const double bytes = part / static_cast<double>(clients.nics.size());
+  // Both the clients' ports and the servers' go through the planes in turn, so each meets one of its own plane.
+  const std::size_t planes = planes_of(*topology_);
+  std::size_t turn = pick(crossing.key, ports / planes) * planes;
   for (const EndpointId nic : clients.nics) {
     const EndpointId port(topology_->nics() + turn++ % ports);
-    crossing.flows.push_back({way == Way::kWrite ? nic : port, way == Way::kWrite ? port : nic, crossing.sender_bytes});
+    crossing.flows.push_back({way == Way::kWrite ? nic : port, way == Way::kWrite ? port : nic, bytes});
   }
 }
 

@@ -20,7 +20,7 @@ struct Clients {
   };
   /// Nodes that are theirs alone are all loaded alike, so the first of those stands for the rest.
   std::vector<Node> nodes;
-  std::vector<EndpointId> nics;  ///< Of each GPU, where a plane is converged with the compute fabric.
+  std::vector<EndpointId> nics;  ///< All ports of each GPU, where a plane is converged with the compute fabric.
   int gpus = 1;
   TenantId tenant;
   std::uint64_t key = 0;

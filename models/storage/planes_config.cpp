@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <set>
 #include <span>
+#include <vector>
 
 #include <fmt/core.h>
 
@@ -70,13 +73,24 @@ bool PlanesConfig::any_on_compute() const {
   return std::ranges::count(kSidePlanes, Plane::kCompute, [&](Plane plane) { return carrier(plane); }) > 0;
 }
 
+std::size_t planes_of(const Topology& topology) {
+  return topology.relays() ? to_index(topology.relay_of(EndpointId(0)).ports) : 1;
+}
+
 void add_server_ports(Topology& topology, const PlanesConfig& config, Rate needed) {
   const Link model = std::ranges::max(std::span(topology.links()).first(topology.nics()), {}, &Link::rate);
-  const double enough = std::ceil(2 * needed.bytes_per_s / model.rate.bytes_per_s);
+  const std::size_t planes = planes_of(topology);
+  const double enough = std::ceil(2 * needed.bytes_per_s / model.rate.bytes_per_s / static_cast<double>(planes));
   const int ports = config.ports.value_or(static_cast<int>(std::clamp<double>(enough, 1, kMostPorts)));
-  const int leaves = topology.count(kLeafTier);
-  for (int port = 0; port < ports; ++port) {
-    topology.add_endpoint(VertexId(leaves - 1 - port % leaves), model.rate, model.latency, Plane::kStorage);
+  std::vector<std::set<VertexId, std::greater<>>> by_plane(planes);
+  for (std::size_t nic = 0; nic < topology.nics(); ++nic) by_plane[nic % planes].insert(topology[EndpointId(nic)].leaf);
+  std::vector<std::vector<VertexId>> leaves;
+  leaves.reserve(planes);
+  for (const auto& last_first : by_plane) leaves.emplace_back(last_first.begin(), last_first.end());
+  for (std::size_t port = 0; port < to_index(ports); ++port) {
+    for (const std::vector<VertexId>& of_plane : leaves) {
+      topology.add_endpoint(of_plane[port % of_plane.size()], model.rate, model.latency, Plane::kStorage);
+    }
   }
 }
 

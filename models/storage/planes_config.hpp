@@ -43,7 +43,11 @@ struct PlanesConfig {
 std::vector<Choice> side_planes();
 Plane plane_named(std::string_view name);
 
-/// Gives the servers ports on the compute fabric's leaves, in turn. By default they carry twice `needed`.
+/// Those of the compute fabric, `topology.planes`.
+std::size_t planes_of(const Topology& topology);
+
+/// Gives the servers ports on the compute fabric's leaves, in turn. By default they carry twice `needed`. Like a NIC,
+/// each is an endpoint on every plane.
 void add_server_ports(Topology& topology, const PlanesConfig& config, Rate needed);
 
 }  // namespace tenantsim

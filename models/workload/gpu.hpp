@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "models/cluster/pool.hpp"
 #include "models/collectives/constants.hpp"
 #include "models/workload/training/compute_constants.hpp"
 #include "sim/parameters.hpp"
@@ -18,6 +19,7 @@ struct GpuSpec {
   Bytes memory;
   Rate memory_rate;
   Rate link_rate;
+  Rate pcie_rate = kPcie4Rate;
   bool link_reduces = false;
   bool mig = true;
   ComputeConstants compute;

@@ -28,6 +28,12 @@ const Named<GpuSpec>* find_gpu(std::span<const Named<GpuSpec>> gpus, const std::
   return found == gpus.end() ? nullptr : &*found;
 }
 
+void inherit_pcie_rates(std::span<Named<PoolConfig>> pools, std::span<const Named<GpuSpec>> gpus) {
+  for (auto& [name, pool] : pools) {
+    if (const Named<GpuSpec>* gpu = find_gpu(gpus, gpu_name(pool.node))) pool.node.gpu_pcie_rate = gpu->value.pcie_rate;
+  }
+}
+
 const GpuSpec& gpu_of(const Pool& pool, std::span<const Named<GpuSpec>> gpus) {
   const std::string name = gpu_name(pool.node);
   if (const Named<GpuSpec>* found = find_gpu(gpus, name)) return found->value;

@@ -15,6 +15,9 @@ std::string gpu_name(const NodeConfig& node);
 /// Whatever the letter case of its name; null if there is none.
 const Named<GpuSpec>* find_gpu(std::span<const Named<GpuSpec>> gpus, const std::string& name);
 
+/// Tells each node the PCIe rate of its GPU, if `gpus` has that.
+void inherit_pcie_rates(std::span<Named<PoolConfig>> pools, std::span<const Named<GpuSpec>> gpus);
+
 /// Throws SettingError if `gpus` lacks it.
 const GpuSpec& gpu_of(const Pool& pool, std::span<const Named<GpuSpec>> gpus);
 

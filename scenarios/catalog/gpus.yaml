@@ -1,14 +1,18 @@
 # GPUs that a node can name: `gpu: h100`. Change a figure, or describe another GPU, under the scenario's `gpus`.
 #
 # Data-sheet figures are NVIDIA's for the SXM parts, taken second-hand: dense 16-bit TFLOPS, and one direction of
-# NVLink. `calibrated_on` says what a block of constants was fitted to; a block without it is assumed.
+# NVLink and of PCIe. `memory` is the total that the driver reports, as public outputs of nvidia-smi show it; the
+# GB300's is from NVIDIA's aiconfigurator 0.12.0.
+#
+# `calibrated_on` says what a block of constants was fitted to; a block without it is assumed.
 # docs/validation.md has the errors. An `ll_rate`, or a `tree_rate` that is not the A100's, is a cap from NCCL 2.30.
 a100: &a100
   tflops: 312
   sms: 108
-  memory: 80GiB
+  memory: 81920MiB
   memory_rate: 2039GB/s
   link_rate: 300GB/s
+  pcie_rate: 32GB/s
   compute:
     calibrated_on: published step times of Megatron-LM, Megatron-DeepSpeed and MPT, on 2 to 2,520 GPUs; flash-2 and flash-3 are assumed
     # From tools/fit_compute.py.
@@ -31,14 +35,15 @@ a100: &a100
     ll_rate: 22.5GB/s
 a100-40gb:
   <<: *a100
-  memory: 40GiB
+  memory: 40960MiB
   memory_rate: 1555GB/s
 h100:
   tflops: 989
   sms: 132
-  memory: 80GiB
+  memory: 81559MiB
   memory_rate: 3350GB/s
   link_rate: 450GB/s
+  pcie_rate: 64GB/s
   link_reduces: true
   compute:
     calibrated_on: published step times of MPT under FSDP, on 8 to 512 GPUs; flash-2 and flash-3 are assumed
@@ -67,26 +72,29 @@ h100:
 h200:
   tflops: 989
   sms: 132
-  memory: 141GB
+  memory: 143771MiB
   memory_rate: 4800GB/s
   link_rate: 450GB/s
+  pcie_rate: 64GB/s
   link_reduces: true
   compute: *hopper_kernels
   collectives: *hopper_links
 b200:
   tflops: 2250
   sms: 148
-  memory: 180GB
+  memory: 183359MiB
   memory_rate: 7700GB/s
   link_rate: 900GB/s
+  pcie_rate: 64GB/s
   link_reduces: true
   collectives: {tree_rate: 80GB/s, ll_rate: 90GB/s, switch_efficiency: 0.74}
 gb300:
   tflops: 2500
   sms: 160
-  memory: 279GB
+  memory: 284208MiB
   memory_rate: 8000GB/s
   link_rate: 900GB/s
+  pcie_rate: 128GB/s
   link_reduces: true
   collectives:
     calibrated_on: nccl-tests of 8 and 16 GiB on 1 and 2 nodes of one rack, which fix only NVLink's efficiencies
@@ -97,7 +105,8 @@ gb300:
 l40s:
   tflops: 362
   sms: 142
-  memory: 48GB
+  memory: 46068MiB
   memory_rate: 864GB/s
   mig: false
   link_rate: 32GB/s
+  pcie_rate: 32GB/s

@@ -34,7 +34,8 @@ std::vector<Group> collective_groups() {
       {job(sharded, {"workload.jobs.0.training.sequence_parallel=false", constants + "switch_efficiency=1"}),
        {"gpus.h100.link_reduces=false", constants + "switch_efficiency=0.9"}},
       {job(sharded), {"pools.main.node.nvlink_gpus=16"}},
-      {job(sharded, {"pools.main.node.nvlink_gpus=2"}), {"pools.main.node.pcie_rate=5GB/s"}},
+      {job(sharded, {"pools.main.node.nvlink_gpus=2"}),
+       {"pools.main.node.pcie_rate=5GB/s", "gpus.h100.pcie_rate=5GB/s"}},
       {job(sharded, {"workload.jobs.0.training={tp: 1, ep: 8}", "topology={kind: rail, oversubscription: 16}"}),
        {"collectives.pxn=false"}},
   };

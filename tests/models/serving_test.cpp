@@ -136,6 +136,17 @@ TEST(Services, AndTrainingSlowEachOtherOnTheFabric) {
   EXPECT_EQ(play(yaml).outcome.interference.at(0).by, service_owner(0));
 }
 
+// Two GPUs send 2 GB each, at 50 GB/s a NIC.
+TEST(Serving, CachesUseEveryPlaneAndEveryNicOfAGpu) {
+  const std::string yaml =
+      "duration: 100s\npools: {main: {nodes: 2, node: {gpus: 2}}}\ntopology: {kind: rail}\nfabric: {kind: ideal}\n"
+      "services: {chat: {tenant: p, gpus: 2, replicas: 2, requests: {per_second: 1, kv_cache: 4GB}}}\n";
+  for (const std::string planes : {"1", "2", "4"}) {
+    EXPECT_NEAR(service_of(play(yaml, {"topology.planes=" + planes})).transfer_s, 0.04, 0.001) << planes;
+  }
+  EXPECT_NEAR(service_of(play(yaml, {"pools.main.node.nics=4"})).transfer_s, 0.02, 0.001);
+}
+
 TEST(Services, LoseTheRequestsThatThePlaneHasNoRoomFor) {
   const Played played = play(chat(1), {"services.chat.requests={per_second: 0.1, daily_swing: 0, size: 10GB}",
                                        "planes.in_band.node_rate=250MB/s"});

@@ -12,7 +12,7 @@ namespace {
 
 /// Nodes that share NVLink count as one.
 RankGroup ranks_of(const Pool& pool, const Allocation& allocation) {
-  RankGroup group{.nics_per_gpu = pool.node.nics_per_gpu(), .gpu_link_rate = pool.node.gpu_link_rate};
+  RankGroup group{.nics_per_gpu = pool.node.nics_per_gpu(), .gpu_link_rate = pool.node.slowest_link()};
   group.nodes.reserve(allocation.holdings.size());
   const bool joined = pool.node.nvlink_count() > pool.node.gpus;
   std::map<int, std::size_t> positions;
