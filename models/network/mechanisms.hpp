@@ -79,8 +79,8 @@ struct DcqcnConfig {
 /// InfiniBand's congestion control: switches set FECN, receivers answer with BECN, and senders space their packets.
 struct BecnConfig {
   double threshold = 0.5;
-  double step = 0.01;
-  Duration timer = kMicrosecond;
+  double step = 0;
+  Duration timer;
 
   void declare(Parameters& p);
 };

@@ -39,6 +39,8 @@ struct alignas(64) BothEnds {
   bool pulled = false;  ///< It needs the receiver's credits.
   bool echoes_marks = false;
   bool closed = false;
+  bool may_have_lost =
+      true;  ///< False in a lossless lane, until a fault or too little headroom drops one of its packets.
 };
 
 struct alignas(64) SendingEnd {

@@ -53,7 +53,8 @@ Index Nics::open(const Request& request) {
                 .selective = parts.selective || rules.tcp,
                 .sprays = sprays,
                 .pulled = sprays && parts.spray->control != "window",
-                .echoes_marks = sprays || rules.tcp};
+                .echoes_marks = sprays || rules.tcp,
+                .may_have_lost = !rules.lossless};
   Connection& connection = connections_[id] = {std::move(ends)};
   connection.route = request.route;
   connection.shaper = shaper_for(request);
@@ -136,7 +137,9 @@ void Nics::recycle(Index id) {
 }
 
 void Nics::forget(const Packet& packet) {
-  --connections_[packet.connection].travelling;
+  Connection& connection = connections_[packet.connection];
+  --connection.travelling;
+  connection.may_have_lost = true;
   recycle(packet.connection);
 }
 

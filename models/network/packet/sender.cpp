@@ -3,6 +3,10 @@
 // Go-back-N returns to the place that the receiver names. Selective retransmission resends what was trimmed, and what
 // has not arrived when something sent well after it has. When all falls silent, either sends one packet as a probe,
 // whose answer sets that going; so a deep queue that looks like a loss costs a packet, and not a window.
+//
+// A real NIC on a lossless fabric waits far longer than any queue lasts (4.3 s under NCCL's default), so it never takes
+// a late packet for a lost one. Here the waits are short, to keep runs with faults short, and so they begin to count
+// only once the connection has lost a packet. A `recovery.timeout` that the scenario states always counts.
 
 #include <algorithm>
 
@@ -117,6 +121,10 @@ void Nics::on_timeout(Index id) {
     let_go(id);
     return;
   }
+  const bool only_late = !connection.may_have_lost && connection.travelling > 0;
+  if (only_late && !blueprint_.parts.recovery.timeout && now >= connection.deadline) {
+    connection.deadline = now + std::max(blueprint_.timeout, (now - connection.advanced_at) / 8);
+  }
   if (now >= connection.deadline) {
     const Picos silence = now - connection.advanced_at;
     const bool all_lost = connection.travelling == 0 && !connection.probing;
@@ -205,7 +213,7 @@ void Nics::find_losses(Index id, Picos latest_arrived) {
   for (; !connection.sent.empty(); connection.sent.pop()) {
     Sent& oldest = connection.sent.front();
     if (oldest.settled) continue;
-    if (latest_arrived - oldest.time <= grace) break;
+    if (!connection.may_have_lost || latest_arrived - oldest.time <= grace) break;
     give_up(connection, oldest, kLossPenalty);
     ++connection.wasted;
     if (connection.pulled) want_pulls(id);  // Stands for a request to send.
