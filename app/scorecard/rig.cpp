@@ -102,7 +102,8 @@ PacketWindow Rig::play_for(const Trial& trial, Duration length) const {
   if (std::ranges::any_of(trial.transfers, [](const auto& timed) { return timed.transfer.tenant == kTcpTenant; })) {
     tenants.push_back({"tcp", {.transport = "tcp"}});
   }
-  const Testbed testbed{topology(), fabric, plan_traffic(fabric.classes, tenants), trial.faults, scenario().seed_at()};
+  const std::uint64_t seed = trial.repeat == 0 ? scenario().seed_at() : mix(scenario().seed_at(), trial.repeat);
+  const Testbed testbed{topology(), fabric, plan_traffic(fabric.classes, tenants), trial.faults, seed};
   const Window window{{}, {length.ns / 2}, length};
   if (packets_in(testbed, trial.transfers, window) > static_cast<double>(fabric.packets.limit)) {
     throw NoFigure("It would send more packets than fabric.packets.limit allows.");

@@ -29,6 +29,7 @@ struct Trial {
   std::vector<TimedTransfer> transfers;
   Overrides settings;  ///< Keys of the fabric's own block, such as mtu.
   std::vector<LinkFault> faults;
+  std::uint64_t repeat = 0;  ///< Each has a seed of its own; the first has the scenario's.
 
   /// Adds a flow, after any that start earlier.
   Trial& send(EndpointId source, EndpointId destination, double bytes, Time start = {}, std::size_t tenant = 0);
