@@ -1,6 +1,9 @@
 #include <algorithm>
 #include <ostream>
 #include <set>
+#include <tuple>
+#include <utility>
+#include <vector>
 
 #include "app/cli/scenario_options.hpp"
 #include "app/run/execution.hpp"
@@ -19,6 +22,17 @@ std::vector<Rank> ranks_alone(const Job& job, const Pool& pool) {
     for (int gpu = 0; gpu < pin.gpus; ++gpu) ranks.push_back({pin.node, gpu});
   }
   return ranks;
+}
+
+/// Jobs take as long for a step if they have the same plan, the same tenant, and so its network settings, and the same
+/// pinned nodes.
+using Situation = std::tuple<const StepPlan*, TenantId, std::vector<NodeId>>;
+
+Situation situation_of(const Job& job) {
+  std::vector<NodeId> nodes;
+  nodes.reserve(job.pins.size());
+  for (const NodeShare& pin : job.pins) nodes.push_back(pin.node);
+  return {job.plan.get(), job.tenant, std::move(nodes)};
 }
 
 bool can_run(const Job& job, const Pool& pool) {
@@ -47,14 +61,16 @@ class StepCommand : public Command {
 
     std::vector<StepAlone> steps;
     std::vector<StepsDone> plans;
-    std::set<const StepPlan*> seen;
+    std::set<const StepPlan*> planned;
+    std::set<Situation> seen;
     Remarks remarks{.notes = setup.input_notes()};
     for (const Job& job : workload.jobs) {
-      if (!job.plan || !seen.insert(job.plan.get()).second) continue;
+      if (!job.plan || !seen.insert(situation_of(job)).second) continue;
       const Pool& pool = setup.layout[job.pool];
-      StepAlone& step = steps.emplace_back(
-          StepAlone{job.name, job.plan, job.plan->reference, job.runtime.seconds() / job.plan->reference.step_s()});
-      plans.push_back({job.plan});
+      StepAlone& step =
+          steps.emplace_back(StepAlone{job.name, workload.tenants[job.tenant.index()], job.plan, job.plan->reference,
+                                       job.runtime.seconds() / job.plan->reference.step_s()});
+      if (planned.insert(job.plan.get()).second) plans.push_back({job.plan});
       if (!can_run(job, pool)) {
         remarks.warnings.push_back(quote(job.name) + " does not fit its pool, and is timed on an ideal fabric.");
       } else if (links) {

@@ -74,7 +74,6 @@ Table steps_table(const Outcome& outcome) {
 
 std::vector<std::string> memory_warnings(std::span<const StepsDone> all) {
   constexpr std::size_t kMostTold = 5;
-  constexpr double kGiB = 1 << 30;
   std::vector<std::string> warnings;
   std::int64_t untold = 0;
   for (const StepsDone& done : all) {
@@ -84,11 +83,10 @@ std::vector<std::string> memory_warnings(std::span<const StepsDone> all) {
       ++untold;
       continue;
     }
-    warnings.push_back(
-        fmt::format("{}: {} does not fit in memory: it needs {:.1f} GiB on a GPU that has {:.1f}, and is "
-                    "timed as if it did. Raise tp, pp or zero, lower micro_batch, or recompute.",
-                    printable(plan.key), printable(plan.description), plan.work.memory_bytes / kGiB,
-                    plan.gpu.memory.value() / kGiB));
+    const char* const consequence = plan.refusal.empty()
+                                        ? ". The estimate can be that much too high, so it is timed as if it fitted"
+                                        : ", so a run rejects it";
+    warnings.push_back(fmt::format("{}: {}.", printable(plan.key), plan.memory_shortage(consequence)));
   }
   if (untold > 0) warnings.push_back(fmt::format("memory is short for {} too.", counted(untold, "more layout")));
   return warnings;

@@ -31,8 +31,8 @@ std::vector<Named<double>> parts_of(const StepTime& time) {
 std::string step_text(const StepAlone& step) {
   const StepPlan& plan = *step.plan;
   const double step_s = step.time.step_s();
-  const std::string text =
-      fmt::format("{}: {} on {}\n", printable(step.job), printable(plan.description), counted(plan.gpus, "GPU"));
+  const std::string text = fmt::format("{}: {} on {}, for the tenant {}\n", printable(step.job),
+                                       printable(plan.description), counted(plan.gpus, "GPU"), printable(step.tenant));
   TextTable table;
   table.add({"  step", readable_seconds(step_s), ""});
   for (const auto& [name, seconds] : parts_of(step.time)) {
@@ -59,8 +59,8 @@ std::string steps_json(std::span<const StepAlone> steps) {
     const StepPlan& plan = *step.plan;
     const double step_s = step.time.step_s();
     nlohmann::ordered_json& row = list.emplace_back();
-    row = {
-        {"job", step.job}, {"model", plan.description}, {"gpus", plan.gpus}, {"steps", step.steps}, {"step_s", step_s}};
+    row = {{"job", step.job},   {"tenant", step.tenant}, {"model", plan.description},
+           {"gpus", plan.gpus}, {"steps", step.steps},   {"step_s", step_s}};
     for (const auto& [name, seconds] : parts_of(step.time)) row[name + "_s"] = seconds;
     row["hidden_s"] = step.time.hidden_s;
     if (!plan.trains()) continue;
@@ -68,6 +68,7 @@ std::string steps_json(std::span<const StepAlone> steps) {
                 {"tokens_per_s", plan.work.tokens / step_s},
                 {"parameters", plan.work.parameters},
                 {"memory_bytes", plan.work.memory_bytes},
+                {"least_memory_bytes", plan.work.least_memory_bytes},
                 {"fits_memory", plan.fits_memory()},
                 {"checkpoint_bytes", plan.work.checkpoint_bytes}});
   }

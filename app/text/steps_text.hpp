@@ -10,6 +10,7 @@ namespace tenantsim {
 /// One job's step, alone on the fabric.
 struct StepAlone {
   std::string job;
+  std::string tenant;
   std::shared_ptr<const StepPlan> plan;
   StepTime time;
   double steps = 0;

@@ -39,6 +39,7 @@ void JobPlans::apply(const JobRequest& request, std::size_t position, const std:
         planner_.choose(choices.models, choices.key, job.gpus, job.pool, Random(seed_, "model", job.key).uniform());
   }
   if (!job.plan) return;
+  if (!job.plan->refusal.empty()) job.refusal = {job.plan, &job.plan->refusal};
   const double step_s = job.plan->reference.step_s();
   job.comm = {job.plan->trains() ? "training" : "halo", job.plan->across_s / step_s, 0, from_seconds(step_s)};
   if (const std::optional<std::int64_t> steps = request.steps()) {

@@ -34,6 +34,7 @@ StepPlanner::Plan StepPlanner::plan(const HaloConfig& config, const std::string&
 
 StepPlanner::Plan StepPlanner::finish(StepPlan plan, PoolId pool) const {
   plan.pool = pool;
+  if (plan.work.least_memory_bytes > plan.gpu.memory.value()) plan.refusal = plan.memory_shortage("");
   plan.time_on(reference_machine(layout_[pool], plan.gpu, reference_rate_));
   return std::make_shared<const StepPlan>(std::move(plan));
 }

@@ -194,15 +194,76 @@ tenants:
               0.75, 0.03);
 }
 
-TEST(PlannedJobs, WarnOfMemoryAndRefuseWhatCannotBe) {
-  const std::string cluster = rails(2, "dgx-h100");
-  const Played played = play(cluster + jobs({"gpus: 8, training: {model: llama3-405b, steps: 1}"}));
-  EXPECT_THAT(remarks_on(*played.setup, played.summary).warnings,
-              ::testing::Contains(HasSubstr("does not fit in memory")));
-  const Played roomy =
-      play(cluster + jobs({"gpus: 8, training: {model: llama3-405b, steps: 1}"}), {"gpus.h100.memory=9TB"});
-  EXPECT_THAT(remarks_on(*roomy.setup, roomy.summary).warnings, ::testing::IsEmpty());
+// Unsharded, 8.03 billion parameters take 18 bytes each: 134.6 GiB, whatever is done about the activations.
+TEST(PlannedJobs, AreRejectedOnlyIfNoErrorOfTheMemoryEstimateWouldLetThemFit) {
+  const std::string yaml =
+      rails(1, "dgx-h100") + jobs({"id: a, gpus: 8, training: {model: llama3-8b, steps: 1, zero: 0}"});
+  const Json step = steps_of(yaml).at(0);
+  const double estimate = step.at("memory_bytes");
+  const double least = step.at("least_memory_bytes");
+  EXPECT_NEAR(least, 18 * 8.03e9 + (estimate - 18 * 8.03e9) / 3, 0.1e9);
+  const auto with_memory = [&](double bytes) { return play(yaml, {fmt::format("gpus.h100.memory={:.0f}B", bytes)}); };
+  const auto warnings = [](const Played& played) { return remarks_on(*played.setup, played.summary).warnings; };
 
+  const Played short_of_it = with_memory(0.99 * least);
+  EXPECT_EQ(short_of_it.job("a").state, JobState::kRejected);
+  EXPECT_THAT(*short_of_it.job("a").job->refusal, HasSubstr("does not fit in memory"));
+  const Played in_doubt = with_memory(1.01 * least);
+  EXPECT_EQ(in_doubt.job("a").state, JobState::kCompleted);
+  EXPECT_THAT(warnings(in_doubt), ::testing::Contains(HasSubstr("does not fit in memory")));
+  EXPECT_THAT(warnings(with_memory(1.01 * estimate)), ::testing::IsEmpty());
+
+  const Played assigned =
+      play(rails(1, "dgx-h100") + jobs({"id: a, gpus: 8, runtime: 1h"}), {"workload.training=[{model: llama3-70b}]"});
+  EXPECT_EQ(assigned.job("a").state, JobState::kRejected);
+}
+
+// An H200's "141 GB" are 140.4 GiB, and not 131.3.
+TEST(PlannedJobs, HaveTheMemoryThatTheDriverReports) {
+  const Played played = play(rails(1, "dgx-h200") + jobs({"id: a, gpus: 8, training: {model: llama3-8b, steps: 1}"}));
+  EXPECT_NEAR(played.job("a").job->plan->gpu.memory.value() / (1 << 30), 140.4, 0.05);
+}
+
+TEST(PlannedJobs, StepHasARowForEachTenant) {
+  const std::string yaml =
+      rails(4, "dgx-h100") + "tenants: {free: {}, capped: {network: {rate_limit: 20Gbps}}}\n" +
+      jobs({"id: a, tenant: free, gpus: 16, runtime: 1h", "id: b, tenant: capped, gpus: 16, runtime: 1h",
+            "id: c, tenant: free, gpus: 16, runtime: 2h"});
+  const std::vector<std::string> set{"workload.training=[{model: llama3-8b, zero: 3}]"};
+  const Json steps = steps_of(yaml, set);
+  ASSERT_EQ(steps.size(), 2);
+  EXPECT_EQ(steps[1].at("tenant"), "capped");
+  const double slower = steps[1].at("step_s").get<double>() / steps[0].at("step_s").get<double>();
+  const Played played = play(yaml, set);
+  EXPECT_GT(slower, 1.2);
+  EXPECT_NEAR(played.end_s("b") / played.end_s("a"), slower, 0.01 * slower);
+}
+
+// Racks of 72 cut groups of 32 as 8 + 24 and 16 + 16. The uneven ones send the most to each pair, and have few pairs.
+TEST(PlannedJobs, GroupsThatRacksCutDifferentlyEachSendTheirOwnBytes) {
+  const auto expert_s = [](int nvlink_gpus) {
+    const std::string yaml = rails(72, fmt::format("{{model: gb300-nvl72, nvlink_gpus: {}}}", nvlink_gpus)) +
+                             jobs({"gpus: 256, training: {model: deepseek-v3, steps: 1, ep: 32, pp: 2}"});
+    return steps_of(yaml).at(0).at("expert_s").get<double>();
+  };
+  EXPECT_LT(expert_s(72), expert_s(4));
+  EXPECT_GT(expert_s(72), expert_s(32));
+}
+
+TEST(PlannedJobs, NvlinkBridgesLeavePcieAsFastAsItWas) {
+  const std::string yaml = rails(1, "pcie-h100") + jobs({"gpus: 4, training: {model: llama3-8b, steps: 1, zero: 3}"});
+  const auto step_s = [&](const std::vector<std::string>& set) {
+    return steps_of(yaml, set).at(0).at("step_s").get<double>();
+  };
+  const std::vector<std::string> bridges{"pools.main.node.nvlink_gpus=2", "pools.main.node.gpu_link_rate=300GB/s"};
+  EXPECT_DOUBLE_EQ(step_s(bridges), step_s({}));
+  EXPECT_DOUBLE_EQ(step_s({"pools.main.node.pcie_rate=64GB/s"}), step_s({}));
+  const std::string pairs = "workload.jobs.0.training.tp=2";
+  EXPECT_LT(step_s(with(bridges, {pairs})), 0.95 * step_s({pairs}));
+}
+
+TEST(PlannedJobs, RefuseWhatCannotBe) {
+  const std::string cluster = rails(2, "dgx-h100");
   const auto refused = [&](const std::string& text, const std::vector<std::string>& set = {}) {
     return refusal(cluster + jobs({text}), set);
   };

@@ -8,7 +8,10 @@
 #include <map>
 #include <utility>
 
+#include <fmt/core.h>
+
 #include "models/collectives/plan.hpp"
+#include "sim/text.hpp"
 
 namespace tenantsim {
 namespace {
@@ -41,6 +44,14 @@ class Axes {
 };
 
 }  // namespace
+
+std::string StepPlan::memory_shortage(std::string_view consequence) const {
+  constexpr double kGiB = 1 << 30;
+  return fmt::format(
+      "{} does not fit in memory: it needs {:.1f} GiB on a GPU that has {:.1f}{}. Raise tp, pp or zero, "
+      "lower micro_batch, or recompute",
+      printable(description), work.memory_bytes / kGiB, gpu.memory.value() / kGiB, consequence);
+}
 
 void StepPlan::time_on(const Machine& reference_machine) {
   const std::vector<Rank> ranks = packed_ranks(reference_machine.pool, gpus, reference_machine.pool.node.gpus);

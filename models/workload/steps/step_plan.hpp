@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "models/collectives/group.hpp"
 #include "models/network/flow/link_map.hpp"
@@ -23,9 +24,12 @@ struct StepPlan {
   StepTime reference;    ///< On the machine that runtimes are stated for.
   double across_s = 0;   ///< What the step there would save if traffic between nodes took no time.
   double sending_s = 0;  ///< For how long its NICs send there, hidden or not.
+  std::string refusal;   ///< Why its jobs are rejected, if they are.
 
   bool trains() const { return work.tokens > 0; }
   bool fits_memory() const { return work.memory_bytes <= gpu.memory.value(); }
+  /// Says that it does not fit, by how much, with what consequence, and what to change.
+  std::string memory_shortage(std::string_view consequence) const;
   /// Model FLOPs utilisation: the model's arithmetic ÷ the GPUs' peak.
   double mfu(double step_s) const { return work.model_flops / (step_s * gpus * gpu.tflops * 1e12); }
 

@@ -69,8 +69,8 @@ double activation_bytes(const TrainingPlan& plan, const PipelineStage& stage) {
 
 double updated_parameters(const TrainingPlan& plan, const PipelineStage& stage) { return held(plan, stage, 1); }
 
-double memory_bytes(const TrainingPlan& plan, const PipelineStage& stage) {
-  return state_bytes(plan, stage) + activation_bytes(plan, stage);
+GpuMemory memory_of(const TrainingPlan& plan, const PipelineStage& stage) {
+  return {state_bytes(plan, stage), activation_bytes(plan, stage)};
 }
 
 }  // namespace tenantsim

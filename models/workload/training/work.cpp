@@ -48,7 +48,9 @@ StepWork training_work(const TrainingConfig& config, int gpus, const GpuSpec& gp
   work.traffic = training_traffic(plan, stages);
   for (const PipelineStage& stage : stages) {
     work.optimizer_s = std::max(work.optimizer_s, optimizer_s(plan, stage, gpu));
-    work.memory_bytes = std::max(work.memory_bytes, memory_bytes(plan, stage));
+    const GpuMemory memory = memory_of(plan, stage);
+    work.memory_bytes = std::max(work.memory_bytes, memory.bytes());
+    work.least_memory_bytes = std::max(work.least_memory_bytes, memory.least_bytes());
   }
   work.parameters = plan.model.parameters();
   work.tokens = plan.dp * plan.micro_batches * plan.micro_batch * plan.model.seq;

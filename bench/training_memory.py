@@ -1,0 +1,114 @@
+#!/usr/bin/env python3
+"""Compares the estimate of a GPU's memory with published training runs.
+
+usage: training_memory.py TENANTSIM DATA
+
+DATA holds training/iterations.csv, and training_runs.csv, models.csv and gpus.csv under models/. A few runs state their
+peak. All the others ran, and so cannot have needed more than their GPUs have. What a scenario cannot say is left out:
+8-bit values, offloading, and recomputing only some layers. Exits with 1 if a run would be rejected.
+"""
+
+import csv
+import json
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import training_steps
+from training_steps import Row
+
+MIB = 2**20
+GIB = 2**30
+MEMORY_MIB = {"a100": 81920, "a100-40gb": 40960, "h100": 81559}
+
+
+class Run(NamedTuple):
+    group: str
+    gpus: int
+    memory_mib: int
+    training: dict[str, Any]
+    measured_bytes: float | None = None
+
+
+def read(path: Path) -> list[Row]:
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def numbers(row: Row, *keys: str) -> dict[str, Any]:
+    return {key: int(row[key]) for key in keys if row[key] not in ("", "0")}
+
+
+def older_run(row: Row) -> Run:
+    memory_mib = MEMORY_MIB[training_steps.GPUS[row["gpu"]]]
+    return Run(row["set"], int(row["gpus"]), memory_mib, training_steps.training_of(row, plain=False))
+
+
+def newer_run(row: Row, model_row: Row, memory_mib: int) -> Run:
+    model = numbers(model_row, "layers", "hidden", "ffn", "heads", "kv_heads", "head_dim", "vocab", "experts")
+    model |= numbers(model_row, "active_experts", "expert_ffn", "shared_experts", "dense_layers")
+    model |= numbers(model_row, "kv_rank", "q_rank", "rope_dim") | numbers(row, "seq")
+    model |= {key: model_row[key] == "1" for key in ("gated", "tied_embeddings")}
+    training = numbers(row, "tp", "pp", "cp", "ep", "interleave", "micro_batch", "global_batch", "zero")
+    training |= {"steps": 1, "model": model | {"dropout": False}, "attention": "flash-3", "sequence_parallel": True}
+    training["fp32_gradients"] = row["zero"] == "1"
+    measured = float(row["measured_memory_gib"]) * GIB if row["measured_memory_gib"] else None
+    return Run(row["set"].partition("-")[0], int(row["gpus"]), memory_mib, training, measured)
+
+
+def runs_in(data: Path) -> list[Run]:
+    models = {row["model"]: row for row in read(data / "models/models.csv")}
+    memory_mib = {row["gpu"]: int(row["memory_mib"]) for row in read(data / "models/gpus.csv")}
+    newer = read(data / "models/training_runs.csv")
+    return [
+        *(older_run(row) for row in training_steps.read_rows(data / "training")),
+        *(newer_run(row, models[row["model"]], memory_mib[row["gpu"]]) for row in newer),
+    ]
+
+
+def steps_of(binary: str, runs: list[Run]) -> list[dict[str, Any]]:
+    scenario = {
+        "pools": {"main": {"nodes": 1, "node": "dgx-h100"}},
+        "fabric": {"fidelity": "none"},
+        "workload": {"jobs": [{"gpus": run.gpus, "training": run.training} for run in runs]},
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "runs.json")
+        path.write_text(json.dumps(scenario))
+        done = subprocess.run([binary, "step", str(path), "--json"], capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        sys.exit(done.stderr)
+    steps: list[dict[str, Any]] = json.loads(done.stdout)
+    return steps
+
+
+def main() -> None:
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
+    runs = runs_in(Path(sys.argv[2]))
+    groups = defaultdict(list)
+    for run, step in zip(runs, steps_of(sys.argv[1], runs), strict=True):
+        groups[run.group].append((run, step))
+
+    print(
+        "| set | runs | estimate ÷ measured peak | largest estimate ÷ GPU's memory | warned of | largest least ÷ GPU's memory |"
+    )
+    print("|---|---|---|---|---|---|")
+    fullest = 0.0
+    for name, pairs in groups.items():
+        errors = [step["memory_bytes"] / run.measured_bytes for run, step in pairs if run.measured_bytes]
+        estimates = [step["memory_bytes"] / (run.memory_mib * MIB) for run, step in pairs]
+        least = max(step["least_memory_bytes"] / (run.memory_mib * MIB) for run, step in pairs)
+        fullest = max(fullest, least)
+        measured = f"{min(errors):.2f} to {max(errors):.2f}" if errors else ""
+        warned = sum(estimate > 1 for estimate in estimates)
+        print(f"| {name} | {len(pairs)} | {measured} | {max(estimates):.2f} | {warned} | {least:.2f} |")
+    if fullest > 1:
+        sys.exit("A run that really ran would be rejected.")
+
+
+if __name__ == "__main__":
+    main()
