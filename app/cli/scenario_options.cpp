@@ -56,7 +56,7 @@ void check_replace(const std::optional<std::string>& out, bool replace) {
 void print_then_write(const Console& console, std::string_view answer, const Remarks& remarks,
                       const std::function<std::string()>& write) {
   const SignalsHeld held{SIGPIPE};
-  console.out << answer;
+  console.out << answer << std::flush;
   print_remarks(console, remarks);
   if (std::string note = write(); !note.empty()) print_remarks(console, {.notes = {std::move(note)}});
 }

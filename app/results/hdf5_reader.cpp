@@ -61,15 +61,19 @@ std::vector<std::string> read_texts(hid_t file, const std::string& path) {
   return texts;
 }
 
-/// In the order in which they were written.
-std::vector<std::string> members(hid_t file, const std::string& group) {
+/// In the order in which they were written. H5Literate of HDF5 1.10 crashes when it meets a wrong checksum.
+std::vector<std::string> members(hid_t file, const std::string& path) {
+  const Handle group(H5Gopen2(file, path.c_str(), H5P_DEFAULT));
+  H5G_info_t info{};
+  check(H5Gget_info(group, &info));
   std::vector<std::string> names;
-  const H5L_iterate_t collect = [](hid_t, const char* name, const H5L_info_t*, void* list) {
-    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
-    return 0;
-  };
-  check(H5Literate(Handle(H5Gopen2(file, group.c_str(), H5P_DEFAULT)), H5_INDEX_CRT_ORDER, H5_ITER_INC, nullptr,
-                   collect, static_cast<void*>(&names)));
+  for (hsize_t i = 0; i < info.nlinks; ++i) {
+    const auto get_name = [&](char* into, std::size_t room) {
+      return check(H5Lget_name_by_idx(group, ".", H5_INDEX_CRT_ORDER, H5_ITER_INC, i, into, room, H5P_DEFAULT));
+    };
+    std::string& name = names.emplace_back(static_cast<std::size_t>(get_name(nullptr, 0)), '\0');
+    get_name(name.data(), name.size() + 1);
+  }
   return names;
 }
 

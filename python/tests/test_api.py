@@ -1,5 +1,6 @@
 import json
 import os
+import resource
 import signal
 import threading
 from pathlib import Path
@@ -187,6 +188,41 @@ def test_a_sweep_resumes_only_with_the_same_parts(tmp_path):
     assert ts.open_results(tmp_path)["runs"].equals(runs)
     with pytest.raises(ts.InputError, match="new folder"):
         sweep(Longest)
+
+
+def test_earlier_results_move_aside_unless_replaced(tmp_path):
+    ts.run(DRAWN, seed=1, out=tmp_path)
+    ts.run(DRAWN, seed=2, out=tmp_path)
+    ts.run(DRAWN, seed=3, out=tmp_path, replace=True)
+    assert [ts.open_results(path.parent).summary["seed"] for path in sorted(tmp_path.rglob("*.h5"))] == [1, 3]
+    (tmp_path / "summary.json").write_text("mine")
+    with pytest.raises(ts.InputError, match="has changed"):
+        ts.run(DRAWN, out=tmp_path, replace=True)
+
+
+def test_a_report_replaces_only_an_unedited_one(tmp_path):
+    page = tmp_path / "page.html"
+    for seed in (1, 2):
+        ts.run(DRAWN, seed=seed).write_report(page)
+    edited = page.read_text().replace("<body>", "<body>mine")
+    page.write_text(edited)
+    with pytest.raises(ts.InputError, match="edited"):
+        ts.run(DRAWN).write_report(page)
+    assert page.read_text() == edited
+
+
+def test_an_error_keeps_the_answer(tmp_path):
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (64, usual[1]))
+    try:
+        with pytest.raises(ts.RunError, match="cannot write") as unwritten:
+            ts.run(DRAWN, out=tmp_path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert unwritten.value.results.summary == ts.run(DRAWN).summary
+    with pytest.raises(ts.RunError, match="not whole") as partial:
+        ts.sweep(DRAWN, vary={"pools.main.nodes": [4, 0]}, seeds=2)
+    assert len(partial.value.results.summary["points"]) == 1
 
 
 def test_any_change_in_a_part_changes_its_fingerprint():

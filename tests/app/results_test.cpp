@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <sys/resource.h>
 
-#include "app/results/folder.hpp"
+#include "app/report/report.hpp"
 #include "app/results/hdf5_file.hpp"
 #include "tests/support/harness.hpp"
 
@@ -114,7 +114,7 @@ TEST_F(ResultsTest, TwoRunsAtOnceOnOneFolderBothKeepTheirs) {
     const ResultsFolder begun(place);
     EXPECT_EQ(call(other).status, 0);
     try {
-      begun.write_results(slow, {});
+      store(begun, slow);
       return "written";
     } catch (const RunError& error) {
       return error.what();
