@@ -1,6 +1,7 @@
 #include "app/calibrate/calibration.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <memory>
 #include <set>
@@ -17,6 +18,7 @@ namespace tenantsim {
 namespace {
 
 using Role = SeriesFit::Role;
+using Kind = SeriesFit::Kind;
 
 constexpr std::size_t kMostSamples = 20'000;
 constexpr double kBoundByBandwidth = 16e6;
@@ -31,26 +33,53 @@ SeriesFit bind(QuietCluster& cluster, const std::string& file, const CollectiveS
                     file, series.line, counted(series.nodes, "node"), counted(per_node, "GPU"), quote(pool.name),
                     pool.nodes, pool.node.gpus));
   }
-  const auto stopwatch = std::make_shared<Stopwatch>(cluster.machine(), cluster.links(), series.op,
-                                                     packed_ranks(pool, series.ranks, per_node));
-  SeriesFit bound{
-      .test = std::string(name_of(series.op)), .op = series.op, .nodes = series.nodes, .ranks = series.ranks};
+  const bool stands_in = !series.stand_in.empty();
+  const auto machine = std::make_shared<Machine>(cluster.machine());
+  if (stands_in) machine->config = {Allowed{.algorithms = {"ring"}, .protocols = {std::string(kSimple.name)}}};
+  const auto stopwatch =
+      std::make_shared<Stopwatch>(*machine, cluster.links(), series.op, packed_ranks(pool, series.ranks, per_node));
+  SeriesFit bound{.test = stands_in ? series.stand_in : std::string(name_of(series.op)),
+                  .kind = stands_in ? Kind::kStandIn : Kind::kLibrary,
+                  .op = series.op,
+                  .nodes = series.nodes,
+                  .ranks = series.ranks};
   for (const CollectiveSeries::Point& point : series.points) {
-    bound.samples.push_back({point.bytes, point.seconds, [stopwatch, bytes = point.bytes](const GpuSpec& gpu) {
+    bound.samples.push_back({point.bytes, point.seconds, [machine, stopwatch, bytes = point.bytes](const GpuSpec& gpu) {
                                return stopwatch->time(bytes, gpu.collectives).seconds();
                              }});
   }
   return bound;
 }
 
+/// The probe raises a flag behind a fence, as the Simple protocol does. So a round trip is two of that ring's hops.
+SeriesFit bind_round_trips(const Machine& machine, std::span<const double> times_s) {
+  const GroupShape pair{.nvlink = machine.pool.node.nvlink_count() > 1};
+  const auto predict = [pair](const GpuSpec& gpu) {
+    return Asked{Op::kSendRecv, pair, kSimple, gpu.collectives}.inside_s(2, kSimple.ring);
+  };
+  SeriesFit bound{.test = "flag_round_trip", .kind = Kind::kFlag};
+  for (const double seconds : times_s) bound.samples.push_back({0, seconds, predict});
+  return bound;
+}
+
+bool times_nccl_on_one_node(const Measured& file) {
+  return std::ranges::any_of(
+      file.collectives, [](const CollectiveSeries& series) { return series.nodes == 1 && series.stand_in.empty(); });
+}
+
 std::vector<SeriesFit> bind_all(QuietCluster& cluster, std::span<const Measured> files) {
   std::vector<SeriesFit> all;
   std::size_t samples = 0;
+  const bool needs_stand_ins = std::ranges::none_of(files, times_nccl_on_one_node);
   for (std::size_t source = 0; source < files.size(); ++source) {
     const std::size_t first = all.size();
-    for (const CollectiveSeries& series : files[source].collectives)
-      all.push_back(bind(cluster, files[source].file, series));
-    for (const auto& [test, times] : files[source].kernels) all.push_back({.test = test, .samples = times});
+    for (const CollectiveSeries& series : files[source].collectives) {
+      if (series.stand_in.empty() || needs_stand_ins) all.push_back(bind(cluster, files[source].file, series));
+    }
+    if (!files[source].round_trips_s.empty())
+      all.push_back(bind_round_trips(cluster.machine(), files[source].round_trips_s));
+    for (const auto& [test, times] : files[source].kernels)
+      all.push_back({.test = test, .kind = Kind::kKernel, .samples = times});
     for (SeriesFit& series : std::span(all).subspan(first)) {
       series.source = source;
       samples += series.samples.size();
@@ -63,10 +92,15 @@ std::vector<SeriesFit> bind_all(QuietCluster& cluster, std::span<const Measured>
   return all;
 }
 
+std::vector<std::string> words_in(std::string name) {
+  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, ' ');
+  return split(name, ' ');
+}
+
 void check_devices(const Pool& pool, std::span<const Measured> files, std::vector<std::string>& warnings) {
   const std::string gpu = lower(gpu_name(pool.node));
   const auto other = std::ranges::find_if(files, [&](const Measured& file) {
-    return !file.device.empty() && file.device.find(gpu.substr(0, gpu.find('-'))) == std::string::npos;
+    return !file.device.empty() && std::ranges::count(words_in(file.device), words_in(gpu).front()) == 0;
   });
   if (other == files.end()) return;
   warnings.push_back(fmt::format("{} was measured on {}, but the pool's GPU is {}. Check pools.{}.node.gpu.",

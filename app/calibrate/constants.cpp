@@ -15,10 +15,15 @@ namespace tenantsim {
 namespace {
 
 // Logs of large messages alone would bend these to fit their ramps, and spoil every prediction for a small one.
-constexpr double kSmallMessage = 1 << 20;
 constexpr auto kOfSmallMessages =
     std::to_array<std::string_view>({"collectives.launch", "collectives.network_launch", "collectives.link_hop",
                                      "collectives.network_hop", "collectives.ll_rate"});
+
+bool speaks_of(const Evidence& evidence, std::string_view key) {
+  if (key == "collectives.link_hop" && evidence.flags) return true;
+  if (key == "collectives.ramp") return evidence.library;
+  return evidence.small_messages || std::ranges::count(kOfSmallMessages, key) == 0;
+}
 
 /// A constant of one GPU, as a plain number.
 class Dial {
@@ -87,18 +92,14 @@ std::vector<Unknown> unknowns_of(GpuSpec& gpu, std::span<const Dial> dials) {
 
 }  // namespace
 
-FittedGpu fit_gpu(const FitStart& start, std::span<const Sample> samples, bool has_kernels) {
+FittedGpu fit_gpu(const FitStart& start, std::span<const Sample> samples, const Evidence& evidence) {
   FittedGpu result{start.gpu};
-  std::vector<Dial> dials = dials_of(result.gpu, has_kernels);
+  std::vector<Dial> dials = dials_of(result.gpu, evidence.kernels);
   std::erase_if(dials, [&](const Dial& dial) { return std::ranges::count(start.held, dial.key()) > 0; });
   if (dials.empty()) return result;
   for (const Dial& dial : dials) result.constants.push_back({std::string(dial.key()), dial.text()});
   std::vector<Unknown> unknowns = unknowns_of(result.gpu, dials);
-  const bool sees_latency =
-      std::ranges::any_of(samples, [](const Sample& sample) { return sample.bytes < kSmallMessage; });
-  const auto is_unseen = [&](std::size_t i) {
-    return !sees_latency && std::ranges::count(kOfSmallMessages, dials[i].key()) > 0;
-  };
+  const auto is_unseen = [&](std::size_t i) { return !speaks_of(evidence, dials[i].key()); };
   for (std::size_t i = 0; i < dials.size(); ++i) {
     if (is_unseen(i)) unknowns[i].least = unknowns[i].most = unknowns[i].guess;
   }

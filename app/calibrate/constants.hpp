@@ -27,8 +27,16 @@ struct FitStart {
   std::vector<std::string> held;  ///< Keys that the scenario sets itself, and that so would win over any fit.
 };
 
+/// What kinds of measurement a fit has.
+struct Evidence {
+  bool kernels = false;
+  bool small_messages = false;
+  bool flags = false;
+  bool library = false;  ///< NCCL itself was timed.
+};
+
 /// Moves those constants of a GPU that the measurements can speak of, within the ranges of their keys, and rounds them
 /// as they will be stored.
-FittedGpu fit_gpu(const FitStart& start, std::span<const Sample> samples, bool has_kernels);
+FittedGpu fit_gpu(const FitStart& start, std::span<const Sample> samples, const Evidence& evidence);
 
 }  // namespace tenantsim

@@ -21,6 +21,7 @@ struct CollectiveSeries {
   int nodes = 1;
   int ranks = 2;
   std::vector<Point> points;  ///< By size.
+  std::string stand_in;       ///< Its name, if it is not NCCL's but the probe's own copy or ring.
 };
 
 /// A time, and what the model makes of it on a given GPU.
@@ -36,6 +37,7 @@ struct Measured {
   std::string device;  ///< The GPU's name, if the file gives it.
   std::vector<CollectiveSeries> collectives;
   std::vector<Named<std::vector<Sample>>> kernels;  ///< By the probe's test.
+  std::vector<double> round_trips_s;                ///< Of a flag, between a node's first two GPUs.
   std::vector<std::string> left_out;                ///< With the place and the reason.
 };
 

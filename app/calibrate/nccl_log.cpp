@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include "app/calibrate/nccl_tables.hpp"
+#include "app/calibrate/nccl_json.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"
 
@@ -71,6 +71,7 @@ class Interpreter {
     }
     std::ranges::stable_sort(series.points, {}, &CollectiveSeries::Point::bytes);
     measured.collectives.push_back(std::move(series));
+    if (table_.stopped) leave_out("the run broke off, so only the sizes that it finished are fitted.");
     if (!table_.device.empty()) measured.device = table_.device;
   }
 
@@ -120,13 +121,14 @@ class Interpreter {
 }  // namespace
 
 Measured read_nccl_log(const TextFile& file, const LogHints& hints) {
-  const std::vector<NcclTable> tables = read_nccl_tables(file);
-  if (tables.empty()) {
-    throw InputError(fmt::format(
-        "{}:1: there is no table of nccl-tests here, and no profile of tenantsim-probe. Give what one of them wrote.",
-        file.name));
-  }
+  const std::vector<NcclTable> tables = is_nccl_json(file) ? read_nccl_json(file) : read_nccl_tables(file);
   Measured measured{.file = file.name};
+  if (tables.empty()) {
+    measured.left_out.push_back(
+        fmt::format("{}:1: left out, since it has no table of nccl-tests, and is no profile of tenantsim-probe. A run "
+                    "that failed leaves such a file.",
+                    file.name));
+  }
   for (const NcclTable& table : tables) Interpreter(table, file.name, hints).add_to(measured);
   return measured;
 }

@@ -26,14 +26,6 @@ std::vector<std::string> words_of(std::string_view line) {
   return {std::istream_iterator<std::string>(stream), {}};
 }
 
-std::optional<int> bytes_of_type(std::string_view type) {
-  static const std::map<std::string_view, int> kSizes{{"int8", 1},  {"uint8", 1},    {"f8e4m3", 1}, {"f8e5m2", 1},
-                                                      {"half", 2},  {"bfloat16", 2}, {"int32", 4},  {"uint32", 4},
-                                                      {"float", 4}, {"int64", 8},    {"uint64", 8}, {"double", 8}};
-  const auto found = kSizes.find(type);
-  return found == kSizes.end() ? std::nullopt : std::optional(found->second);
-}
-
 /// What follows a word, if it is there.
 Words after(Words words, std::string_view word) {
   const auto found = std::ranges::find(words, word);
@@ -85,12 +77,15 @@ class TableReader {
       const Words row = row_in(words);
       if (!row.empty() && (interrupted || text.empty()) && row.size() < kWholeRow) {
         begun.assign(row.begin(), row.end());  // At the end of the file, it is that of a run that was stopped.
+      } else if (!row.empty() && is_broken_off(row)) {
+        broken_line_ = line_;
       } else if (!row.empty()) {
         read_row(row, rejoined);
       } else {
         read_remark(words);
       }
     }
+    if (!begun.empty()) broken_line_ = line_;
     close();
   }
 
@@ -102,12 +97,26 @@ class TableReader {
   /// From its size on.
   static Words row_in(Words words) {
     for (std::size_t at = 2; at < words.size() && !words[at - 2].starts_with('#'); ++at) {
-      if (bytes_of_type(words[at]) && to_number(words[at - 1])) return words.subspan(at - 2);
+      if (bytes_of_nccl_type(words[at]) && to_number(words[at - 1])) return words.subspan(at - 2);
     }
     return {};
   }
 
+  /// A row's sizes are printed before it is timed, so a failure leaves them with an error's words or with nothing.
+  static bool is_broken_off(Words row) {
+    const auto is_figure = [](const std::string& word) { return word.front() >= '0' && word.front() <= '9'; };
+    const Words cells = row.first(std::min(row.size(), kWholeRow)).subspan(3);
+    return std::ranges::count_if(cells, is_figure) < 3;
+  }
+
+  void refuse_a_gap() const {
+    if (broken_line_ == 0) return;
+    throw InputError(fmt::format("{}:{}: the row is cut short. Restore it as nccl-tests printed it, or remove it.",
+                                 name_, broken_line_));
+  }
+
   void close() {
+    table_.stopped = std::exchange(broken_line_, 0) > 0;
     if (table_.rows.empty()) return;
     tables.push_back(std::exchange(table_, {}));
     has_root_.reset();
@@ -116,12 +125,10 @@ class TableReader {
 
   void read_remark(Words words) {
     for (const std::string& word : words) {
-      const std::size_t end = word.rfind("_perf");
-      if (end == std::string::npos || !after(words, "concluded:").empty()) continue;
+      const std::optional<std::string> test = test_named_in(word);
+      if (!test || !after(words, "concluded:").empty()) continue;
       close();
-      const std::size_t begin = word.find_last_of("/:") + 1;  // 0 if there is none.
-      (after(words, "starting:").empty() ? table_.command : table_.test) =
-          word.substr(begin, end - std::min(end, begin));
+      (after(words, "starting:").empty() ? table_.command : table_.test) = *test;
     }
     if (const Words verdict = after(words, "bounds"); !verdict.empty() && !table_.rows.empty()) {
       table_.wrong = table_.wrong || verdict.back() == "failed";
@@ -148,6 +155,7 @@ class TableReader {
   }
 
   void read_row(Words words, bool rejoined) {
+    refuse_a_gap();
     const auto number = [&](std::size_t at) {
       const std::optional<double> value = at < words.size() ? to_number(words[at]) : std::nullopt;
       if (value) return *value;
@@ -160,7 +168,8 @@ class TableReader {
     // Each half of a row has four columns.
     bool rooted = false;
     if (has_root_.value_or((words.size() - at) % 4 == 1)) rooted = number(at++) >= 0;
-    NcclTable::Row row{number(0), number(1) * *bytes_of_type(words[2]), number(at), number(at + 1), number(at + 2)};
+    NcclTable::Row row{number(0), number(1) * *bytes_of_nccl_type(words[2]), number(at), number(at + 1),
+                       number(at + 2)};
     if (cpu_times_ && row.algbw < 1) return;  // Too few digits to tell the time from.
     if (cpu_times_) row.time_us = row.bytes / row.algbw / 1e3;
     if (rejoined && std::abs(row.bytes / row.time_us / 1e3 - row.algbw) > 0.01 + 0.1 * row.algbw)
@@ -180,12 +189,27 @@ class TableReader {
 
   std::string name_;
   int line_ = 0;
+  int broken_line_ = 0;  ///< Of a row without times, which must be the last of its table.
   NcclTable table_;
   std::optional<bool> has_root_;  ///< By the table's header, if it has one.
   bool cpu_times_ = false;        ///< With -C 1, the time is that of the call, and not of the collective.
 };
 
 }  // namespace
+
+std::optional<int> bytes_of_nccl_type(std::string_view type) {
+  static const std::map<std::string_view, int> kSizes{{"int8", 1},  {"uint8", 1},    {"f8e4m3", 1}, {"f8e5m2", 1},
+                                                      {"half", 2},  {"bfloat16", 2}, {"int32", 4},  {"uint32", 4},
+                                                      {"float", 4}, {"int64", 8},    {"uint64", 8}, {"double", 8}};
+  const auto found = kSizes.find(type);
+  return found == kSizes.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::optional<std::string> test_named_in(std::string_view command) {
+  const std::string_view program = command.substr(command.find_last_of("/\\:") + 1);  // From 0 if there is none.
+  const std::size_t end = program.rfind("_perf");
+  return end == std::string_view::npos ? std::nullopt : std::optional(std::string(program.substr(0, end)));
+}
 
 std::vector<NcclTable> read_nccl_tables(const TextFile& file) { return TableReader(file).tables; }
 

@@ -28,9 +28,14 @@ struct NcclTable {
   bool split = false;  ///< Its ranks are in several groups.
   bool adds = false;   ///< It has a reduction operator.
   bool rooted = false;
-  bool wrong = false;  ///< Its check of the results failed.
+  bool wrong = false;    ///< Its check of the results failed.
+  bool stopped = false;  ///< The run broke off after these rows.
   std::vector<Row> rows;
 };
+
+std::optional<int> bytes_of_nccl_type(std::string_view type);
+/// "all_reduce", from "./build/all_reduce_perf".
+std::optional<std::string> test_named_in(std::string_view command);
 
 /// Passes over launchers' prefixes, NCCL's messages and any other text. Throws InputError for a row that is damaged.
 std::vector<NcclTable> read_nccl_tables(const TextFile& file);

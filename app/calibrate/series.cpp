@@ -4,6 +4,7 @@ namespace tenantsim {
 namespace {
 
 constexpr std::size_t kExtraVotes = 3;
+constexpr double kSmallMessage = 1 << 20;
 
 }  // namespace
 
@@ -17,15 +18,19 @@ std::vector<double> errors_with(const GpuSpec& gpu, const SeriesFit& series) {
 FittedGpu fit_series(const FitStart& start, std::span<const SeriesFit> all,
                      const std::function<bool(const SeriesFit&)>& chosen) {
   std::vector<Sample> samples;
-  bool has_kernels = false;
+  using Kind = SeriesFit::Kind;
+  Evidence evidence;
   for (const SeriesFit& series : all) {
     if (series.role != SeriesFit::Role::kFitted || !chosen(series)) continue;
     samples.insert(samples.end(), series.samples.begin(), series.samples.end());
     // Jobs spend their time at the largest sizes, and a sweep has only one row there among many of latency.
     if (series.op) samples.insert(samples.end(), kExtraVotes, series.samples.back());
-    has_kernels = has_kernels || !series.op;
+    evidence.kernels |= series.kind == Kind::kKernel;
+    evidence.flags |= series.kind == Kind::kFlag;
+    evidence.library |= series.kind == Kind::kLibrary;
+    evidence.small_messages |= series.op && series.samples.front().bytes < kSmallMessage;
   }
-  return fit_gpu(start, samples, has_kernels);
+  return fit_gpu(start, samples, evidence);
 }
 
 }  // namespace tenantsim

@@ -14,10 +14,12 @@ namespace tenantsim {
 /// A series beside its predictions.
 struct SeriesFit {
   enum class Role : std::uint8_t { kFitted, kHeldOut, kSlow, kTooFast };
+  enum class Kind : std::uint8_t { kLibrary, kStandIn, kFlag, kKernel };
 
   std::size_t source = 0;  ///< Its file's position.
   std::string test;
-  std::optional<Op> op;  ///< Not for a kernel.
+  Kind kind = Kind::kLibrary;
+  std::optional<Op> op;  ///< Not for a flag or a kernel.
   int nodes = 0;
   int ranks = 0;
   Role role = Role::kFitted;

@@ -103,7 +103,7 @@ std::string basis(const Calibration& calibration, bool kernels) {
   std::set<int> nodes;
   std::set<std::string> tests;
   for (const SeriesFit& series : calibration.series) {
-    if (series.role != Role::kFitted || series.op.has_value() == kernels) continue;
+    if (series.role != Role::kFitted || (kernels ? series.kind != SeriesFit::Kind::kKernel : !series.op)) continue;
     errors.insert(errors.end(), series.errors.begin(), series.errors.end());
     nodes.insert(series.nodes);
     tests.insert(series.test);

@@ -30,6 +30,11 @@ class Calibrate : public ::testing::Test {
     return scratch.write(name, printed.out);
   }
   Called calibrate(const std::vector<std::string>& words) const { return call(with({"calibrate", scenario}, words)); }
+  std::string profile_with(const std::string& measurements, const std::string& omissions = "") const {
+    return scratch.write("probe.json", fmt::format(R"({{"format": "tenantsim-probe", "version": 1,
+        "gpu": {{"name": "NVIDIA A100-SXM4"}}, "measurements": [{}], "not_measured": [{}]}})",
+                                                   measurements, omissions));
+  }
   static double fitted(const Json& json, const std::string& key) {
     return std::stod(json["constants"][key]["fitted"].get<std::string>());
   }
@@ -134,7 +139,7 @@ TEST_F(Calibrate, FitsAProbesKernels) {
               {{"test", "memory_copy"}, {"bytes", 1e6}, {"median_us", 1}},
               {{"test", "memory_copy"}, {"bytes", 4e9}, {"median_us", 3 + 4e15 / 2039e9 / 0.7}},
               {{"test", "gemm_beside_collective"}, {"alone_us", 750}, {"median_us", 1000}},
-              {{"test", "flag_round_trip"}, {"devices", 2}, {"median_us", 3}},
+              {{"test", "flag_round_trip"}, {"devices", 2}, {"median_us", 17}},
               {{"test", "peer_copy"}, {"bytes", 30e9}, {"median_us", 2e5}},
               {{"test", "host_to_device"}, {"bytes", 1e9}, {"median_us", 4e4}}};
   for (const double side : {1024, 4096, 16384}) {
@@ -152,6 +157,7 @@ TEST_F(Calibrate, FitsAProbesKernels) {
   EXPECT_NEAR(fitted(json, "compute.matmul_efficiency"), 0.6, 0.01);
   EXPECT_NEAR(fitted(json, "compute.memory_efficiency"), 0.7, 0.01);
   EXPECT_NEAR(fitted(json, "compute.overlap_cost"), 0.25, 0.02);
+  // One way is 8.5 us under Simple, whose hop is 3.4 / 0.6 of LL's.
   EXPECT_NEAR(fitted(json, "collectives.link_hop"), 1.5, 0.02);
   EXPECT_NEAR(fitted(json, "collectives.link_efficiency"), 0.5, 0.01);
   EXPECT_THAT(done.err, HasSubstr("no constant stands for host_to_device"));
@@ -161,6 +167,63 @@ TEST_F(Calibrate, FitsAProbesKernels) {
   EXPECT_THAT(calibrate({scratch.write("probe.json", profile.dump())}).err, HasSubstr("damaged at measurement 2"));
   EXPECT_THAT(calibrate({scratch.write("probe.json", "{\n\"format\": ")}).err,
               HasSubstr("probe.json:2: this is not valid JSON"));
+}
+
+// NCCL's own figures for a Simple ring are 3.4 us a hop over NVLink and 5.7 over PCIe, where LL's over NVLink is 0.6.
+TEST_F(Calibrate, TakesAFlagsRoundTripForTwoHopsOfSimple) {
+  const auto hop_us = [&](double round_trip_us, const std::string& node) {
+    const std::string file = profile_with(fmt::format(R"({{"test": "flag_round_trip", "devices": 2, "median_us": {}}},
+                                    {{"test": "flag_round_trip", "devices": 1, "median_us": 1}})",
+                                                      round_trip_us));
+    const Json json = Json::parse(calibrate({file, "--json", "--set", "pools.main.node." + node}).out);
+    EXPECT_FALSE(json["constants"].contains("compute.launch"));
+    return fitted(json, "collectives.link_hop");
+  };
+  EXPECT_NEAR(hop_us(6.8, "nvlink_gpus=8"), 0.6, 0.005);
+  EXPECT_NEAR(hop_us(3.4, "nvlink_gpus=8"), 0.3, 0.005);
+  EXPECT_NEAR(hop_us(11.4, "nvlink_gpus=1"), 0.6, 0.005);
+}
+
+// A ring's all-reduce on 8 ranks sends 14/8 of 30 GB from each. In 0.35 s that is 150 GB/s, half of the link's 300.
+TEST_F(Calibrate, TheProbesRingsStandInForNcclAlone) {
+  const std::string file = profile_with(R"(
+      {"test": "launch", "median_us": 3},
+      {"test": "all_reduce", "algorithm": "one-shot", "ranks": 8, "devices": 8, "bytes": 30e9, "median_us": 1.4e6},
+      {"test": "all_reduce", "algorithm": "ring", "ranks": 8, "devices": 8, "bytes": 30e9, "median_us": 3.5e5},
+      {"test": "all_reduce", "algorithm": "ring", "ranks": 8, "devices": 8, "bytes": 1024, "median_us": 900},
+      {"test": "all_gather", "algorithm": "ring", "ranks": 4, "devices": 1, "bytes": 30e9, "median_us": 1e4})");
+  const Json alone = Json::parse(calibrate({file, "--json"}).out);
+  EXPECT_NEAR(fitted(alone, "collectives.link_efficiency"), 0.5, 0.01);
+  for (const char* key : {"collectives.launch", "collectives.link_hop", "collectives.ramp"})
+    EXPECT_EQ(alone["constants"][key]["fitted"], alone["constants"][key]["before"]) << key;
+  const Called beside = calibrate({file, log(1, "1"), "--json"});
+  EXPECT_NEAR(fitted(Json::parse(beside.out), "collectives.link_efficiency"), 0.6, 0.005);
+  EXPECT_THAT(beside.err, Not(HasSubstr("warning")));
+}
+
+TEST_F(Calibrate, HonoursWhatTheProbeDidNotMeasure) {
+  const std::string omissions = R"({"test": "memory_copy", "reason": "bytes 8192: wrong result: element 3 is 0"},
+      {"test": "nccl", "reason": "there is one GPU"}, {"test": "peer_copy", "reason": "there is one GPU"})";
+  const std::string copy = R"({"test": "memory_copy", "bytes": 4e9, "median_us": 9000})";
+  const Called done = calibrate({profile_with(copy + R"(, {"test": "launch", "median_us": 3})", omissions), "--json"});
+  const Json constant = Json::parse(done.out)["constants"]["compute.memory_efficiency"];
+  EXPECT_EQ(constant["fitted"], constant["before"]);
+  EXPECT_THAT(done.err, HasSubstr("all of memory_copy is left out, since its check failed (bytes 8192: wrong"));
+  EXPECT_THAT(done.err, HasSubstr("not measured, and so not fitted: nccl, peer_copy (there is one GPU)"));
+  const Called nothing = calibrate({profile_with(copy, omissions)});
+  EXPECT_EQ(nothing.status, 2);
+  EXPECT_THAT(nothing.err, HasSubstr("there is one GPU"));
+}
+
+TEST_F(Calibrate, LeavesOutRunsThatFailed) {
+  const std::vector<std::string> failed{scratch.write("a.log", "srun: error: no such file\n"),
+                                        scratch.write("b.log", ""),
+                                        scratch.write("c.json", R"({"version":3,"start_time":"today","args":["all)")};
+  const Called done = calibrate(with(failed, {log(1, "1"), "--json"}));
+  ASSERT_EQ(done.status, 0) << done.err;
+  EXPECT_NEAR(fitted(Json::parse(done.out), "collectives.link_efficiency"), 0.6, 0.01);
+  for (const std::string& file : failed) EXPECT_THAT(done.err, HasSubstr(file + ":1: left out"));
+  EXPECT_EQ(calibrate(failed).status, 2);
 }
 
 TEST_F(Calibrate, NeverWritesOverAnotherFile) {

@@ -31,6 +31,7 @@ std::string read(const std::string& text, const std::string& name = "run.log", c
 constexpr std::string_view kHeader = "# size count type redop root time algbw busbw #wrong time algbw busbw #wrong\n";
 constexpr std::string_view kRow = "1000000000 250000000 float sum -1 10000 100.00 187.50 0 9000 111.11 208.33 0\n";
 constexpr std::string_view kRead = "all_reduce 2x16 1000000000B:10000us;";
+constexpr std::string_view kBrokeOff = "the run broke off, so only the sizes that it finished are fitted.";
 
 TEST(NcclLog, ReadsOldAndNewLayouts) {
   EXPECT_EQ(read(fmt::format("{}{}", kHeader, kRow)), kRead);
@@ -61,7 +62,54 @@ TEST(NcclLog, PassesOverPrefixesAndMessages) {
                              "n1:42:43 [0] NCCL INFO Channel 00 : 0 1 float\n"
                              "  10000 100.00 187.50 0 9000 111.11 208.33 0\n2000000000 500000000 float sum -1",
                              kHeader)),
-            kRead);
+            fmt::format("{}run.log:4: {}", kRead, kBrokeOff));
+}
+
+TEST(NcclLog, KeepsTheRowsBeforeAFailure) {
+  for (const char* last_words : {"n1: Test NCCL failure common.cu:421 'remote process exited'", "",
+                                 "slurmstepd: error: *** STEP 12.0 ON n1 CANCELLED AT 2026-01-05T10:00:00 ***",
+                                 "\nn1:42:43 [0] net_ib.cc:1698 NCCL WARN NET/IB : Got completion with error 12"}) {
+    const std::string end = fmt::format("2000000000 500000000 float sum -1{}\n", last_words);
+    EXPECT_EQ(read(fmt::format("{}{}{}", kHeader, kRow, end)), fmt::format("{}run.log:2: {}", kRead, kBrokeOff));
+    EXPECT_THAT(read(fmt::format("{}{}", kHeader, end)), HasSubstr("left out, since it has no table"));
+    EXPECT_EQ(read(fmt::format("{0}{1}{0}{2}", kHeader, end, kRow)), kRead);
+    EXPECT_THAT(read(fmt::format("{}{}{}", kHeader, end, kRow)), HasSubstr("run.log:2: the row is cut short"));
+  }
+}
+
+/// Two processes of two threads, with two GPUs each: 8 ranks on 2 nodes, of which only ranks 0 and 4 are listed.
+std::string json_log(const std::vector<std::pair<std::string, std::string>>& changes = {}) {
+  std::string text =
+      R"({"version":3,"start_time":"2026-01-05 10:00:00","args":["\/opt\/alltoall_perf"],"env":[],"nccl_version":22803,)"
+      R"("config":{"nthreads":2,"ngpus":2,"devices":[{"rank":0,"group":0,"hostname":"a","device_info":"NVIDIA H100"},)"
+      R"({"rank":4,"group":0,"hostname":"b","device_info":"NVIDIA H100"}]},"results":[{"size":3200,"count":100,)"
+      R"("type":"float","redop":"none","root":"    -1","out_of_place":{"time":20.0,"alg_bw":0.16,"bus_bw":0.14,)"
+      R"("nwrong":0.0},"in_place":{"time":19.0,"alg_bw":0.17,"bus_bw":0.15,"nwrong":null}}],)"
+      R"("out_of_bounds":{"count":0,"okay":"true"}})";
+  for (const auto& [from, to] : changes) text.replace(text.find(from), from.size(), to);
+  return text;
+}
+
+TEST(NcclLog, ReadsTheJson) {
+  const std::string told = "all_to_all 2x8 3200B:20us;";
+  EXPECT_EQ(read(json_log(), "all_gather.json"), told);
+  EXPECT_EQ(read(json_log({{R"("time":20.0)", R"("cpu_time":3.0)"}})), told);
+  EXPECT_EQ(read(json_log({{":3,", ":4,"}})), told);
+  EXPECT_THAT(read(json_log({{":3,", ":4,"}, {"20.0", "0.02"}})), HasSubstr("result 1 cannot be read: its units"));
+  EXPECT_THAT(read(json_log({{"alltoall_perf", "a.out"}})), HasSubstr("does not name its collective"));
+  EXPECT_THAT(read(json_log({{"alltoall_perf", "alltoallv_perf"}})), HasSubstr("not modelled"));
+  EXPECT_THAT(read(json_log({{R"("nwrong":null)", R"("nwrong":2.0)"}})), HasSubstr("wrong results"));
+  EXPECT_THAT(read(json_log({{R"("count":0)", R"("count":1)"}})), HasSubstr("wrong results"));
+  EXPECT_THAT(read(json_log({{R"(4,"group":0)", R"(4,"group":1)"}})), HasSubstr("split into groups"));
+  EXPECT_THAT(read(json_log({{"20.0", R"("nan")"}})), HasSubstr("time is not a number"));
+  EXPECT_THAT(read(json_log({{"20.0", "20,0"}})), HasSubstr("run.log:1: this is not valid JSON"));
+  EXPECT_THAT(read(json_log({{"out_of_bounds", "errors"}})), HasSubstr(kBrokeOff));
+}
+
+TEST(NcclLog, LeavesOutAJsonThatEndsAnywhereEarly) {
+  const std::string whole = json_log();
+  for (std::size_t size = 0; size < whole.size(); ++size)
+    ASSERT_THAT(read(whole.substr(0, size)), HasSubstr("left out, since it has no table")) << size;
 }
 
 TEST(NcclLog, TakesEachTestAndItsRanksFromTheLog) {
