@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
 #include <set>
 #include <span>
@@ -37,6 +38,12 @@ constexpr auto kAlgorithmWords = std::to_array<Word>({{"Ring", "ring"},
                                                       {"PAT", "halving-doubling", false}});
 constexpr auto kProtocolWords = std::to_array<Word>({{"LL", "ll"}, {"LL128", "ll128"}, {"Simple", "simple"}});
 
+// Each channel has its own connection to a peer. Sends take a channel for each 14 GB/s of their NIC
+// (src/graph/paths.cc), so 4 at 400 Gb/s, and rings have 2 to 4 on a NIC. RoCE's default of 4 queue pairs is these
+// channels with one each.
+constexpr int kChannelsToAPeer = 4;
+constexpr int kMostQueuePairs = 128;  // Both in NCCL, for a connection, and in the scenario.
+
 struct Variable {
   std::string value;
   int line = 0;
@@ -59,7 +66,8 @@ class Conf {
     }
     add_lists("algorithms", "NCCL_ALGO", kAlgorithmWords, without_nvls());
     add_lists("protocols", "NCCL_PROTO", kProtocolWords, {});
-    if (const auto pairs = take("NCCL_IB_QPS_PER_CONNECTION")) set("fabric.roce.queue_pairs", pairs->value, *pairs);
+    if (const auto pairs = take("NCCL_IB_QPS_PER_CONNECTION"))
+      set("fabric.roce.queue_pairs", std::to_string(queue_pairs(*pairs)), *pairs);
     if (const auto level = take("NCCL_P2P_PXN_LEVEL"); level && !is_on(*level)) set("collectives.pxn", "false", *level);
     if (const auto off = take("NCCL_PXN_DISABLE"); off && is_on(*off)) set("collectives.pxn", "false", *off);
     return settings_;
@@ -107,6 +115,15 @@ class Conf {
     const std::optional<double> number = to_number(variable.value);
     if (!number) refuse(variable.line, fmt::format("{} is not a number. Write 0 or 1.", quote(variable.value)));
     return *number != 0;
+  }
+
+  int queue_pairs(const Variable& per_connection) const {
+    const double count = to_number(per_connection.value).value_or(0);
+    if (count < 1 || count > kMostQueuePairs || count != std::floor(count)) {
+      refuse(per_connection.line, fmt::format("NCCL_IB_QPS_PER_CONNECTION is {}. Write a whole number from 1 to {}.",
+                                              quote(per_connection.value), kMostQueuePairs));
+    }
+    return std::min(kChannelsToAPeer * static_cast<int>(count), kMostQueuePairs);
   }
 
   void set(std::string key, std::string value, const Variable& from) {
