@@ -11,6 +11,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "app/calibrate/nccl_json.hpp"
 #include "app/calibrate/nccl_log.hpp"
 #include "app/calibrate/probe_profile.hpp"
 #include "app/gate/baseline.hpp"
@@ -89,9 +90,10 @@ constexpr auto kReaders = std::to_array<Reader>({
     {"graph", [](File file, In) { read_graph(file, no_notes()); }},
     {"import", [](File file, In) { import_site(file); }},
     {"nccl-log", [](File file, In) { read_nccl_log(file, {}); }},
+    {"nccl-json", [](File file, In) { read_nccl_json(file); }},
     {"nccl-conf", [](File file, In) { read_nccl_conf(file, no_notes()); }},
     {"probe", [](File file, In) { read_probe_profile(file); }},
-    {"model", [](File file, In) { read_model_config(file); }},
+    {"model", [](File file, In) { read_model_config(file, {}, no_notes()); }},
     {"calibration", [](File file, In) { read_calibration(file); }},
     {"axes", [](File file, In) { read_axes(file); }},
     {"baseline", [](File, In folder) { read_baseline(folder.file); }},

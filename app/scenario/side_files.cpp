@@ -1,5 +1,7 @@
 #include "app/scenario/side_files.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "app/scenario/calibration_file.hpp"
@@ -49,7 +51,14 @@ void read_model_files(LoadedScenario& loaded) {
   for (const auto& [key, training] : loaded.scenario.models()) {
     if (!training->model.config) continue;
     const TextFile file = read_named(*training->model.config, key + ".model.config", loaded.origins);
-    fill_in(loaded, key + ".model", read_model_config(file));
+    std::set<std::string> given;
+    for (const std::string& own : loaded.origins.matching(key + ".model.*"))
+      given.insert(own.substr(own.rfind('.') + 1));
+    std::vector<std::string> notes;
+    fill_in(loaded, key + ".model", read_model_config(file, given, notes));
+    for (const std::string& note : notes) {
+      if (std::ranges::count(loaded.notes, note) == 0) loaded.notes.push_back(note);  // Many jobs may name one file.
+    }
   }
 }
 

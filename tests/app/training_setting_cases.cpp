@@ -18,8 +18,8 @@ void add_model_groups(std::vector<Group>& groups, const std::string& placing, co
                               "tied_embeddings=false", "dropout=false", "experts=4", "kv_rank=512"}));
   add({"model.kv_heads=4"}, {"model.heads=16"});
   add({"model.kv_rank=512"}, {"model.q_rank=1024", "model.rope_dim=64"});
-  add({"model.experts=4"},
-      {"model.active_experts=1", "model.shared_experts=1", "model.expert_ffn=1024", "model.dense_layers=2", "ep=4"});
+  add({"model.experts=4"}, {"model.active_experts=1", "model.shared_experts=1", "model.expert_ffn=1024",
+                            "model.dense_layers=2", "model.expert_pattern=[0, 1]", "ep=4"});
   add({}, {"tp=2", "cp=2", "pp=2", "zero=3", "micro_batch=2", "global_batch=32", "micro_batches=2", "recompute=full",
            "attention=flash-3", "fp32_gradients=true", "fused_accumulation=false", "overlap.data=false"});
   add({"tp=2", "cp=2", "pp=2", "model.experts=4", "ep=2"},
@@ -29,7 +29,9 @@ void add_model_groups(std::vector<Group>& groups, const std::string& placing, co
 
 }  // namespace
 
-std::string model_config_json() { return R"({"hidden_size": 4096, "intermediate_size": 11008, "hidden_act": "silu"})"; }
+std::string model_config_json() {
+  return R"({"hidden_size": 4096, "intermediate_size": 11008, "hidden_act": "silu", "model_type": "llama"})";
+}
 
 std::vector<Group> training_groups() {
   const std::string job = "workload.jobs.0.training.";

@@ -44,6 +44,10 @@ void ModelConfig::declare(Parameters& p) {
   p.add("dense_layers", dense_layers, "first layers that have a dense MLP instead of experts")
       .between(0, kMostLayers)
       .unused_when(is_dense, dense);
+  p.add("expert_pattern", expert_pattern,
+        "1 for a layer with experts and 0 for a dense one, repeated from the first layer: [0, 1] alternates them")
+      .between(0, 1)
+      .unused_when(is_dense, dense);
 
   const std::string_view plain = "kv_rank is 0, so attention is not latent";
   p.add("kv_rank", kv_rank, "latent attention: width to which keys and values are compressed; 0 for plain attention")

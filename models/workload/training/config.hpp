@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "sim/parameters.hpp"
 
@@ -29,6 +30,7 @@ struct ModelConfig {
   int shared_experts = 0;
   std::optional<int> expert_ffn;
   int dense_layers = 0;
+  std::vector<int> expert_pattern;
 
   int kv_rank = 0;
   int q_rank = 0;

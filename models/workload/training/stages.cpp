@@ -12,6 +12,20 @@ int layers_on(int index, const TrainingPlan& plan) {
   return plan.model.layers / plan.pp + (turn < plan.model.layers % plan.pp ? 1 : 0);
 }
 
+/// Of each stage. Interleaved stages take their chunks of the model in turn.
+std::vector<int> dense_layers_on_stages(const TrainingPlan& plan) {
+  std::vector<int> counts(plan.pp);
+  std::size_t layer = 0;
+  for (int round = 0; round < plan.interleave; ++round) {
+    for (int index = 0; index < plan.pp; ++index) {
+      const int own = layers_on(index, plan);
+      for (int left = own * (round + 1) / plan.interleave - own * round / plan.interleave; left > 0; --left)
+        counts[index] += plan.model.is_dense[layer++] ? 1 : 0;
+    }
+  }
+  return counts;
+}
+
 void count_parameters(PipelineStage& stage, const TrainingPlan& plan) {
   const Transformer& model = plan.model;
   int tables = (stage.is_first ? 1 : 0) + (stage.is_last ? 1 : 0);
@@ -29,13 +43,12 @@ std::vector<PipelineStage> split_into_stages(const TrainingPlan& plan, const Gpu
   const PassTime routed = plan.model.experts > 0 ? layer_time(plan, true, gpu) : PassTime{};
   std::vector<PipelineStage> stages;
   stages.reserve(plan.pp);
-  int dense_left = plan.model.dense_layers;
+  const std::vector<int> dense_layers = dense_layers_on_stages(plan);
   for (int index = 0; index < plan.pp; ++index) {
     PipelineStage stage{.index = index, .is_first = index == 0, .is_last = index == plan.pp - 1};
     const int layers = layers_on(index, plan);
-    stage.dense_layers = std::min(layers, dense_left);
+    stage.dense_layers = dense_layers[index];
     stage.expert_layers = layers - stage.dense_layers;
-    dense_left -= stage.dense_layers;
     count_parameters(stage, plan);
     stage.time.add(dense, slowness * stage.dense_layers);
     stage.time.add(routed, slowness * stage.expert_layers);

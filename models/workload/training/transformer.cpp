@@ -59,7 +59,11 @@ Transformer::Transformer(const ModelConfig& config)
   value_dim = head_dim_of(config, heads);
   key_dim = value_dim + rope_dim;
   ffn = config.ffn ? *config.ffn : 4 * hidden;
-  dense_layers = experts > 0 ? std::min(config.dense_layers, layers) : layers;
+  const std::vector<int>& pattern = config.expert_pattern;
+  is_dense.assign(layers, true);
+  for (int layer = config.dense_layers; experts > 0 && layer < layers; ++layer)
+    is_dense[layer] = !pattern.empty() && pattern[layer % pattern.size()] == 0;
+  dense_layers = static_cast<int>(std::ranges::count(is_dense, true));
   if (experts == 0) return;
 
   active_experts = config.active_experts.value_or(std::min(kUsualActiveExperts, experts));

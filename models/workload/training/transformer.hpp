@@ -25,7 +25,7 @@ struct Transformer {
   explicit Transformer(const ModelConfig& config);
 
   int layers = 0;
-  int dense_layers = 0;  ///< The first ones. The rest have experts.
+  int dense_layers = 0;  ///< The rest have experts.
   int heads = 0;
   int kv_heads = 0;
   int experts = 0;
@@ -44,6 +44,7 @@ struct Transformer {
   bool gated = false;
   bool tied_embeddings = false;
   bool dropout = false;
+  std::vector<bool> is_dense;  ///< For each layer.
 
   // What one of `tp` GPUs holds. Each list ends with the matrix that returns to the residual stream.
   std::vector<Matrix> attention_matrices(int tp) const;
