@@ -1,7 +1,6 @@
 // Whatever is stored reads back as it was written, or is refused.
 
 #include <filesystem>
-#include <random>
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
@@ -9,6 +8,7 @@
 
 #include "app/results/checksum.hpp"
 #include "app/sweep/journal.hpp"
+#include "sim/random.hpp"
 #include "tests/support/harness.hpp"
 
 namespace tenantsim::testing {
@@ -24,12 +24,12 @@ class Damage : public ::testing::Test {
     const std::string whole = read_file(scratch.path(name));
     const Called right = call(reader);
     ASSERT_EQ(right.status, 0) << right.err;
-    std::mt19937 random(7);
+    Random random(7, "damage", 0);
     int refusals = 0;
     for (int trial = 0; trial < trials; ++trial) {
       std::string bytes = whole;
-      const std::size_t at = random() % bytes.size();
-      if (trial % 3 == 0) bytes[at] = static_cast<char>(bytes[at] ^ (1 << random() % 8));
+      const std::size_t at = random.below(bytes.size());
+      if (trial % 3 == 0) bytes[at] = static_cast<char>(bytes[at] ^ (1 << random.below(8)));
       if (trial % 3 == 1) bytes.replace(at, 512, std::min<std::size_t>(512, bytes.size() - at), '\0');
       if (trial % 3 == 2) bytes.resize(at);
       scratch.write(name, bytes);

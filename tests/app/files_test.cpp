@@ -22,7 +22,8 @@ int renames_until_kill = 0;
 
 /// Takes the place of the C library's, so that a test can end its process between any two renames.
 extern "C" int rename(const char* from, const char* to) noexcept {  // NOLINT(readability-inconsistent-declaration-*)
-  if (renames_until_kill > 0 && --renames_until_kill == 0) std::raise(SIGKILL);
+  if (renames_until_kill == 1) std::raise(SIGKILL);
+  if (renames_until_kill > 1) --renames_until_kill;
   return renameat(AT_FDCWD, from, AT_FDCWD, to);
 }
 
