@@ -32,12 +32,12 @@ class CheckCommand : public Command {
     settings_.baseline = baseline_;
     const GateEnd end = judge(console);
     const std::vector<Finding>& findings = end.findings;
-    print_then_write(console, json_ ? findings_json(findings) : findings_text(findings), {}, [&] {
+    print_then_write(console, json_ ? findings_json(findings, end.remarks) : findings_text(findings), end.remarks, [&] {
       if (end.renewed) write_baseline(*baseline_, *end.renewed);
       write_reports(findings);
       return "";
     });
-    if (settings_.update) console.err << "Wrote " << printable(*baseline_) << '\n';
+    if (settings_.update) console.err << (end.renewed ? "Wrote " : "Did not write ") << printable(*baseline_) << '\n';
     if (status_of(findings) == Finding::Status::kFailed) throw CheckFailed("a check failed.");
     if (status_of(findings) == Finding::Status::kInconclusive)
       throw RunError("a check is inconclusive, which is no pass.");
@@ -55,7 +55,7 @@ class CheckCommand : public Command {
       ProgressLine line(console);
       GateOptions settings = settings_;
       settings.hooks.progress = [&](double fraction) { line.update(fraction); };
-      return run_gate(scenarios_at(scenario_.path()), scenario_.overrides(), settings);
+      return run_gate(suite_at(scenario_.path()), scenario_.overrides(), settings);
     } catch (const std::exception& error) {
       report_no_verdict(error.what());
       throw;

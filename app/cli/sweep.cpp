@@ -61,8 +61,8 @@ class SweepCommand : public Command {
       store(folder, *end.results);
       throw InputError(printable(summary["warnings"].back().get<std::string>()));
     }
-    print_then_write(console, output_.json ? end.results->summary : sweep_text(*end.results), {summary["warnings"]},
-                     [&] { return store(folder, *end.results); });
+    print_then_write(console, output_.json ? end.results->summary : sweep_text(*end.results),
+                     {summary["warnings"], summary["notes"]}, [&] { return store(folder, *end.results); });
     fail_if_any(summary["failed"]);
   }
 

@@ -50,6 +50,8 @@ Baseline read_baseline(const std::filesystem::path& path) {
         refuse(path);
       BaselineEntry& entry =
           baseline[scenario.key()] = {scenario.value().at("first_seed"), scenario.value().at("workloads")};
+      entry.model_revision = scenario.value().value("model_revision", 1);
+      entry.file = scenario.value().value("file", "");
       for (const auto& metric : scenario.value().at("metrics").items()) {
         if (entry.workloads.empty() || metric.value().size() != entry.workloads.size()) refuse(path);
         for (const Json& value : metric.value())
@@ -64,10 +66,13 @@ Baseline read_baseline(const std::filesystem::path& path) {
 }
 
 void write_baseline(const std::filesystem::path& path, const Baseline& baseline) {
-  Json json{{"baseline_version", kBaselineVersion}};
+  Json json{{"baseline_version", kBaselineVersion}, {"scenarios", Json::object()}};
   for (const auto& [name, entry] : baseline)
-    json["scenarios"][name] = {
-        {"first_seed", entry.first_seed}, {"workloads", entry.workloads}, {"metrics", entry.samples}};
+    json["scenarios"][name] = {{"first_seed", entry.first_seed},
+                               {"workloads", entry.workloads},
+                               {"metrics", entry.samples},
+                               {"model_revision", entry.model_revision},
+                               {"file", entry.file}};
   for (Json& entry : json["scenarios"]) entry["checksum"] = checksum_of(entry);
   replace_file(path, text_of_json(json));
 }

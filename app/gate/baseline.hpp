@@ -17,6 +17,8 @@ struct BaselineEntry {
   std::int64_t first_seed = 0;
   std::vector<std::string> workloads;  ///< A fingerprint for each seed.
   Samples samples;
+  int model_revision = 1;
+  std::string file;  ///< The scenario's, from the baseline's folder, if it is known.
 };
 
 /// By the scenario's file name, without its ending.

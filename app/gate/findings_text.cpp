@@ -9,6 +9,7 @@
 #include <pugixml.hpp>
 
 #include "app/gate/gate.hpp"
+#include "app/study/figure_text.hpp"
 #include "app/study/study_json.hpp"
 #include "app/table/json_text.hpp"
 #include "app/table/text_table.hpp"
@@ -57,11 +58,12 @@ std::string findings_text(const std::vector<Finding>& findings) {
       reasons += wrapped(printable(fmt::format("- {}: {}: {}", finding.scenario, finding.what, finding.why)));
   }
   return table.text() + (reasons.empty() ? "" : '\n' + reasons) + '\n' + tally_of(findings) +
-         ". ± is a 95% interval over the seeds.\n";
+         fmt::format(". {}\n", kIntervalLegend);
 }
 
-std::string findings_json(const std::vector<Finding>& findings) {
-  nlohmann::json json{{"status", name_of(status_of(findings))}, {"findings", nlohmann::json::array()}};
+std::string findings_json(const std::vector<Finding>& findings, const Remarks& remarks) {
+  nlohmann::json json{
+      {"status", name_of(status_of(findings))}, {"findings", nlohmann::json::array()}, {"warnings", remarks.warnings}};
   for (const Finding& finding : findings) {
     json["findings"].push_back({{"scenario", finding.scenario},
                                 {"check", finding.what},
@@ -82,13 +84,12 @@ std::string findings_markdown(const std::vector<Finding>& findings) {
   std::ranges::stable_sort(sorted, std::greater(), &Finding::status);
   for (const Finding& finding : sorted) {
     text += finding.status == Status::kPassed ? "| passed" : fmt::format("| **{}**", name_of(finding.status));
-    for (const std::string& cell : {finding.scenario, finding.what, finding.value, finding.baseline, finding.change,
-                                    finding.status == Status::kFailed && !finding.value.empty() ? "" : finding.why})
+    for (const std::string& cell :
+         {finding.scenario, finding.what, finding.value, finding.baseline, finding.change, finding.why})
       text += " | " + markdown_cell(cell);
     text += " |\n";
   }
-  return text +
-         "\n± is a 95% interval over the seeds. Changes are paired by seed, and `~` marks one within the noise.\n";
+  return text + fmt::format("\n{} Changes are paired by seed, and `~` marks one within the noise.\n", kIntervalLegend);
 }
 
 std::string findings_junit(const std::vector<Finding>& findings) {

@@ -6,11 +6,12 @@
 #include <vector>
 
 #include "app/gate/rules.hpp"
+#include "app/study/guards.hpp"
 
 namespace tenantsim {
 
 std::string findings_text(const std::vector<Finding>& findings);
-std::string findings_json(const std::vector<Finding>& findings);
+std::string findings_json(const std::vector<Finding>& findings, const Remarks& remarks);
 std::string findings_markdown(const std::vector<Finding>& findings);
 /// What is inconclusive is an <error>, so that no viewer shows it as passed.
 std::string findings_junit(const std::vector<Finding>& findings);

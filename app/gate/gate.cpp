@@ -2,14 +2,16 @@
 
 #include <algorithm>
 #include <atomic>
-#include <set>
 
 #include <fmt/core.h>
 
+#include "app/results/revision.hpp"
 #include "app/results/safe_files.hpp"
-#include "app/scenario/files.hpp"
+#include "app/run/arrival_jitter.hpp"
+#include "app/study/check.hpp"
 #include "app/study/parallel.hpp"
 #include "app/study/single_run.hpp"
+#include "app/study/study_remarks.hpp"
 #include "sim/text.hpp"
 
 namespace tenantsim {
@@ -17,145 +19,216 @@ namespace {
 
 namespace fs = std::filesystem;
 
+using Status = Finding::Status;
+
+constexpr std::string_view kRenew = "Write it again with --update, from the code that is known to be good.";
+
+/// A scenario as it is played.
 struct Subject {
   std::string name;
-  std::unique_ptr<const Setup> setup;
+  std::shared_ptr<const Setup> setup;
   int seeds = 0;
+  bool is_as_written = true;  ///< Otherwise it is played as an earlier baseline's was, only to be compared with that.
   const BaselineEntry* before = nullptr;
   std::vector<std::string> workloads;
   std::vector<Summary> summaries;
   std::vector<std::string> errors;
 };
 
-const BaselineEntry& entry_for(const Subject& subject, const Baseline& baseline, bool is_alone, const fs::path& path) {
-  if (baseline.contains(subject.name)) return baseline.at(subject.name);
-  if (is_alone && baseline.size() == 1) return baseline.begin()->second;
-  throw InputError(
-      fmt::format("{} has nothing for {}. Add it with --update.", printable(path.string()), quote(subject.name)));
-}
-
-void check_pairing(const Subject& subject, const fs::path& path) {
-  const BaselineEntry& before = *subject.before;
-  const auto refuse = [&](std::string_view cause) {
-    throw InputError(
-        fmt::format("{}: the baseline of {} {}, so the runs cannot be paired. Write it again with --update, from the "
-                    "code that is known to be good.",
-                    printable(path.string()), quote(subject.name), cause));
-  };
-  if (before.first_seed != subject.setup->scenario.seed) refuse(fmt::format("begins at seed {}", before.first_seed));
-  if (std::ssize(before.workloads) < subject.seeds) refuse("has only " + counted(std::ssize(before.workloads), "seed"));
-  if (!std::equal(subject.workloads.begin(), subject.workloads.end(), before.workloads.begin()))
-    refuse("was made from another workload");
-}
+bool predates_corrections(const BaselineEntry& entry) { return entry.model_revision < kModelRevision; }
 
 /// Where one seed is asked for, a second tells whether the seed matters at all.
 bool differ(const Summary& a, const Summary& b) {
   return !std::ranges::equal(metrics_of(a), metrics_of(b), {}, &Metric::value, &Metric::value);
 }
 
-void play_all(std::vector<Subject>& subjects, const InputCache& cache, const GateOptions& options) {
-  std::vector<std::pair<Subject*, int>> runs;
-  for (Subject& subject : subjects) {
-    subject.summaries.resize(to_index(std::max(2, subject.seeds)));
-    subject.errors.resize(subject.summaries.size());
-    for (int seed = 0; seed < std::ssize(subject.summaries); ++seed) runs.emplace_back(&subject, seed);
+class Gate {
+ public:
+  Gate(const Suite& suite, const GateOptions& options) : suite_(suite), options_(options) {
+    std::error_code unknown;
+    if (options.update && !options.baseline)
+      throw InputError("command line: --update writes a baseline. Name it with --baseline FILE.");
+    if (options.update) require_writable(*options.baseline);
+    const bool is_stored = options.baseline && fs::exists(*options.baseline, unknown);
+    if (options.baseline && !is_stored && !options.update)
+      throw InputError(fmt::format("there is no baseline {}. Write it with --update.", baseline_name()));
+    if (is_stored && (!options.update || fs::file_size(*options.baseline, unknown) > 0))
+      baseline_ = read_baseline(*options.baseline);
   }
-  std::atomic<int> done = 0;
-  RunHooks hooks = options.hooks;
-  if (hooks.progress) hooks.progress = [&](double) { options.hooks.progress(done / static_cast<double>(runs.size())); };
-  run_in_parallel(runs.size(), options.threads, [&](std::size_t i) {
-    const auto [subject, seed] = runs[i];
-    InputCache own = cache;
-    try {
-      subject->summaries[to_index(seed)] = play_once(*subject->setup, own, hooks, seed).summary;
-    } catch (const RunError& error) {  // As when a policy proposes the impossible, or never starts a job.
-      subject->errors[to_index(seed)] = error.what();
+
+  GateEnd judge(const Overrides& set) {
+    for (const TextFile& file : suite_.scenarios) add(file, set);
+    play_all();
+    StudyRemarks of_runs;
+    for (Subject& subject : subjects_) judge(subject, of_runs);
+    end_.remarks = of_runs.merged();
+    if (!outdated_.empty()) {
+      end_.remarks.warnings.push_back(fmt::format(
+          "the baseline of {} predates corrections to the simulator, which CHANGELOG.md lists, so a change may be "
+          "theirs. It watches no tenant. {}",
+          join(outdated_, ", "), kRenew));
     }
-    ++done;
-    if (hooks.progress) hooks.progress(1);
-  });
-}
-
-}  // namespace
-
-std::vector<TextFile> scenarios_at(const fs::path& path) {
-  std::error_code unknown;
-  if (!fs::is_directory(path, unknown)) return {read_text_file(path, kLargestScenario)};
-  std::set<fs::path> paths;
-  for (const fs::directory_entry& entry : fs::directory_iterator(path, unknown)) {
-    const std::string ending = lower(entry.path().extension().string());
-    if (ending == ".yaml" || ending == ".yml") paths.insert(entry.path());
+    if (suite_.folder) judge_the_gone();
+    if (!options_.update && end_.findings.empty())
+      throw InputError("every tolerance is off, and there are no checks. Leave something to judge.");
+    if (options_.update && status_of(end_.findings) != Status::kFailed) end_.renewed = std::move(baseline_);
+    return std::move(end_);
   }
-  if (paths.empty())
-    throw InputError(
-        fmt::format("{} holds no .yaml file. Name a scenario, or a folder of them.", printable(path.string())));
-  std::vector<TextFile> files;
-  files.reserve(paths.size());
-  for (const fs::path& file : paths) files.push_back(read_text_file(file, kLargestScenario));
-  return files;
-}
 
-GateEnd run_gate(const std::vector<TextFile>& scenarios, const Overrides& set, const GateOptions& options) {
-  std::error_code unknown;
-  if (options.update && !options.baseline)
-    throw InputError("command line: --update writes a baseline. Name it with --baseline FILE.");
-  if (options.update) require_writable(*options.baseline);
-  const bool is_stored = options.baseline && fs::exists(*options.baseline, unknown);
-  if (options.baseline && !is_stored && !options.update)
-    throw InputError(
-        fmt::format("there is no baseline {}. Write it with --update.", printable(options.baseline->string())));
-  Baseline baseline = is_stored && (!options.update || fs::file_size(*options.baseline, unknown) > 0)
-                          ? read_baseline(*options.baseline)
-                          : Baseline{};
+ private:
+  std::string baseline_name() const { return printable(options_.baseline->string()); }
+  fs::path baseline_folder() const { return fs::absolute(*options_.baseline).parent_path(); }
 
-  InputCache cache;
-  std::vector<Subject> subjects;
-  for (const TextFile& file : scenarios) {
-    Subject subject{fs::path(file.name).stem(), std::make_unique<Setup>(load_scenario(file, set), cache)};
+  const BaselineEntry& entry_for(const std::string& name) const {
+    if (baseline_.contains(name)) return baseline_.at(name);
+    if (!suite_.folder && baseline_.size() == 1) return baseline_.begin()->second;
+    throw InputError(fmt::format("{} has nothing for {}. Add it with --update.", baseline_name(), quote(name)));
+  }
+
+  void add(const TextFile& file, const Overrides& set) {
+    Subject subject{fs::path(file.name).stem(), std::make_shared<Setup>(load_scenario(file, set), cache_)};
     const Scenario& scenario = subject.setup->scenario;
-    if (std::ranges::count(subjects, subject.name, &Subject::name) > 0)
+    if (std::ranges::count(subjects_, subject.name, &Subject::name) > 0)
       throw InputError(fmt::format("two scenarios are called {}. Rename one.", quote(subject.name)));
-    if (!options.baseline && scenario.checks.empty())
+    if (!options_.baseline && scenario.checks.empty())
       throw InputError(subject.setup->origins.locate(
           "checks", "there are none. Add some, such as `checks: [wait_s.p95 <= 2h]`, or give --baseline."));
     validate_checks(*subject.setup);
-    if (options.baseline && !options.update)
-      subject.before = &entry_for(subject, baseline, scenarios.size() == 1, *options.baseline);
-    const int usual = subject.before != nullptr && !subject.setup->origins.has("gate.seeds")
-                          ? static_cast<int>(subject.before->workloads.size())
+    const BaselineEntry* before = options_.baseline && !options_.update ? &entry_for(subject.name) : nullptr;
+    const int usual = before != nullptr && !subject.setup->origins.has("gate.seeds")
+                          ? static_cast<int>(before->workloads.size())
                           : scenario.gate.value_or(GateConfig{}).seeds;
-    subject.seeds = options.seeds > 0 ? options.seeds : usual;
-    for (int i = 0; options.baseline && i < subject.seeds; ++i)
-      subject.workloads.push_back(workload_fingerprint(*subject.setup, scenario.seed_at(i)));
-    if (subject.before != nullptr) check_pairing(subject, *options.baseline);
-    subjects.push_back(std::move(subject));
-  }
-  play_all(subjects, cache, options);
-
-  std::vector<Finding> findings;
-  for (Subject& subject : subjects) {
-    if (const std::string error = std::ranges::max(subject.errors); !error.empty()) {
-      if (options.update) throw RunError(fmt::format("{}: {}", printable(subject.name), error));
-      findings.push_back(
-          {.scenario = subject.name, .what = "the runs end", .status = Finding::Status::kFailed, .why = error});
-      continue;
+    subject.seeds = options_.seeds > 0 ? options_.seeds : usual;
+    if (before != nullptr && predates_corrections(*before)) {
+      outdated_.push_back(quote(subject.name));
+      play_as_first_revision(subject);
     }
-    const bool is_random = differ(subject.summaries[0], subject.summaries[1]);
-    const GateRuns measured{subject.name, *subject.setup,
-                            gather(std::span(subject.summaries).first(to_index(subject.seeds))), is_random};
-    std::ranges::move(judge_checks(measured), std::back_inserter(findings));
-    if (subject.before != nullptr)
-      std::ranges::move(judge_against(measured, subject.before->samples), std::back_inserter(findings));
-    if (options.update)
-      baseline[subject.name] = {subject.setup->scenario.seed, subject.workloads, watched_samples(measured)};
+    for (int i = 0; options_.baseline && i < subject.seeds; ++i)
+      subject.workloads.push_back(workload_fingerprint(*subject.setup, subject.setup->scenario.seed_at(i)));
+    if (before != nullptr && can_pair(subject, *before)) subject.before = before;
+    subjects_.push_back(std::move(subject));
   }
-  if (options.update) return {std::move(findings), std::move(baseline)};
-  if (findings.empty()) throw InputError("every tolerance is off, and there are no checks. Leave something to judge.");
-  return {std::move(findings)};
+
+  /// Its runs began empty, and moved no arrival. The checks are still judged on the scenario as it is written.
+  void play_as_first_revision(Subject& subject) {
+    const Scenario& scenario = subject.setup->scenario;
+    Overrides then;
+    if (scenario.draws_jobs() && !scenario.workload.backlog) then.push_back({"workload.start", "empty"});
+    if (arrival_jitter_of(scenario) > Duration{}) then.push_back({"workload.arrival_jitter", "0s"});
+    if (then.empty()) return;
+    if (!scenario.checks.empty()) {
+      subjects_.push_back(subject);
+      subject.is_as_written = false;
+    }
+    subject.setup = std::make_shared<Setup>(subject.setup->with(then), cache_);
+  }
+
+  bool can_pair(const Subject& subject, const BaselineEntry& before) {
+    const auto refuse = [&](std::string_view cause) {
+      throw InputError(fmt::format("{}: the baseline of {} {}, so the runs cannot be paired. {}", baseline_name(),
+                                   quote(subject.name), cause, kRenew));
+    };
+    if (before.model_revision > kModelRevision) refuse("is from a newer tenantsim");
+    if (before.first_seed != subject.setup->scenario.seed) refuse(fmt::format("begins at seed {}", before.first_seed));
+    if (std::ssize(before.workloads) < subject.seeds)
+      refuse("has only " + counted(std::ssize(before.workloads), "seed"));
+    if (std::equal(subject.workloads.begin(), subject.workloads.end(), before.workloads.begin())) return true;
+    if (!predates_corrections(before)) refuse("was made from another workload");
+    end_.findings.push_back(
+        {.scenario = subject.name,
+         .what = "the baseline has the same jobs",
+         .status = Status::kInconclusive,
+         .why = fmt::format("the scenario has changed, or a correction changed its jobs. {}", kRenew)});
+    return false;
+  }
+
+  void play_all() {
+    std::vector<std::pair<Subject*, int>> runs;
+    for (Subject& subject : subjects_) {
+      subject.summaries.resize(to_index(std::max(2, subject.seeds)));
+      subject.errors.resize(subject.summaries.size());
+      for (int seed = 0; seed < std::ssize(subject.summaries); ++seed) runs.emplace_back(&subject, seed);
+    }
+    std::atomic<int> done = 0;
+    const auto report = [&](double) { options_.hooks.progress(done / static_cast<double>(runs.size())); };
+    run_in_parallel(runs.size(), options_.threads, [&](std::size_t i) {
+      const auto [subject, seed] = runs[i];
+      InputCache own = cache_;
+      RunHooks hooks = options_.hooks;
+      if (hooks.progress) hooks.progress = report;
+      hooks.jitters_arrivals = seed > 0 && subject->seeds > 1;
+      try {
+        subject->summaries[to_index(seed)] = play_once(*subject->setup, own, hooks, seed).summary;
+      } catch (const RunError& error) {  // As when a policy proposes the impossible, or never starts a job.
+        subject->errors[to_index(seed)] = error.what();
+      }
+      ++done;
+      if (hooks.progress) report(1);
+    });
+  }
+
+  void judge(Subject& subject, StudyRemarks& of_runs) {
+    if (const std::string error = std::ranges::max(subject.errors); !error.empty()) {
+      if (options_.update) throw RunError(fmt::format("{}: {}", printable(subject.name), error));
+      end_.findings.push_back(
+          {.scenario = subject.name, .what = "the runs end", .status = Status::kFailed, .why = error});
+      return;
+    }
+    const Setup& setup = *subject.setup;
+    const std::span asked = std::span(subject.summaries).first(to_index(subject.seeds));
+    for (const Summary& run : subject.is_as_written ? asked : asked.first(0))
+      of_runs.add(subject.name, remarks_on(setup, run));
+    const bool is_random = subject.seeds > 1 || differ(subject.summaries[0], subject.summaries[1]);
+    const GateRuns measured{subject.name, setup, gather(asked), is_random};
+    const auto add_all = [&](std::vector<Finding> more) { std::ranges::move(more, std::back_inserter(end_.findings)); };
+    if (subject.is_as_written) add_all(judge_checks(measured));
+    if (subject.before != nullptr)
+      add_all(judge_against(measured, subject.before->samples, predates_corrections(*subject.before)));
+    if (!options_.update) return;
+    std::error_code unknown;
+    const bool is_file = fs::exists(setup.source.name, unknown);
+    baseline_[subject.name] = {setup.scenario.seed, subject.workloads, watched_samples(measured), kModelRevision,
+                               is_file ? fs::relative(setup.source.name, baseline_folder(), unknown).string() : ""};
+  }
+
+  /// A scenario that is deleted or renamed must not drop out of the gate unseen. One baseline may serve several
+  /// folders.
+  void judge_the_gone() {
+    std::erase_if(baseline_, [&](const auto& entry) {
+      const auto& [name, stored] = entry;
+      std::error_code unknown;
+      if (std::ranges::count(subjects_, name, &Subject::name) > 0) return false;
+      if (!stored.file.empty() && fs::is_regular_file(baseline_folder() / stored.file, unknown)) return false;
+      if (options_.update) {
+        end_.remarks.notes.push_back(fmt::format("the scenario {} is gone, so it leaves the baseline.", quote(name)));
+        return true;
+      }
+      end_.findings.push_back(
+          {.scenario = name,
+           .what = "its scenario is there",
+           .status = Status::kFailed,
+           .why = "the baseline has it, and the folder does not. Bring it back, or drop it with --update."});
+      return false;
+    });
+  }
+
+  const Suite& suite_;
+  const GateOptions& options_;
+  Baseline baseline_;
+  InputCache cache_;
+  std::vector<Subject> subjects_;
+  std::vector<std::string> outdated_;
+  GateEnd end_;
+};
+
+}  // namespace
+
+GateEnd run_gate(const Suite& suite, const Overrides& set, const GateOptions& options) {
+  return Gate(suite, options).judge(set);
 }
 
 Finding::Status status_of(const std::vector<Finding>& findings) {
-  return findings.empty() ? Finding::Status::kPassed : std::ranges::max(findings, {}, &Finding::status).status;
+  return findings.empty() ? Status::kPassed : std::ranges::max(findings, {}, &Finding::status).status;
 }
 
 }  // namespace tenantsim

@@ -7,7 +7,9 @@
 
 #include "app/gate/baseline.hpp"
 #include "app/gate/rules.hpp"
+#include "app/gate/suite.hpp"
 #include "app/run/simulate.hpp"
+#include "app/study/guards.hpp"
 
 namespace tenantsim {
 
@@ -21,14 +23,12 @@ struct GateOptions {
 
 struct GateEnd {
   std::vector<Finding> findings;
-  std::optional<Baseline> renewed;  ///< With `update`, for the caller to write.
+  std::optional<Baseline> renewed;  ///< With `update`, for the caller to write. None if a check failed.
+  Remarks remarks;
 };
 
-/// A file, or the YAML files of a folder in the order of their names. Throws InputError.
-std::vector<TextFile> scenarios_at(const std::filesystem::path& path);
-
 /// Judges each scenario's checks, and compares it with the baseline or renews that. Throws InputError or RunError.
-GateEnd run_gate(const std::vector<TextFile>& scenarios, const Overrides& set, const GateOptions& options);
+GateEnd run_gate(const Suite& suite, const Overrides& set, const GateOptions& options);
 
 /// The worst.
 Finding::Status status_of(const std::vector<Finding>& findings);

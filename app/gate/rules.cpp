@@ -6,7 +6,10 @@
 
 #include <fmt/core.h>
 
+#include "app/gate/tolerances.hpp"
+#include "app/study/check.hpp"
 #include "app/study/metric_kinds.hpp"
+#include "app/study/work_done.hpp"
 #include "sim/text.hpp"
 
 namespace tenantsim {
@@ -14,93 +17,17 @@ namespace {
 
 using Status = Finding::Status;
 
-constexpr double kRounding = 1e-9;
-
-/// A change within the larger of the two is allowed.
-struct Tolerance {
-  double part = 0;
-  double amount = 0;
-  bool is_strict = false;  ///< Any clear change for the worse fails, and the tolerance only bounds the noise.
-  std::string text;
-};
-
-struct Usual {
-  std::string_view metric;
-  double part;
-  double amount;
-  bool is_strict;
-};
-constexpr auto kUsual = std::to_array<Usual>({{"jobs.completed", 0.01, 0, true},
-                                              {"jobs.rejected", 0.01, 0, true},
-                                              {"wait_s.mean", 0.05, 1, false},
-                                              {"wait_s.p95", 0.1, 1, false},
-                                              {"jct_s.mean", 0.02, 0, false},
-                                              {"goodput", 0.01, 0, false},
-                                              {"flows.completed", 0.01, 0, true},
-                                              {"flows.time_s.mean", 0.02, 0, false},
-                                              {"attainment", 0.005, 0, false}});
-
-struct Check {
-  std::string metric;
-  std::string relation;
-  std::string bound;
-};
-
-Check parse_check(const std::string& text) {
-  const std::size_t at = text.find_last_of("<>=");
-  const std::size_t from = at == std::string::npos ? at : text.find_last_not_of("<>=", at) + 1;
-  const Check check{std::string(trim(text.substr(0, from))),
-                    at == std::string::npos ? "" : text.substr(from, at + 1 - from),
-                    std::string(trim(text.substr(at + 1)))};
-  constexpr std::array<std::string_view, 5> kRelations{"<=", ">=", "<", ">", "=="};
-  if (check.metric.empty() || check.bound.empty() || std::ranges::count(kRelations, check.relation) == 0)
-    throw ValueError(fmt::format("{} is no check. Write a metric, one of <= >= < > ==, and a bound: wait_s.p95 <= 2h.",
-                                 quote(text)));
-  return check;
-}
-
-/// In the metric's unit.
-double amount_in(std::string_view text, std::string_view unit) {
-  if (to_number(text) == 0) return 0;
-  if (unit == "s") return parse_duration(text).seconds();
-  if (unit == "B") return parse_bytes(text).value();
-  if (const std::optional<double> number = to_number(text)) return *number;
-  if (unit == "Gb/s") return parse_rate(text).gbps();
-  if (unit == "GB/s") return parse_rate(text).bytes_per_s / 1e9;
-  if (unit == "kW") return parse_power(text).watts / 1000;
-  if (const auto part = to_number(trim(text.substr(0, text.size() - 1)));
-      part && unit == "ratio" && text.ends_with('%'))
-    return *part / 100;
-  throw ValueError(fmt::format("{} is not a number. The metric is in {}; write the number alone.", quote(text), unit));
-}
-
-const Runs::Samples& samples_of(const Runs& runs, const std::string& metric) {
-  if (const auto found = runs.metrics.find(metric); found != runs.metrics.end()) return found->second;
-  std::vector<std::string> known;
-  known.reserve(runs.metrics.size());
-  for (const auto& [name, samples] : runs.metrics) known.push_back(name);
-  throw ValueError(fmt::format("there is no metric {}. {}", quote(metric), suggest_metric(metric, known)));
-}
-
-template <class Action>
-auto at_key(const LoadedScenario& loaded, const std::string& key, Action action) {
-  try {
-    return action();
-  } catch (const ValueError& error) {
-    throw InputError(loaded.origins.locate(key, error.what()));
-  }
-}
-
 Estimate settled(Estimate value, const GateRuns& measured) {
-  if (!measured.is_random && !value.margin) value.margin = 0;
+  if (!measured.is_random && !value.empty) value.interval = Interval{value.mean, value.mean};
   return value;
 }
 
 /// The width shrinks with the root of the seeds.
-std::string more_seeds(const Estimate& value, double room, std::size_t seeds) {
+std::string more_seeds(const Estimate& value, double limit, std::size_t seeds) {
   if (value.empty) return "no run had anything to measure";
-  if (!value.margin) return "one seed cannot tell it from noise; give more --seeds";
-  const double wanted = std::ceil(static_cast<double>(seeds) * std::pow(*value.margin / room, 2));
+  if (!value.interval) return "one seed cannot tell it from noise; give more --seeds";
+  const double reach = (limit > value.mean ? value.high() : value.low()) - value.mean;
+  const double wanted = std::ceil(static_cast<double>(seeds) * std::pow(reach / (limit - value.mean), 2));
   return "its interval reaches both sides of the limit; " + (wanted <= kMostSeeds
                                                                  ? fmt::format("about {} seeds would tell", wanted + 1)
                                                                  : "it is too near for more seeds to tell");
@@ -114,81 +41,73 @@ void doubt_if_thin(std::span<const double> values, Finding& finding) {
   finding.why = fmt::format("only {} of {} seeds had anything to measure", measured, values.size());
 }
 
-Finding judge_check(const GateRuns& measured, const std::string& text) {
+/// A bound says nothing of a run that was rid of some of its jobs. Those left waiting add nothing to the work done.
+void fail_if_flattered(const Check& check, const std::vector<Shortfall>& shortfalls, Finding& finding) {
+  if (finding.status == Status::kFailed || counts_undone_jobs(check.metric)) return;
+  for (const Shortfall& shortfall : shortfalls) {
+    if (!shortfall.is_dropped && higher_is_better(check.metric).value_or(true)) continue;
+    finding.status = Status::kFailed;
+    finding.why = fmt::format("{}. {}", shortfall.text(), shortfall.remedy());
+    return;
+  }
+}
+
+Finding judge_check(const GateRuns& measured, const std::string& text, const std::vector<Shortfall>& shortfalls) {
   const Check check = parse_check(text);
   const Runs::Samples& samples = samples_of(measured.runs, check.metric);
   const double bound = amount_in(check.bound, samples.unit);
   if (style_of(check.metric, samples.unit) == Style::kFinePercent && bound > 1)
     throw ValueError(fmt::format("{} is a part, from 0 to 1. Write 0.8 or 80%.", quote(check.metric)));
-  const Estimate value = settled(estimate(samples.values), measured);
+  const Estimate value = settled(measured.runs[check.metric], measured);
   Finding finding{measured.name, text, Status::kInconclusive, value_text(value, style_of(check.metric, samples.unit))};
-  const auto holds = [&](double number) {
-    if (std::abs(number - bound) <= kRounding * std::abs(bound)) return check.relation.ends_with('=');
-    return check.relation.starts_with(number < bound ? '<' : '>');
-  };
-  const bool low_holds = holds(value.mean - value.margin.value_or(0));
-  if (check.relation == "==" && !value.empty && !std::ranges::all_of(samples.values, holds)) {
-    finding.status = Status::kFailed;
-  } else if (value.margin && low_holds == holds(value.mean + *value.margin)) {
-    finding.status = low_holds ? Status::kPassed : Status::kFailed;
+  const auto holds = [&](double number) { return check.holds(number, bound); };
+  if (check.relation == "==" && !value.empty) {
+    if (value.interval) finding.status = Status::kPassed;
+    if (!std::ranges::all_of(samples.values, holds)) finding.status = Status::kFailed;
+  } else if (value.interval && holds(value.low()) == holds(value.high())) {
+    finding.status = holds(value.low()) ? Status::kPassed : Status::kFailed;
   }
   if (finding.status == Status::kFailed) finding.why = "it is " + finding.value;
-  if (finding.status == Status::kInconclusive)
-    finding.why = more_seeds(value, value.mean - bound, samples.values.size());
+  if (finding.status == Status::kInconclusive) finding.why = more_seeds(value, bound, samples.values.size());
   doubt_if_thin(samples.values, finding);
+  fail_if_flattered(check, shortfalls, finding);
   return finding;
 }
 
-std::vector<Named<Tolerance>> tolerances_of(const GateRuns& measured) {
-  std::vector<Named<Tolerance>> all;
-  for (const Usual& usual : kUsual) {
-    const bool is_of_jobs = !usual.metric.starts_with("flows") && usual.metric != "attainment";
-    if (measured.runs.samples(usual.metric) == nullptr || (is_of_jobs && !measured.setup.scenario.has_jobs())) continue;
-    all.push_back({std::string(usual.metric),
-                   {usual.part, usual.amount, usual.is_strict, fmt::format("{:g}%", 100 * usual.part)}});
-  }
-  for (const Override& given : measured.setup.scenario.gate.value_or(GateConfig{}).tolerances) {
-    at_key(measured.setup, "gate.tolerances", [&] {
-      const std::string_view unit = samples_of(measured.runs, given.key).unit;
-      std::erase_if(all, [&](const Named<Tolerance>& usual) { return usual.name == given.key; });
-      std::string text = given.value;
-      std::erase(text, '"');
-      if (lower(text) == "off") return;
-      if (!higher_is_better(given.key))
-        throw ValueError(
-            fmt::format("{} is neither better nor worse for being higher. Bound it in `checks`.", quote(given.key)));
-      const bool is_part = text.ends_with('%');
-      const double amount = amount_in(text, is_part ? "ratio" : unit);
-      if (amount < 0) throw ValueError(fmt::format("{} is below 0. Write how much worse it may be.", quote(text)));
-      all.push_back({given.key, {is_part ? amount : 0, is_part ? 0 : amount, false, text}});
-    });
-  }
-  return all;
+std::string title_of(const std::string& subject, const Tolerance& tolerance) {
+  return fmt::format("{} {}", subject, tolerance.is_strict ? "no worse" : "within " + tolerance.text);
 }
 
-Finding judge_change(const GateRuns& measured, const std::string& metric, const Tolerance& tolerance,
-                     std::vector<double> before) {
+bool are_same(double a, double b) { return std::isnan(a) ? std::isnan(b) : std::abs(a - b) <= kRounding * std::abs(b); }
+
+Finding judge_change(const GateRuns& measured, const Tolerance& tolerance, std::vector<double> before) {
+  const std::string& metric = tolerance.metric;
   const Runs::Samples& now = samples_of(measured.runs, metric);
   before.resize(now.values.size());
   const Style style = style_of(metric, now.unit);
-  const Estimate base = estimate(before);
-  const Estimate change = settled(paired_difference(now.values, before), measured);
+  const auto shown = [&](const std::vector<double>& values) {  // Alike, though a baseline keeps no related metric.
+    return estimate(metric, [&](std::string_view name) { return name == metric ? values : std::vector<double>(); });
+  };
+  const Estimate base = shown(before);
   Finding finding{measured.name,
-                  fmt::format("{} {}", metric, tolerance.is_strict ? "no worse" : "within " + tolerance.text),
+                  title_of(metric, tolerance),
                   Status::kPassed,
-                  value_text(estimate(now.values), style),
+                  value_text(shown(now.values), style),
                   value_text(base, style),
-                  difference_text(change, base.mean, style)};
-  if (base.empty && estimate(now.values).empty) return finding;
-  const double worse = *higher_is_better(metric) ? -change.mean : change.mean;
+                  difference_text(settled(paired_difference(now.values, before), measured), base.mean, style)};
+  // A small tenant may have jobs in few seeds, which is no cause for doubt while nothing moves.
+  if ((base.empty || !tolerance.of_each.empty()) && std::ranges::equal(now.values, before, are_same)) return finding;
+  const Estimate worse =
+      settled(*higher_is_better(metric) ? paired_difference(before, now.values) : paired_difference(now.values, before),
+              measured);
   const double rounding = kRounding * std::abs(base.mean);
   const double allowed = std::max({tolerance.part * std::abs(base.mean), tolerance.amount, rounding});
-  if (change.margin && worse - *change.margin > (tolerance.is_strict ? rounding : allowed)) {
+  if (worse.interval && worse.low() > (tolerance.is_strict ? rounding : allowed)) {
     finding.status = Status::kFailed;
     finding.why = fmt::format("it went from {} to {}", finding.baseline, finding.value);
-  } else if (!change.margin || worse + *change.margin > allowed) {
+  } else if (!worse.interval || worse.high() > allowed) {
     finding.status = Status::kInconclusive;
-    finding.why = more_seeds(change, worse - allowed, now.values.size());
+    finding.why = more_seeds(worse, allowed, now.values.size());
     if (finding.why.ends_with("seeds would tell")) finding.why += ", in a baseline written with as many";
   }
   doubt_if_thin(now.values, finding);
@@ -201,34 +120,51 @@ std::string_view name_of(Finding::Status status) {
   return std::array{"passed", "inconclusive", "failed"}.at(to_index(status));
 }
 
-void validate_checks(const LoadedScenario& loaded) {
-  const std::vector<std::string>& checks = loaded.scenario.checks;
-  for (std::size_t i = 0; i < checks.size(); ++i)
-    at_key(loaded, fmt::format("checks.{}", i), [&] { return parse_check(checks[i]); });
-}
-
 std::vector<Finding> judge_checks(const GateRuns& measured) {
+  const std::vector<std::string>& checks = measured.setup.scenario.checks;
+  const std::vector<Shortfall> shortfalls = shortfalls_of(measured.runs.sampler(), checks);
   std::vector<Finding> findings;
-  findings.reserve(measured.setup.scenario.checks.size());
-  for (const std::string& text : measured.setup.scenario.checks)
-    findings.push_back(
-        at_key(measured.setup, fmt::format("checks.{}", findings.size()), [&] { return judge_check(measured, text); }));
+  for (const std::string& text : checks) {
+    try {
+      findings.push_back(judge_check(measured, text, shortfalls));
+    } catch (const ValueError& error) {
+      throw InputError(measured.setup.origins.locate(fmt::format("checks.{}", findings.size()), error.what()));
+    }
+  }
   return findings;
 }
 
 Samples watched_samples(const GateRuns& measured) {
   Samples samples;
-  for (const auto& [metric, tolerance] : tolerances_of(measured)) samples[metric] = *measured.runs.samples(metric);
+  for (const Tolerance& tolerance : tolerances_of(measured.setup, measured.runs))
+    samples[tolerance.metric] = *measured.runs.samples(tolerance.metric);
   return samples;
 }
 
-std::vector<Finding> judge_against(const GateRuns& measured, const Samples& baseline) {
+std::vector<Finding> judge_against(const GateRuns& measured, const Samples& baseline, bool may_lack_some) {
+  const std::vector<Tolerance> tolerances = tolerances_of(measured.setup, measured.runs);
   std::vector<Finding> findings;
-  for (const auto& [metric, tolerance] : tolerances_of(measured)) {
-    if (!baseline.contains(metric))
+  std::vector<Named<int>> passed;  // Tenants that pass share a line.
+  for (const Tolerance& tolerance : tolerances) {
+    const auto before = baseline.find(tolerance.metric);
+    if (before == baseline.end()) {
+      if (may_lack_some) continue;
       throw InputError(fmt::format("the baseline of {} has no {}. Write it again with --update.", quote(measured.name),
-                                   quote(metric)));
-    findings.push_back(judge_change(measured, metric, tolerance, baseline.at(metric)));
+                                   quote(tolerance.metric)));
+    }
+    Finding finding = judge_change(measured, tolerance, before->second);
+    if (tolerance.of_each.empty() || finding.status != Status::kPassed) {
+      findings.push_back(std::move(finding));
+      continue;
+    }
+    const std::string title = title_of(tolerance.of_each, tolerance);
+    if (passed.empty() || passed.back().name != title) passed.push_back({title, 0});
+    ++passed.back().value;
+  }
+  for (const Named<int>& group : passed) {
+    const auto all = std::ranges::count_if(
+        tolerances, [&](const Tolerance& tolerance) { return title_of(tolerance.of_each, tolerance) == group.name; });
+    findings.push_back({measured.name, group.name, Status::kPassed, fmt::format("{} of {}", group.value, all)});
   }
   return findings;
 }

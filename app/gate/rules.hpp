@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "app/study/check.hpp"
 #include "app/study/comparison.hpp"
 
 namespace tenantsim {
@@ -35,17 +36,15 @@ struct GateRuns {
   bool is_random = true;  ///< Otherwise one seed says all.
 };
 
-/// Throws InputError unless each of the scenario's `checks` has the form METRIC <= BOUND.
-void validate_checks(const LoadedScenario& loaded);
 /// Throws InputError for a metric that the runs lack, or a bound in the wrong unit.
 std::vector<Finding> judge_checks(const GateRuns& measured);
 
 /// Each metric's value for each seed.
 using Samples = std::map<std::string, std::vector<double>>;
 
-/// Those that a baseline keeps: the usual ones, and those of gate.tolerances. Throws InputError.
+/// Those that a baseline keeps. Throws InputError.
 Samples watched_samples(const GateRuns& measured);
-/// Throws InputError if the baseline lacks one.
-std::vector<Finding> judge_against(const GateRuns& measured, const Samples& baseline);
+/// Throws InputError if the baseline lacks one, unless it may.
+std::vector<Finding> judge_against(const GateRuns& measured, const Samples& baseline, bool may_lack_some);
 
 }  // namespace tenantsim

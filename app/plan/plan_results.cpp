@@ -12,7 +12,9 @@
 #include "app/study/assumptions.hpp"
 #include "app/study/cost_text.hpp"
 #include "app/study/study_json.hpp"
+#include "app/study/study_remarks.hpp"
 #include "app/study/verdict.hpp"
+#include "app/study/work_done.hpp"
 #include "app/table/json_text.hpp"
 #include "app/table/table_builder.hpp"
 #include "app/table/text_table.hpp"
@@ -42,7 +44,7 @@ std::vector<const Candidate*> shortlist_of(const Plan& plan) {
     double worst = 1;
     for (const Objective& objective : plan.objectives)
       worst = std::max(worst, ratio((*design)[objective.metric].mean, objective.most));
-    return std::tuple(design->rejects, design->misses.size(), worst);
+    return std::tuple(design->falls_short, design->misses.size(), worst);
   });
   designs.resize(std::min(designs.size(), kShortlist));
   return designs;
@@ -91,12 +93,18 @@ std::vector<std::string> doubts_about(const Plan& plan) {
     doubts.push_back("Some designs were left out: " + without_place(plan.left_out[i], plan.base));
   const Candidate* chosen = plan.chosen();
   if (chosen == nullptr) {
+    if (!plan.played.empty() && std::ranges::all_of(plan.played, &Candidate::falls_short)) {
+      const Shortfall least =
+          shortfalls_of(shortlist_of(plan).front()->runs.sampler(), plan.base.scenario.checks).front();
+      doubts.push_back(
+          fmt::format("No design does all the work. Of the nearest, {}. {}", least.text(), least.remedy()));
+    }
     doubts.push_back(fmt::format("The search was from {} to {}. Widen plan.search, or ease an objective or a limit.",
                                  with_commas(plan.node_counts.front()), counted(plan.node_counts.back(), "node")));
     return doubts;
   }
   const auto is_unsure = [](const Candidate& design, const Objective& objective) {
-    return design[objective.metric].mean + design[objective.metric].margin.value_or(0) > objective.most;
+    return design[objective.metric].high() > objective.most;
   };
   const auto is_sure = [&](const Candidate& design) {
     return design.misses.empty() && std::ranges::none_of(plan.objectives, [&](const Objective& objective) {
@@ -107,12 +115,12 @@ std::vector<std::string> doubts_about(const Plan& plan) {
     const auto unsure = std::ranges::find_if(plan.objectives,
                                              [&](const Objective& objective) { return is_unsure(*chosen, objective); });
     const auto sure = std::ranges::find_if(plan.played, is_sure);
-    doubts.push_back(
-        fmt::format("Its {} meets the objective only within the noise. {}", unsure->label,
-                    sure == plan.played.end()
-                        ? "More --seeds would tell."
-                        : fmt::format("Of those played, the cheapest that clearly meets all is {}, for {} more a year.",
-                                      sure->name, dollars(sure->yearly_usd() - chosen->yearly_usd()))));
+    doubts.push_back(fmt::format(
+        "Its {} is inconclusive: the mean meets the objective, and the interval does not. {}", unsure->label,
+        sure == plan.played.end()
+            ? "More --seeds would tell."
+            : fmt::format("Of those played, the cheapest that clearly meets all is {}, for {} more a year.", sure->name,
+                          dollars(sure->yearly_usd() - chosen->yearly_usd()))));
   }
   if (plan.seeds == 1) doubts.emplace_back("This is one seed, so there are no intervals.");
   if (chosen->nodes == plan.node_counts.front() && !plan.base.scenario.plan->search.nodes.empty())
@@ -170,11 +178,16 @@ void add_chosen(const Plan& plan, const Candidate& chosen, Json& json, PlanOutpu
   for (const Table& table : digest(run_tables(setup, outcome), outcome.end.seconds()))
     stack(table, chosen.name, tables);
   stack(bom_table(setup.pricing.bill), chosen.name, tables);
-  const Summary summary = summarise(setup, outcome);
-  output.remarks = remarks_on(setup, summary);
-  std::erase_if(output.remarks.notes,
-                [](const std::string& note) { return note.find("has no effect") != std::string::npos; });
-  tables.push_back(remarks_table(setup, output.remarks, summary));
+  tables.push_back(remarks_table(setup, output.remarks, chosen.runs.summaries.front()));
+}
+
+/// On the designs that are shown. The others were played only to be ruled out.
+Remarks remarks_on(const Plan& plan) {
+  StudyRemarks all;
+  for (const Candidate* design : shortlist_of(plan)) {
+    for (const Remarks& remarks : design->remarks) all.add(design->name, remarks);
+  }
+  return all.merged();
 }
 
 }  // namespace
@@ -199,10 +212,16 @@ PlanOutput output_of(const Plan& plan) {
   output.text = wrapped(answer);
   for (const std::string& doubt : doubts) output.text += wrapped("- " + printable(doubt));
   output.text += text_of(shortlist_cells(plan)) + text_of(frontier_cells(plan));
-  if (chosen != nullptr) add_chosen(plan, *chosen, json, output);
+  output.remarks = remarks_on(plan);
+  json["warnings"] = output.remarks.warnings;
+  if (chosen != nullptr) {
+    add_chosen(plan, *chosen, json, output);
+  } else {
+    output.results.tables.push_back(remarks_table(plan.base, output.remarks));
+  }
   output.text +=
-      fmt::format("\n{} played, with {} each. ± is a 95% interval over the seeds.\n",
-                  counted(std::ssize(plan.played), "design was", "designs were"), counted(plan.seeds, "seed"));
+      fmt::format("\n{} played, with {} each. {}\n", counted(std::ssize(plan.played), "design was", "designs were"),
+                  counted(plan.seeds, "seed"), kIntervalLegend);
   output.results.summary = text_of_json(json);
   return output;
 }

@@ -9,7 +9,9 @@
 #include <fmt/core.h>
 
 #include "app/run/simulate.hpp"
+#include "app/study/check.hpp"
 #include "app/study/parallel.hpp"
+#include "app/study/work_done.hpp"
 #include "app/table/text_table.hpp"
 #include "sim/text.hpp"
 
@@ -56,16 +58,19 @@ std::vector<Objective> objectives_of(const Scenario& scenario) {
 }
 
 /// From what the work would just fill, or its largest job, upwards.
-std::vector<int> node_counts_for(const Setup& setup, PoolId id) {
+std::vector<int> node_counts_for(const Setup& setup, PoolId id, int seeds) {
   const Pool& pool = setup.layout[id];
   double gpu_s = 0;
   int largest = 1;
   Time first = kNever;
   Time last;
+  for (int later = 0; later < seeds; ++later) {
+    for (const Job& job : setup.workload(setup.scenario.seed_at(later)).jobs)
+      largest = std::max(largest, job.pool == id ? job.gpus : 1);
+  }
   for (const Job& job : setup.workload(setup.scenario.seed_at()).jobs) {
-    if (job.pool != id) continue;
+    if (job.pool != id || job.carried_over()) continue;
     gpu_s += job.gpu_seconds();
-    largest = std::max(largest, job.gpus);
     first = std::min(first, job.submit);
     last = std::max(last, job.submit);
   }
@@ -123,17 +128,6 @@ class Searcher {
  public:
   explicit Searcher(const Plan& plan) : plan_(plan), limits_(plan.base.scenario.plan->limits) {}
 
-  /// Jobs that even the largest design rejects count against none.
-  void find_rejections(const std::vector<Line>& lines) {
-    for (auto nodes = plan_.node_counts.rbegin(); nodes != plan_.node_counts.rend(); ++nodes) {
-      try {
-        always_rejected_ = play(plan_.setup_of(with_nodes(lines.front().set, *nodes))).mean("jobs.rejected");
-        return;
-      } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the search meets it again, and reports it.
-      }
-    }
-  }
-
   /// Bisects for the fewest nodes that are enough.
   void search(Line& line) const {
     std::vector<int> counts;
@@ -159,7 +153,7 @@ class Searcher {
     std::vector<Summary> summaries;
     summaries.reserve(to_index(plan_.seeds));
     for (int i = 0; i < plan_.seeds; ++i)
-      summaries.push_back(summarise(setup, simulate(setup, setup.scenario.seed_at(i))));
+      summaries.push_back(summarise(setup, simulate(setup, setup.scenario.seed_at(i), {.jitters_arrivals = i > 0})));
     return gather(summaries);
   }
 
@@ -204,12 +198,15 @@ class Searcher {
       const std::vector busy(setup.layout.pools().size(), 1.0);
       design.owning_usd = spending_of(setup.pricing.bill, setup.scenario.costing(), kHoursAYear, busy).total_usd();
       design.runs = play(setup);
+      for (const Summary& run : design.runs.summaries) design.remarks.push_back(remarks_on_figures(setup, run));
     } catch (const InputError& error) {  // Such as floors that add up to more than it has.
       line.left_out.insert(error.what());
       return false;
     }
-    design.rejects = design.runs.mean("jobs.rejected") > always_rejected_;
-    if (design.rejects) design.misses.emplace_back("rejects jobs");
+    for (const Shortfall& shortfall : shortfalls_of(design.runs.sampler(), plan_.base.scenario.checks)) {
+      design.misses.push_back(fmt::format("{} jobs", shortfall.verb));
+      design.falls_short = true;
+    }
     if (2 * std::ranges::count(design.runs.summaries, true, &Summary::queue_grows) > plan_.seeds)
       design.misses.emplace_back("queue grows");
     design.lacks_nodes = !design.misses.empty();
@@ -223,15 +220,9 @@ class Searcher {
 
   const Plan& plan_;
   const PlanLimits& limits_;
-  double always_rejected_ = 0;
 };
 
 }  // namespace
-
-Estimate Candidate::operator[](std::string_view metric) const {
-  const std::vector<double>* samples = runs.samples(metric);
-  return samples != nullptr ? estimate(*samples) : Estimate{.empty = true};
-}
 
 const Candidate* Plan::chosen() const {
   const auto found = std::ranges::find_if(played, [](const Candidate& design) { return design.misses.empty(); });
@@ -248,6 +239,7 @@ Setup Plan::setup_of(const Overrides& set) const {
 Plan search_designs(LoadedScenario base, int seeds, int threads, const std::function<void(double)>& progress) {
   Plan plan{.base = std::move(base), .seeds = seeds};
   const Scenario& scenario = plan.base.scenario;
+  validate_checks(plan.base);
   std::vector<Line> lines;
   with_origins(plan.base.origins, [&] {
     plan.objectives = objectives_of(scenario);
@@ -257,7 +249,7 @@ Plan search_designs(LoadedScenario base, int seeds, int threads, const std::func
     try {
       const PoolId pool = stated.layout.pool_or_first(search.pool);
       plan.pool = stated.layout[pool].name;
-      plan.node_counts = sorted_once(search.nodes.empty() ? node_counts_for(stated, pool) : search.nodes);
+      plan.node_counts = sorted_once(search.nodes.empty() ? node_counts_for(stated, pool, seeds) : search.nodes);
     } catch (const ValueError& error) {
       throw SettingError("plan.search.pool", error.what());
     }
@@ -271,8 +263,7 @@ Plan search_designs(LoadedScenario base, int seeds, int threads, const std::func
     plan.common.insert(plan.common.end(),
                        {{"costs.racks.feed", to_text(*rack)}, {"costs.racks.cooling", to_text(*rack)}});
 
-  Searcher searcher(plan);
-  searcher.find_rejections(lines);
+  const Searcher searcher(plan);
   std::atomic<int> done = 0;
   run_in_parallel(lines.size(), threads, [&](std::size_t i) {
     searcher.search(lines[i]);
@@ -288,7 +279,7 @@ Plan search_designs(LoadedScenario base, int seeds, int threads, const std::func
       plan.played, {}, [](const Candidate& design) { return std::pair(design.owning_usd, design["jct_s.mean"].mean); });
   double fastest_s = std::numeric_limits<double>::infinity();
   for (Candidate& design : plan.played) {
-    design.on_frontier = !design.rejects && design["jct_s.mean"].mean < fastest_s;
+    design.on_frontier = !design.falls_short && design["jct_s.mean"].mean < fastest_s;
     if (design.on_frontier) fastest_s = design["jct_s.mean"].mean;
   }
   return plan;

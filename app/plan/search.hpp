@@ -8,6 +8,7 @@
 
 #include "app/study/comparison.hpp"
 #include "app/study/figure_text.hpp"
+#include "app/study/guards.hpp"
 
 namespace tenantsim {
 
@@ -25,13 +26,14 @@ struct Candidate {
   int nodes = 0;
   double owning_usd = 0;  ///< A year at full use, which is the same for designs whose bills are.
   Runs runs;
+  std::vector<Remarks> remarks;     ///< By seed.
   std::vector<std::string> misses;  ///< Empty if it meets every objective.
   bool lacks_nodes = false;
-  bool rejects = false;  ///< Jobs that a larger design runs.
+  bool falls_short = false;  ///< It leaves jobs undone, beyond what the scenario's checks allow.
   bool on_frontier = false;
 
   double yearly_usd() const { return runs.mean("cost.usd_per_year"); }
-  Estimate operator[](std::string_view metric) const;
+  Estimate operator[](std::string_view metric) const { return runs[metric]; }
 };
 
 struct Plan {

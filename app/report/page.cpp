@@ -95,8 +95,8 @@ void Element::chart(const Chart& chart) const {
     json["series"].push_back({{"name", series.name},
                               {"x", rounded(series.x)},
                               {"y", rounded(series.y)},
-                              {"xMargins", rounded(series.x_margins)},
-                              {"yMargins", rounded(series.y_margins)},
+                              {"xEnds", rounded(series.x_ends)},
+                              {"yEnds", rounded(series.y_ends)},
                               {"labels", series.labels},
                               {"guide", series.is_guide},
                               {"colour", colour}});

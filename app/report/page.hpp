@@ -13,10 +13,10 @@ namespace tenantsim {
 
 struct Series {
   std::string name;
-  std::vector<double> x;  ///< With bars, one for each category; with ranges, their starts.
-  std::vector<double> y;  ///< With ranges, their ends.
-  std::vector<double> x_margins;
-  std::vector<double> y_margins;
+  std::vector<double> x;       ///< With bars, one for each category; with ranges, their starts.
+  std::vector<double> y;       ///< With ranges, their ends.
+  std::vector<double> x_ends;  ///< Of the points' intervals, where they have any: a low and a high one for each.
+  std::vector<double> y_ends;
   std::vector<std::string> labels;  ///< Of points, for their tooltips.
   bool is_guide = false;            ///< A dashed line, such as a limit.
   int colour = -1;                  ///< In the palette; by default its position.

@@ -23,7 +23,7 @@ std::map<std::string, Estimate, std::less<>> estimates(const Json& json) {
   for (const auto& item : json.items()) {
     Estimate& value = all[item.key()] = {item.value().at("mean").get<double>()};
     if (const Json& interval = item.value().at("ci95"); interval.is_array())
-      value.margin = interval.at(1).get<double>() - value.mean;
+      value.interval = Interval{interval.at(0), interval.at(1)};
   }
   return all;
 }

@@ -22,7 +22,7 @@ Duration length_of(const Setup& setup) {
   std::vector<double> counts(full_s.size());
   double longest_s = 0;
   for (const Job& job : jobs) {
-    if (job.gpus > setup.layout[job.pool].gpus()) continue;
+    if (job.gpus > setup.layout[job.pool].gpus() || job.carried_over()) continue;
     full_s[job.pool.index()] += job.gpu_seconds() / setup.layout[job.pool].gpus();
     ++counts[job.pool.index()];
     longest_s = std::max(longest_s, job.runtime.seconds());

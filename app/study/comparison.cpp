@@ -10,7 +10,6 @@
 #include "app/results/run_tables.hpp"
 #include "app/run/simulate.hpp"
 #include "app/study/backlog.hpp"
-#include "app/study/estimate.hpp"
 #include "app/study/parallel.hpp"
 
 namespace tenantsim {
@@ -57,7 +56,14 @@ const std::vector<double>* Runs::samples(std::string_view metric) const {
   return found == metrics.end() ? nullptr : &found->second.values;
 }
 
-double Runs::mean(std::string_view metric) const { return estimate(*samples(metric)).mean; }
+double Runs::mean(std::string_view metric) const { return mean_of(*samples(metric)); }
+
+Sampler Runs::sampler() const {
+  return [this](std::string_view metric) {
+    const std::vector<double>* values = samples(metric);
+    return values != nullptr ? *values : std::vector<double>();
+  };
+}
 
 Comparison compare(Variants variants, const ComparisonOptions& options) {
   const auto seeds = static_cast<std::size_t>(options.seeds);
@@ -83,7 +89,8 @@ Comparison compare(Variants variants, const ComparisonOptions& options) {
     const auto hooks = [&](int half) {
       return RunHooks{.edit_job = kEdits[index / per_edit].apply,
                       .edit_scheduler = variant < options.schedulers.size() ? options.schedulers[variant] : nullptr,
-                      .progress = backlogs[variant].progress_of(half, report)};
+                      .progress = backlogs[variant].progress_of(half, report),
+                      .jitters_arrivals = index % seeds > 0};
     };
     {
       const Outcome outcome = simulate(setup, seed, hooks(0));

@@ -9,6 +9,7 @@
 
 #include "app/results/metrics.hpp"
 #include "app/run/simulate.hpp"
+#include "app/study/estimate.hpp"
 #include "app/study/variants.hpp"
 
 namespace tenantsim {
@@ -26,6 +27,9 @@ struct Runs {
   /// Null if the variant has no such metric, as for a tenant that only another variant has.
   const std::vector<double>* samples(std::string_view metric) const;
   double mean(std::string_view metric) const;
+  Estimate operator[](std::string_view metric) const { return estimate(metric, sampler()); }
+  /// It refers to this.
+  Sampler sampler() const;
 };
 
 /// Moves the summaries.

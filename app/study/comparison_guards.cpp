@@ -4,8 +4,9 @@
 
 #include <fmt/core.h>
 
+#include "app/run/arrival_jitter.hpp"
 #include "app/study/guards.hpp"
-#include "app/study/operations_guards.hpp"
+#include "app/study/study_remarks.hpp"
 #include "sim/text.hpp"
 
 namespace tenantsim {
@@ -21,10 +22,15 @@ class ComparisonGuard {
       : comparison_(comparison), variants_(comparison.variants.all), baseline_(comparison.runs.front()) {}
 
   Remarks remarks() {
+    StudyRemarks of_runs;
+    for (std::size_t v = 0; v < variants_.size(); ++v) {
+      for (const Summary& run : comparison_.runs[v].summaries)
+        of_runs.add(variants_[v].name, remarks_on_figures(*variants_[v].setup, run));
+    }
+    remarks_ = of_runs.merged();
     check_load();
     check_jobs();
     explain_intervals();
-    add_workload_remarks(*variants_.front().setup, baseline_.summaries.front(), remarks_);
     check_share();
     check_designs();
     list_unused();
@@ -54,24 +60,13 @@ class ComparisonGuard {
       remarks_.notes.emplace_back("under a backlog, compare the work done: waits only show the depth of the queue.");
       return;
     }
-    const auto growing = variants_where([](const Summary& run, const Summary&) { return run.queue_grows; });
-    if (!growing.empty()) {
-      remarks_.warnings.push_back(growing_queue(fmt::format(" in at least one run of {}", join(growing, "; "))));
-    } else if (scenario.has_jobs() && std::ranges::all_of(comparison_.runs, [](const Runs& runs) {
-                 return runs.mean("offered_load") < kLightLoad;
-               })) {
+    if (scenario.has_jobs() && std::ranges::all_of(comparison_.runs, [](const Runs& runs) {
+          return runs.mean("offered_load") < kLightLoad;
+        })) {
       remarks_.notes.push_back(
           fmt::format("at an offered load of {:.2f}, every design gets through the same work, and "
                       "the cheapest will look best. {}",
                       baseline_.mean("offered_load"), kUseBacklog));
-    }
-    for (std::size_t v = 0; v < variants_.size() && scenario.duration; ++v) {
-      for (const Pool& pool : variants_[v].setup->layout.pools()) {
-        const double load = comparison_.runs[v].mean("pools." + pool.name + ".offered_load");
-        if (load <= 1) continue;
-        remarks_.warnings.push_back(overloaded(pool.name, load, " in " + printable(variants_[v].name)));
-        return;
-      }
     }
   }
 
@@ -89,19 +84,6 @@ class ComparisonGuard {
           "compare those.");
     }
     if (comparison_.variants.passes_over_own) remarks_.notes.emplace_back("--vary replaces the scenario's variants.");
-    for (std::size_t v = 0; v < variants_.size(); ++v) {
-      add_idle_tenants(*variants_[v].setup, comparison_.runs[v].summaries.front(), remarks_);
-      add_network_remarks(*variants_[v].setup, remarks_);
-      add_operations_remarks(*variants_[v].setup, comparison_.runs[v].summaries.front(),
-                             " in " + printable(variants_[v].name), remarks_);
-      const std::vector<Summary>& runs = comparison_.runs[v].summaries;
-      const auto warned =
-          std::ranges::find_if(runs, [](const Summary& run) { return run.network && !run.network->warnings.empty(); });
-      if (warned == runs.end()) continue;
-      for (const std::string& warning : warned->network->warnings) {
-        remarks_.warnings.push_back(fmt::format("in {}, {}", printable(variants_[v].name), warning));
-      }
-    }
   }
 
   void check_jobs() {
@@ -125,8 +107,9 @@ class ComparisonGuard {
                                  "An unfinished job counts only its time so far, and a rejected one none.",
                                  completed(*fewest), completed(*most)));
     }
-    const auto censored = variants_where([](const Summary& run, const Summary&) {
-      const double asked = run.offered_load * run.gpus * run.duration_s / kHour.seconds();
+    const double warmup_s = comparison_.baseline_scenario().warmup.seconds();
+    const auto censored = variants_where([&](const Summary& run, const Summary&) {
+      const double asked = run.offered_load * run.gpus * (run.duration_s - warmup_s) / kHour.seconds();
       return run.all.unfinished() > 0 && run.all.useful_gpu_hours < (1 - kMuchUndone) * asked;
     });
     if (!censored.empty()) {
@@ -140,13 +123,6 @@ class ComparisonGuard {
     if (!cut_short.empty()) {
       remarks_.warnings.push_back(
           fmt::format("some flows do not end in {}, and count only their time so far.", join(cut_short, "; ")));
-    }
-    const auto rejecting = variants_where([](const Summary& run, const Summary&) { return run.all.rejected > 0; });
-    if (!rejecting.empty()) {
-      remarks_.warnings.push_back(
-          fmt::format("some jobs can never run on {}, and are rejected. `tenantsim run` gives "
-                      "the reasons in its jobs table.",
-                      join(rejecting, "; ")));
     }
   }
 
@@ -163,9 +139,11 @@ class ComparisonGuard {
           fmt::format("the intervals cover {}hashes and the fabrics' random choices, and not the model's assumptions.",
                       scenario.workload.patterns.empty() ? "" : "the draw of the patterns' flows, "));
     } else {
+      const Duration jitter = arrival_jitter_of(scenario);
       remarks_.notes.emplace_back(fmt::format(
-          "the workload is the same for every seed, so the intervals cover only {}hashes, random placements and the "
+          "the jobs are the same for every seed, so the intervals cover only {}{}hashes, random placements and the "
           "timing of steps. Another month would differ by more; workload.trace.resample covers that.",
+          jitter > Duration{} ? fmt::format("arrivals that move by up to {}, ", to_text(jitter)) : "",
           scenario.faults.draws() ? "faults, " : ""));
     }
   }

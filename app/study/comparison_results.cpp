@@ -25,11 +25,11 @@ Json variant_json(const Variant& variant, const Runs& runs, const Runs& baseline
             {"differences", Json::object()}};
   for (const UnusedSetting& unused : variant.setup->unused) json["unused"].push_back(unused.key);
   for (const auto& [name, samples] : runs.metrics) {
-    json["metrics"][name] = json_of(estimate(samples.values));
+    json["metrics"][name] = json_of(runs[name]);
     if (const std::vector<double>* base = baseline.samples(name); base != nullptr && &runs != &baseline) {
       const Estimate difference = paired_difference(samples.values, *base);
       Json& entry = json["differences"][name] = json_of(difference);
-      entry["within_noise"] = difference.margin ? Json(difference.within_noise()) : Json();
+      entry["within_noise"] = difference.interval ? Json(difference.within_noise()) : Json();
     }
   }
   return json;
@@ -111,6 +111,9 @@ std::string comparison_json(const Comparison& comparison) {
   for (const Ranking& ranking : rankings(comparison)) {
     Json entry{{"case", ranking.name}, {"holds", ranking.reversals.empty()}};
     for (const std::size_t v : ranking.order) entry["order"].push_back(variants[v].name);
+    for (std::size_t v = 0; v < variants.size(); ++v) {
+      if (ranking.work[v].tier > 0) entry["behind"][variants[v].name] = ranking.work[v].shortcoming;
+    }
     json["rankings"].push_back(entry);
   }
   return text_of_json(json);

@@ -11,42 +11,71 @@
 namespace tenantsim {
 namespace {
 
-constexpr double kRounding = 1e-12;
+constexpr double kLopsided = 1.5;  // One side of an interval ÷ the other, beyond which both ends are written.
+constexpr int kMostDecimals = 9;
+
+bool is_lopsided(const Estimate& value) {
+  return value.margin() > kLopsided * std::min(value.mean - value.low(), value.high() - value.mean);
+}
+
+/// Enough that a margin does not read as zero.
+int decimals_for(double margin, int least) {
+  return std::clamp(static_cast<int>(std::ceil(-std::log10(2 * margin))), least, kMostDecimals);
+}
+
+DisplayUnit unit_of(double value, Style style) {
+  if (style == Style::kPercent) return {"%", 0.01, 1};
+  if (style == Style::kFactor) return {"×", 1, 3};
+  if (style == Style::kRate) return {"Gb/s", 1, 1};
+  if (style == Style::kByteRate) return {"GB/s", 1, 1};
+  if (style == Style::kFinePercent) return {"%", 0.01, 2};
+  return display_unit(value);
+}
 
 }  // namespace
 
-std::string value_text(Estimate value, Style style) {
-  if (value.margin == 0) value.margin.reset();
+std::string value_text(const Estimate& value, Style style) {
   if (value.empty) return "-";
-  if (style == Style::kPrice)
-    return fmt::format("${:.3f}{}", value.mean, value.margin ? fmt::format(" ± {:.3f}", *value.margin) : "");
-  if (style == Style::kMoney)
-    return dollars(value.mean) +
-           (value.margin.value_or(0) > 0.01 * value.mean ? " ± " + round_dollars(*value.margin) : "");
-  if (style == Style::kCount) {
-    return whole(value.mean) + (value.margin ? " ± " + whole(*value.margin) : "");
-  }
-  DisplayUnit shown = display_unit(value.mean);
-  if (style == Style::kPercent) shown = {"%", 0.01, 1};
-  if (style == Style::kFactor) shown = {"×", 1, 3};
-  if (style == Style::kRate) shown = {"Gb/s", 1, 1};
-  if (style == Style::kByteRate) shown = {"GB/s", 1, 1};
-  if (style == Style::kFinePercent) shown = {"%", 0.01, 2};
-  const auto number = [&](double x) { return fmt::format("{:.{}f}", x / shown.size, shown.decimals); };
-  return fmt::format("{}{} {}", number(value.mean), value.margin ? " ± " + number(*value.margin) : "", shown.name);
+  const DisplayUnit unit = unit_of(std::abs(value.mean) > 0 ? value.mean : value.high(), style);
+  const auto number = [&](double x) {
+    if (style == Style::kPrice) return fmt::format("{:.3f}", x);
+    if (style == Style::kMoney) return round_dollars(x);
+    return style == Style::kCount ? whole(x) : fmt::format("{:.{}f}", x / unit.size, unit.decimals);
+  };
+  const bool has_unit = style != Style::kPrice && style != Style::kMoney && style != Style::kCount;
+  const std::string after = has_unit ? fmt::format(" {}", unit.name) : "";
+  const std::string mean =
+      style == Style::kMoney ? dollars(value.mean) : (style == Style::kPrice ? "$" : "") + number(value.mean);
+  // A margin below the last digit shown is left out.
+  if (number(value.margin()) == number(0) || (style == Style::kMoney && value.margin() <= 0.01 * value.mean))
+    return mean + after;
+  if (is_lopsided(value)) return fmt::format("{}{} ({} to {})", mean, after, number(value.low()), number(value.high()));
+  return fmt::format("{} ± {}{}", mean, number(value.margin()), after);
+}
+
+std::string percent_text(const Estimate& difference, double of, bool with_sign) {
+  const double scale = 100 / std::abs(of);
+  const double change = std::abs(scale * difference.mean);
+  const bool is_exact = difference.margin() <= kRounding * std::abs(of);
+  int decimals = change < 1 ? 2 + 2 * static_cast<int>(change < 0.01) : static_cast<int>(change < 100);
+  if (!is_exact) decimals = decimals_for(scale * difference.margin(), decimals);
+  const auto number = [&](double x) {
+    return fmt::format("{}{:.{}f}", with_sign && x >= 0 ? "+" : "", scale * x, decimals);
+  };
+  const std::string_view unit = with_sign ? " %" : "%";
+  if (is_exact) return fmt::format("{}{}", number(difference.mean), unit);
+  if (is_lopsided(difference))
+    return fmt::format("{}{} ({} to {})", number(difference.mean), unit, number(difference.low()),
+                       number(difference.high()));
+  return fmt::format("{} ± {:.{}f}{}", number(difference.mean), scale * difference.margin(), decimals, unit);
 }
 
 std::string difference_text(const Estimate& difference, double baseline, Style style) {
   if (difference.empty) return "";
-  if (std::abs(difference.mean) + difference.margin.value_or(0) <= kRounding * std::abs(baseline)) return "same";
-  const char* mark = difference.within_noise() ? "~ " : "";
-  if (baseline == 0) return mark + std::string(difference.mean > 0 ? "+" : "") + value_text(difference, style);
-  const double change = 100 * difference.mean / std::abs(baseline);
-  const int decimals = std::abs(change) < 1 ? 2 + 2 * static_cast<int>(std::abs(change) < 0.01)
-                                            : static_cast<int>(std::abs(change) < 100);
-  const std::string margin =
-      difference.margin ? fmt::format(" ± {:.{}f}", 100 * *difference.margin / std::abs(baseline), decimals) : "";
-  return fmt::format("{}{:+.{}f}{} %", mark, change, decimals, margin);
+  if (std::abs(difference.mean) + difference.margin() <= kRounding * std::abs(baseline)) return "same";
+  const std::string mark = difference.within_noise() ? "~ " : "";
+  if (baseline == 0) return mark + (difference.mean > 0 ? "+" : "") + value_text(difference, style);
+  return mark + percent_text(difference, baseline, /*with_sign=*/true);
 }
 
 }  // namespace tenantsim

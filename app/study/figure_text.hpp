@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "app/study/estimate.hpp"
 
@@ -9,8 +10,13 @@ namespace tenantsim {
 
 enum class Style : std::uint8_t { kTime, kPercent, kFactor, kCount, kRate, kByteRate, kFinePercent, kPrice, kMoney };
 
-/// A value and its margin, in one unit and to the same digit.
-std::string value_text(Estimate value, Style style);
+inline constexpr std::string_view kIntervalLegend = "± and brackets give a 95% interval over the seeds.";
+
+/// A value and its interval, in one unit and to the same digit: "3.1 ± 0.2 h", or "3.1 h (1.0 to 12.4)".
+std::string value_text(const Estimate& value, Style style);
+
+/// A difference as a percentage of another figure, with the digits that its interval needs.
+std::string percent_text(const Estimate& difference, double of, bool with_sign);
 
 /// As a part of the baseline, with ~ before one that is within the noise.
 std::string difference_text(const Estimate& difference, double baseline, Style style);

@@ -23,13 +23,31 @@ void add_plan_remarks(const Setup& setup, const Summary& summary, Remarks& remar
   }
 }
 
-}  // namespace
-
-std::string growing_queue(std::string_view where) {
-  return fmt::format("the queue grows throughout{}, so waits measure the length of the run more than the cluster. {}",
-                     where, kUseBacklog);
+/// Work that is not done makes room for the rest.
+void add_undone_jobs(const Setup& setup, const Summary& summary, Remarks& remarks) {
+  std::vector<std::string>& warnings = remarks.warnings;
+  if (summary.queue_grows) {
+    warnings.push_back(fmt::format(
+        "the queue grows throughout, so waits measure the length of the run more than the cluster. {}", kUseBacklog));
+  } else if (summary.all.starved > 0) {
+    warnings.push_back(
+        fmt::format("starved: {} still waiting at the end, after over a quarter of the run in the queue.",
+                    counted(summary.all.starved, "job")));
+  }
+  for (const auto& [pool, load] : summary.pool_loads) {
+    if (load > 1 && setup.scenario.duration && !setup.scenario.workload.backlog)
+      warnings.push_back(fmt::format("the pool {} is offered {:.2f} times what it can run.", quote(pool), load));
+  }
+  if (summary.all.rejected > 0) {
+    warnings.push_back(fmt::format("rejected: {} that can never run. The first: {}.",
+                                   counted(summary.all.rejected, "job"), summary.first_rejection));
+  }
+  if (summary.all.timed_out > 0)
+    warnings.push_back(
+        fmt::format("killed: {} at the time limit, with work left.", counted(summary.all.timed_out, "job")));
 }
 
+/// Tenants that the scenario sets up and no job names, which is most often a slip of the pen.
 void add_idle_tenants(const Setup& setup, const Summary& summary, Remarks& remarks) {
   std::vector<std::string> busy;
   for (const auto& [name, tenant] : summary.tenants) {
@@ -47,10 +65,6 @@ void add_idle_tenants(const Setup& setup, const Summary& summary, Remarks& remar
         fmt::format("tenants.{}: has no jobs, and so no effect. {}", printable(name), suggest(name, busy));
     if (std::ranges::count(remarks.warnings, warning) == 0) remarks.warnings.push_back(std::move(warning));
   }
-}
-
-std::string overloaded(std::string_view pool, double load, std::string_view where) {
-  return fmt::format("the pool {} is offered {:.2f} times what it can run{}.", quote(pool), load, where);
 }
 
 void add_workload_remarks(const Setup& setup, const Summary& summary, Remarks& remarks) {
@@ -111,6 +125,8 @@ void add_network_remarks(const Setup& setup, Remarks& remarks) {
   }
 }
 
+}  // namespace
+
 void add_calibration_notes(const Pool& pool, const StepPlan& plan, Remarks& remarks, bool only_assumed) {
   const auto add = [&](std::string_view what, const std::string& calibrated_on) {
     const std::string note = calibration_note(pool, what, calibrated_on);
@@ -121,22 +137,19 @@ void add_calibration_notes(const Pool& pool, const StepPlan& plan, Remarks& rema
   add("collectives", plan.gpu.collectives.calibrated_on);
 }
 
-Remarks remarks_on(const Setup& setup, const Summary& summary) {
+Remarks remarks_on_figures(const Setup& setup, const Summary& summary) {
   Remarks remarks;
   if (summary.network) remarks.warnings = summary.network->warnings;
-  if (summary.queue_grows) remarks.warnings.push_back(growing_queue(""));
-  for (const auto& [pool, load] : summary.pool_loads) {
-    if (load > 1 && setup.scenario.duration && !setup.scenario.workload.backlog)
-      remarks.warnings.push_back(overloaded(pool, load, ""));
-  }
+  add_undone_jobs(setup, summary, remarks);
   add_idle_tenants(setup, summary, remarks);
   add_network_remarks(setup, remarks);
-  add_operations_remarks(setup, summary, "", remarks);
-  if (summary.all.rejected > 0) {
-    remarks.warnings.push_back(fmt::format("rejected: {} that can never run. The jobs table has the reasons.",
-                                           counted(summary.all.rejected, "job")));
-  }
+  add_operations_remarks(setup, summary, remarks);
   add_workload_remarks(setup, summary, remarks);
+  return remarks;
+}
+
+Remarks remarks_on(const Setup& setup, const Summary& summary) {
+  Remarks remarks = remarks_on_figures(setup, summary);
   for (const UnusedSetting& unused : setup.unused) remarks.notes.push_back(unused.message);
   return remarks;
 }

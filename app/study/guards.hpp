@@ -16,18 +16,12 @@ struct Remarks {
 };
 
 Remarks remarks_on(const Setup& setup, const Summary& summary);
+/// The same without the settings that had no effect, which a study may have a use for elsewhere.
+Remarks remarks_on_figures(const Setup& setup, const Summary& summary);
 Remarks remarks_on(const Comparison& comparison);
-
-// Their parts, which hold for one run and for a comparison alike.
 
 inline constexpr std::string_view kUseBacklog = "Set workload.backlog=true to measure what the cluster can sustain.";
 
-std::string growing_queue(std::string_view where);
-std::string overloaded(std::string_view pool, double load, std::string_view where);
-/// Tenants that the scenario sets up and no job names, which is most often a slip of the pen.
-void add_idle_tenants(const Setup& setup, const Summary& summary, Remarks& remarks);
-void add_workload_remarks(const Setup& setup, const Summary& summary, Remarks& remarks);
-void add_network_remarks(const Setup& setup, Remarks& remarks);
 /// What the constants behind a plan rest on, unless that has been said.
 void add_calibration_notes(const Pool& pool, const StepPlan& plan, Remarks& remarks, bool only_assumed = false);
 

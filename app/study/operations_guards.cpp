@@ -13,7 +13,7 @@ void note_once(Remarks& remarks, std::string note) {
   if (std::ranges::count(remarks.notes, note) == 0) remarks.notes.push_back(std::move(note));
 }
 
-void add_storage_remarks(const Setup& setup, const Summary& summary, std::string_view where, Remarks& remarks) {
+void add_storage_remarks(const Setup& setup, const Summary& summary, Remarks& remarks) {
   const std::optional<StorageSummary>& storage = summary.operations.storage;
   if (!storage) return;
   if (!setup.scenario.storage && storage->writes.whole + storage->writes.cut + storage->data_bytes > 0) {
@@ -23,13 +23,13 @@ void add_storage_remarks(const Setup& setup, const Summary& summary, std::string
   }
   if (storage->writes.no_space > 0) {
     remarks.warnings.push_back(
-        fmt::format("for want of room, {} skipped{}. A job needs room for two, in its tier and in its tenant's volume.",
-                    counted(storage->writes.no_space, "checkpoint was", "checkpoints were"), where));
+        fmt::format("for want of room, {} skipped. A job needs room for two, in its tier and in its tenant's volume.",
+                    counted(storage->writes.no_space, "checkpoint was", "checkpoints were")));
   }
   if (storage->forced_to_block > 0) {
     remarks.warnings.push_back(
-        fmt::format("{} did not fit a node's memory (async) or its drives (staged){}, and blocked instead.",
-                    counted(storage->forced_to_block, "checkpoint"), where));
+        fmt::format("{} did not fit a node's memory (async) or its drives (staged), and blocked instead.",
+                    counted(storage->forced_to_block, "checkpoint")));
   }
 }
 
@@ -48,14 +48,14 @@ void add_fault_remarks(const Scenario& scenario, Remarks& remarks) {
 
 }  // namespace
 
-void add_operations_remarks(const Setup& setup, const Summary& summary, std::string_view where, Remarks& remarks) {
-  add_storage_remarks(setup, summary, where, remarks);
+void add_operations_remarks(const Setup& setup, const Summary& summary, Remarks& remarks) {
+  add_storage_remarks(setup, summary, remarks);
   add_fault_remarks(setup.scenario, remarks);
   for (const auto& [name, service] : summary.operations.services) {
     if (service.refused_replicas == 0) continue;
     remarks.warnings.push_back(fmt::format(
-        "the service {} asked for replicas that its pool, or its tenant's ceiling or budget, can never allow{}.",
-        quote(name), where));
+        "the service {} asked for replicas that its pool, or its tenant's ceiling or budget, can never allow.",
+        quote(name)));
   }
 }
 

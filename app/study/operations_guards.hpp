@@ -6,7 +6,7 @@
 
 namespace tenantsim {
 
-/// On storage, faults and services. `where` names the variant, as in " in roce", or is empty.
-void add_operations_remarks(const Setup& setup, const Summary& summary, std::string_view where, Remarks& remarks);
+/// On storage, faults and services.
+void add_operations_remarks(const Setup& setup, const Summary& summary, Remarks& remarks);
 
 }  // namespace tenantsim

@@ -1,6 +1,7 @@
 #include "app/study/ranking.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <numeric>
 
 #include <fmt/core.h>
@@ -10,28 +11,49 @@
 namespace tenantsim {
 namespace {
 
-/// A design must not win by turning work away, so fewer rejections come before any figure.
-bool clearly_better(const Runs& a, const Runs& b, const Criterion& by) {
-  if (a.mean("jobs.rejected") != b.mean("jobs.rejected")) return a.mean("jobs.rejected") < b.mean("jobs.rejected");
-  const Estimate difference = paired_difference(*a.samples(by.metric), *b.samples(by.metric));
-  return !difference.within_noise() && (by.higher_is_better ? difference.mean > 0 : difference.mean < 0);
-}
+/// Variants, with how much of the work each does.
+class Contest {
+ public:
+  Contest(const std::vector<Runs>& runs, const Criterion& by) : runs_(runs), by_(by) {
+    std::vector<Sampler> designs;
+    std::ranges::transform(runs, std::back_inserter(designs), &Runs::sampler);
+    work_ = work_ranks(designs);
+  }
+
+  const std::vector<WorkRank>& work() const { return work_; }
+
+  /// Lower is better.
+  std::pair<int, double> score(std::size_t v) const {
+    return {work_[v].tier, (by_.higher_is_better ? -1 : 1) * runs_[v].mean(by_.metric)};
+  }
+
+  bool clearly_better(std::size_t a, std::size_t b) const {
+    if (work_[a].tier != work_[b].tier) return work_[a].tier < work_[b].tier;
+    const Estimate difference = paired_difference(*runs_[a].samples(by_.metric), *runs_[b].samples(by_.metric));
+    return !difference.within_noise() && (by_.higher_is_better ? difference.mean > 0 : difference.mean < 0);
+  }
+
+ private:
+  const std::vector<Runs>& runs_;
+  const Criterion& by_;
+  std::vector<WorkRank> work_;
+};
 
 }  // namespace
 
 Ranking rank(std::string_view name, const std::vector<Runs>& runs, const Comparison& stated, const Criterion& by) {
-  Ranking ranking{name, std::vector<std::size_t>(runs.size())};
+  const Contest contest(runs, by);
+  const Contest as_stated(stated.runs, by);
+  Ranking ranking{.name = name, .order = std::vector<std::size_t>(runs.size()), .work = contest.work()};
   std::iota(ranking.order.begin(), ranking.order.end(), 0);
-  std::ranges::stable_sort(ranking.order, {}, [&](std::size_t v) {
-    return std::pair(runs[v].mean("jobs.rejected"), (by.higher_is_better ? -1 : 1) * runs[v].mean(by.metric));
-  });
+  std::ranges::stable_sort(ranking.order, {}, [&](std::size_t v) { return contest.score(v); });
   std::size_t leader = ranking.order.front();
   for (std::size_t i = 0; i < runs.size(); ++i) {
     const std::size_t a = ranking.order[i];
-    ranking.tied.push_back(i > 0 && !clearly_better(runs[leader], runs[a], by));
+    ranking.tied.push_back(i > 0 && !contest.clearly_better(leader, a));
     if (!ranking.tied.back()) leader = a;
     for (const std::size_t b : std::span(ranking.order).subspan(i + 1)) {
-      if (clearly_better(runs[a], runs[b], by) && clearly_better(stated.runs[b], stated.runs[a], by)) {
+      if (contest.clearly_better(a, b) && as_stated.clearly_better(b, a)) {
         ranking.reversals.push_back(
             fmt::format("{} overtakes {}", stated.variants.all[a].name, stated.variants.all[b].name));
       }

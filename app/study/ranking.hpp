@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "app/study/comparison.hpp"
+#include "app/study/work_done.hpp"
 
 namespace tenantsim {
 
@@ -13,6 +14,7 @@ struct Ranking {
   std::string_view name;           ///< Of the what-if.
   std::vector<std::size_t> order;  ///< Positions of variants.
   std::vector<bool> tied;          ///< Whether each is within the noise of the best of its group.
+  std::vector<WorkRank> work;      ///< By variant. It comes before any figure.
   /// Pairs that the stated scenario ranks one way and this the other, both beyond the noise.
   std::vector<std::string> reversals;
 };

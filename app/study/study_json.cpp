@@ -7,8 +7,7 @@ namespace tenantsim {
 using Json = nlohmann::json;
 
 Json json_of(const Estimate& value) {
-  return {{"mean", value.mean},
-          {"ci95", value.margin ? Json{value.mean - *value.margin, value.mean + *value.margin} : Json()}};
+  return {{"mean", value.mean}, {"ci95", value.interval ? Json{value.low(), value.high()} : Json()}};
 }
 
 Json json_of(const Overrides& set) {

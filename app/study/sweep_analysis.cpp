@@ -54,6 +54,7 @@ SweepAnalysis::SweepAnalysis(const Table& runs, std::vector<std::string> keys) :
     }
     rows_.back().push_back(row);
     by_seed_.back()[seeds.integers.at(row)] = row;
+    first_seed_ = std::min(first_seed_, seeds.integers.at(row));
   }
   double combinations = 1;
   for (std::size_t key = 0; key < keys_.size(); ++key) {
@@ -63,6 +64,10 @@ SweepAnalysis::SweepAnalysis(const Table& runs, std::vector<std::string> keys) :
   }
   is_grid_ = combinations <= kMostHoles * static_cast<double>(points());
   for (std::size_t key = 0; key < keys_.size(); ++key) levels_.push_back(levels_of(key));
+  std::vector<Sampler> designs;
+  designs.reserve(points());
+  for (std::size_t point = 0; point < points(); ++point) designs.push_back(sampler({point}));
+  work_ = work_ranks(designs);
 }
 
 SweepAnalysis::Levels SweepAnalysis::levels_of(std::size_t key) const {
@@ -112,26 +117,41 @@ std::vector<std::size_t> SweepAnalysis::points_at(std::size_t key, std::size_t l
   return found;
 }
 
-Estimate SweepAnalysis::mean(std::string_view metric, std::span<const std::size_t> points) const {
-  const Column* column = runs_.find(metric);
-  if (column == nullptr || points.empty()) return {.empty = true};
-  std::vector<double> samples;
-  for (const auto& [seed, first_row] : by_seed_[points.front()]) {
-    double total = 0;
-    for (const std::size_t point : points) {
-      const auto row = by_seed_[point].find(seed);
-      total += row == by_seed_[point].end() ? std::nan("") : column->number(row->second);
+Sampler SweepAnalysis::sampler(std::vector<std::size_t> points) const {
+  return [this, points = std::move(points)](std::string_view metric) {
+    std::vector<double> samples;
+    const Column* column = runs_.find(metric);
+    if (column == nullptr || column->kind != Column::Kind::kNumber || points.empty()) return samples;
+    for (std::int64_t seed = first_seed_; seed <= by_seed_[points.front()].rbegin()->first; ++seed) {
+      double total = 0;
+      for (const std::size_t point : points) {
+        const auto row = by_seed_[point].find(seed);
+        total += row == by_seed_[point].end() ? std::nan("") : column->number(row->second);
+      }
+      samples.push_back(total / static_cast<double>(points.size()));
     }
-    samples.push_back(total / static_cast<double>(points.size()));
-  }
-  return estimate(samples);
+    return samples;
+  };
+}
+
+Estimate SweepAnalysis::mean(std::string_view metric, std::span<const std::size_t> points) const {
+  return estimate(metric, sampler({points.begin(), points.end()}));
+}
+
+Estimate SweepAnalysis::difference(std::string_view metric, std::size_t point, std::size_t from) const {
+  return paired_difference(sampler({point})(metric), sampler({from})(metric));
+}
+
+Estimate SweepAnalysis::plain_mean(std::string_view metric, std::size_t point) const {
+  const std::vector<double> samples = sampler({point})(metric);
+  return {mean_of(samples), std::nullopt, std::ranges::all_of(samples, [](double value) { return std::isnan(value); })};
 }
 
 std::vector<double> SweepAnalysis::importance(std::string_view metric) const {
   std::map<std::size_t, double> means;
   double grand = 0;
   for (std::size_t point = 0; point < points(); ++point) {
-    if (const Estimate own = mean(metric, point); !own.empty) grand += means[point] = own.mean;
+    if (const Estimate own = plain_mean(metric, point); !own.empty) grand += means[point] = own.mean;
   }
   const auto count = static_cast<double>(means.size());
   grand = ratio(grand, count);
@@ -158,10 +178,10 @@ std::vector<double> SweepAnalysis::importance(std::string_view metric) const {
 }
 
 std::vector<std::size_t> SweepAnalysis::ranking(std::string_view metric) const {
-  std::vector<std::pair<double, double>> scores;
+  std::vector<std::pair<int, double>> scores;
   scores.reserve(points());
   for (std::size_t point = 0; point < points(); ++point)
-    scores.emplace_back(mean("jobs.rejected", point).mean, badness(metric, mean(metric, point)));
+    scores.emplace_back(work_[point].tier, badness(metric, plain_mean(metric, point)));
   std::vector<std::size_t> order(points());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::size_t point) { return scores[point]; });
@@ -172,9 +192,11 @@ std::vector<std::size_t> SweepAnalysis::frontier(std::string_view first, std::st
   std::vector<std::size_t> found;
   const std::vector<std::size_t> order = ranking(first);
   for (const std::size_t point : order) {
-    if (mean("jobs.rejected", point).mean > mean("jobs.rejected", order.front()).mean) break;
-    if (!found.empty() && badness(second, mean(second, point)) >= badness(second, mean(second, found.back()))) continue;
-    if (!found.empty() && mean(first, point).mean == mean(first, found.back()).mean) found.pop_back();
+    if (work_[point].tier > 0) break;
+    if (!found.empty() &&
+        badness(second, plain_mean(second, point)) >= badness(second, plain_mean(second, found.back())))
+      continue;
+    if (!found.empty() && plain_mean(first, point).mean == plain_mean(first, found.back()).mean) found.pop_back();
     found.push_back(point);
   }
   return found;

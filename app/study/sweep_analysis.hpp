@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <limits>
 #include <map>
 #include <optional>
 #include <span>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "app/study/estimate.hpp"
+#include "app/study/work_done.hpp"
 #include "app/table/table.hpp"
 
 namespace tenantsim {
@@ -43,21 +45,29 @@ class SweepAnalysis {
   /// The mean of these points, with its interval over the seeds that all of them have.
   Estimate mean(std::string_view metric, std::span<const std::size_t> points) const;
   Estimate mean(std::string_view metric, std::size_t point) const { return mean(metric, {&point, 1}); }
+  /// Paired by seed.
+  Estimate difference(std::string_view metric, std::size_t point, std::size_t from) const;
+  const WorkRank& work(std::size_t point) const { return work_[point]; }
   /// For each key, the part of the variance among the points that it explains alone.
   std::vector<double> importance(std::string_view metric) const;
-  /// The points from best to worst. Those that reject more jobs come later, whatever their figures.
+  /// The points from best to worst. Those that do less of the work come later, whatever their figures.
   std::vector<std::size_t> ranking(std::string_view metric) const;
   /// Those that no other beats in both, from the best in the first.
   std::vector<std::size_t> frontier(std::string_view first, std::string_view second) const;
 
  private:
   Levels levels_of(std::size_t key) const;
+  Sampler sampler(std::vector<std::size_t> points) const;
+  /// With no interval, which takes longer.
+  Estimate plain_mean(std::string_view metric, std::size_t point) const;
 
   const Table& runs_;
   std::vector<std::string> keys_;
   std::vector<std::map<std::int64_t, std::size_t>> by_seed_;
   std::vector<std::vector<std::size_t>> rows_;  ///< By point.
   std::vector<Levels> levels_;
+  std::vector<WorkRank> work_;
+  std::int64_t first_seed_ = std::numeric_limits<std::int64_t>::max();
   bool is_grid_ = true;
 };
 

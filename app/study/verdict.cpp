@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "app/study/cost_text.hpp"
+#include "app/study/figure_text.hpp"
 #include "app/study/ranking.hpp"
 #include "app/table/text_table.hpp"
 
@@ -36,6 +37,7 @@ class Judge {
     verdict_.answer = answer();
     if (runs_.size() > 1) {
       for (std::size_t v = 0; v < runs_.size(); ++v) verdict_.break_evens.push_back(break_even(v));
+      add_passed_over();
       add_price();
       add_communication();
       add_demand();
@@ -49,6 +51,7 @@ class Judge {
  private:
   const std::string& name(std::size_t v) const { return comparison_.variants.all[v].name; }
   std::size_t second() const { return ranking_.order[1]; }
+  bool does_the_work(std::size_t v) const { return ranking_.work[v].tier == 0; }
   bool has_backlog() const { return by_.metric == kBacklogCost; }
   const UnitCost& unit(const Summary& run) const { return has_backlog() ? *run.cost->backlog : run.cost->at_demand; }
 
@@ -58,20 +61,19 @@ class Judge {
     const double cost = runs_[winner].mean(by_.metric);
     if (runs_.size() == 1) return fmt::format("A useful GPU-hour costs {} {}.", dollars(cost), when);
     const double other = runs_[second()].mean(by_.metric);
-    if (runs_[winner].mean("jobs.rejected") < runs_[second()].mean("jobs.rejected")) {
-      return fmt::format("{} costs {} a useful GPU-hour {}. The others reject jobs that it runs.", name(winner),
-                         dollars(cost), when);
+    if (!does_the_work(second())) {
+      return fmt::format("{} costs {} a useful GPU-hour {}. It alone does the work: {} {} more jobs.", name(winner),
+                         dollars(cost), when, name(second()), ranking_.work[second()].shortcoming);
     }
     if (ranking_.tied[1]) {
       return fmt::format("{} and {} cost the same within the noise: {} and {} a useful GPU-hour {}.", name(winner),
                          name(second()), dollars(cost), dollars(other), when);
     }
     const Estimate gap = paired_difference(*runs_[second()].samples(by_.metric), *runs_[winner].samples(by_.metric));
-    const int decimals = gap.mean < 0.01 * other ? 2 : 1;
-    const std::string margin = gap.margin ? fmt::format(" ± {:.{}f}", 100 * *gap.margin / other, decimals) : "";
-    return fmt::format("{} is the {}: {} a useful GPU-hour {}, {:.{}f}{}% less than {}{}.", name(winner),
-                       runs_.size() > 2 ? "cheapest" : "cheaper", dollars(cost), when, 100 * gap.mean / other, decimals,
-                       margin, name(second()), gap.margin ? "" : ", on one seed");
+    return fmt::format("{} is the {}: {} a useful GPU-hour {}, {} less than {}{}.", name(winner),
+                       runs_.size() > 2 ? "cheapest" : "cheaper", dollars(cost), when,
+                       percent_text(gap, other, /*with_sign=*/false), name(second()),
+                       gap.interval ? "" : ", on one seed");
   }
 
   BreakEven break_even(std::size_t v) const {
@@ -83,20 +85,28 @@ class Judge {
       const double allowed = unit(runs_[rival].summaries[seed]).usd_per_useful_gpu_hour() * own.useful_gpu_hours;
       room.push_back(own.yearly(allowed - own.spending.total_usd()) / yearly_rate);
     }
-    return {rival, estimate(room)};
+    return {rival, student_estimate(room)};
+  }
+
+  void add_passed_over() {
+    if (!does_the_work(second())) return;  // The answer says so.
+    for (const std::size_t v : ranking_.order) {
+      if (does_the_work(v) || runs_[v].mean(by_.metric) >= runs_[verdict_.winner].mean(by_.metric)) continue;
+      verdict_.unless.push_back(fmt::format("{} costs less, {}, but it {} more jobs.", name(v),
+                                            dollars(runs_[v].mean(by_.metric)), ranking_.work[v].shortcoming));
+    }
   }
 
   void add_price() {
     const std::size_t winner = verdict_.winner;
     const Estimate& room = verdict_.break_evens[winner].usd;
-    if (room.mean <= 0) return;
+    if (room.mean <= 0 || !does_the_work(second())) return;
     const double fabric = runs_[winner].mean("cost.network_usd");
-    verdict_.unless.push_back(
-        fmt::format("Break-even: {} may cost {}{} more before {} is as cheap. That is {} of its "
-                    "fabric's {}.",
-                    name(winner), round_dollars(room.mean),
-                    room.margin.value_or(0) >= 20 ? " ± " + round_dollars(*room.margin) : "", name(second()),
-                    percent(ratio(room.mean, fabric)), dollars(fabric)));
+    verdict_.unless.push_back(fmt::format(
+        "Break-even: {} may cost {}{} more before {} is as cheap. That is {} of its "
+        "fabric's {}.",
+        name(winner), round_dollars(room.mean), room.margin() >= 20 ? " ± " + round_dollars(room.margin()) : "",
+        name(second()), percent(ratio(room.mean, fabric)), dollars(fabric)));
   }
 
   /// To first order: what the fabric adds grows with the traffic, and what neighbours add with its square.
@@ -130,8 +140,7 @@ class Judge {
       for (const double times : {1 + step * kStep, 1 - step * kStep}) {
         if (times < least - kStep / 2 || times > most + kStep / 2) continue;
         for (const std::size_t v : clearly_dearer()) {
-          const bool runs_as_much = runs_[v].mean("jobs.rejected") <= runs_[verdict_.winner].mean("jobs.rejected");
-          if (runs_as_much && cost(v, times) < cost(verdict_.winner, times)) return std::pair(times, v);
+          if (does_the_work(v) && cost(v, times) < cost(verdict_.winner, times)) return std::pair(times, v);
         }
       }
     }

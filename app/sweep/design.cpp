@@ -131,9 +131,15 @@ Overrides SweepDesign::settings_of(std::size_t point) const {
 bool SweepDesign::wants_more(std::span<const double> values) const {
   if (std::ssize(values) < study.seeds) return true;
   if (std::ssize(values) >= most_seeds()) return false;
-  const Estimate so_far = estimate(values);
-  return values.size() < 2 ||
-         (!so_far.empty && (!so_far.margin || *so_far.margin > *study.precision * std::abs(so_far.mean)));
+  return values.size() < 2 || !is_precise(values);
+}
+
+bool SweepDesign::is_precise(std::span<const double> values) const {
+  const std::string& metric = study.metrics.front();
+  const Estimate so_far = estimate(metric, [&](std::string_view name) {
+    return name == metric ? std::vector(values.begin(), values.end()) : std::vector<double>();
+  });
+  return so_far.empty || (so_far.interval && so_far.margin() <= *study.precision * std::abs(so_far.mean));
 }
 
 SweepDesign design_of(const LoadedScenario& base, std::string_view salt) {

@@ -22,6 +22,7 @@ struct SweepDesign {
   int most_seeds() const { return study.precision ? std::max(study.seeds, study.max_seeds) : study.seeds; }
   /// Whether a point whose first metric has these values, one for each seed so far, is to get another.
   bool wants_more(std::span<const double> values) const;
+  bool is_precise(std::span<const double> values) const;
 };
 
 /// From the scenario's `study`. `salt` stands for what else decides the results. Throws InputError.

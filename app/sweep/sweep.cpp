@@ -42,7 +42,13 @@ class Player {
     try {
       if (!setup_ || point_ != id.point) set_up(id.point);
       auto names = std::make_shared<MetricNames>();
-      for (const Metric& metric : metrics_of(play_once(*setup_, cache_, source_.hooks, id.seed).summary)) {
+      RunHooks hooks = source_.hooks;  // Unless the scenario asks for jitter, `run --seed` gives each row again.
+      hooks.jitters_arrivals = id.seed > 0 && setup_->scenario.workload.arrival_jitter;
+      const SingleRun run = play_once(*setup_, cache_, hooks, id.seed);
+      const Remarks remarks = run.remarks();
+      for (const std::string& text : remarks.warnings) record.warnings.push_back(without_place(text, source_.base));
+      for (const std::string& text : remarks.notes) record.notes.push_back(without_place(text, source_.base));
+      for (const Metric& metric : metrics_of(run.summary)) {
         names->names.push_back(metric.name());
         names->units.emplace_back(metric.unit);
         record.values.push_back(metric.of_nothing ? std::nan("") : metric.value);

@@ -12,6 +12,7 @@
 #include "app/study/assumptions.hpp"
 #include "app/study/metric_kinds.hpp"
 #include "app/study/study_json.hpp"
+#include "app/study/study_remarks.hpp"
 #include "app/study/sweep_analysis.hpp"
 #include "app/table/json_text.hpp"
 #include "app/table/table_builder.hpp"
@@ -82,9 +83,20 @@ Style style_in(const Table& runs, std::string_view metric) {
   return style_of(metric, runs.find(metric) != nullptr ? runs[metric].unit : "");
 }
 
+std::string doubt_about(const SweepAnalysis& sweep, const std::vector<std::size_t>& order, const std::string& metric) {
+  if (order.size() < 2 || sweep.work(order[1]).tier > 0) return "";
+  const Estimate lead = sweep.difference(metric, order[1], order[0]);
+  if (lead.interval && lead.margin() == 0 && lead.mean == 0)
+    return fmt::format(" It is the same at {}.", sweep.name(order[1]));
+  if (lead.interval && !lead.within_noise()) return "";
+  return fmt::format(" Its lead over {} is inconclusive.", sweep.name(order[1]));
+}
+
 std::string answer_of(const SweepAnalysis& sweep, const Table& runs, const std::string& metric) {
   if (sweep.points() == 0) return "No run has succeeded.";
-  const std::size_t best = sweep.ranking(metric).front();
+  const std::vector<std::size_t> order = sweep.ranking(metric);
+  const std::size_t best = order.front();
+  const std::string_view among = sweep.work(order.back()).tier > 0 ? ", of the points that do the most work" : "";
   const std::vector<double> shares = sweep.importance(metric);
   const auto most = to_index(std::ranges::max_element(shares) - shares.begin());
   if (shares[most] == 0)
@@ -93,12 +105,27 @@ std::string answer_of(const SweepAnalysis& sweep, const Table& runs, const std::
   const bool stands_out =
       shares.size() > 1 && std::ranges::count_if(shares, [&](double share) { return share > 0.8 * shares[most]; }) == 1;
   const std::string cause = stands_out ? fmt::format(" {} matters most.", sweep.keys()[most]) : "";
-  return fmt::format("{} is {} at {}: {}.{}", metric, higher_is_better(metric).value_or(false) ? "highest" : "lowest",
-                     sweep.name(best), value_text(sweep.mean(metric, best), style_in(runs, metric)), cause);
+  return fmt::format("{} is {} at {}{}: {}.{}{}", metric,
+                     higher_is_better(metric).value_or(false) ? "highest" : "lowest", sweep.name(best), among,
+                     value_text(sweep.mean(metric, best), style_in(runs, metric)), doubt_about(sweep, order, metric),
+                     cause);
 }
 
-std::vector<std::string> warnings_of(const SweepDesign& design, const Asked& asked, const SweepAnalysis& sweep) {
-  std::vector<std::string> warnings;
+Remarks remarks_of_runs(const SweepDesign& design, const Asked& asked) {
+  StudyRemarks all;
+  for (const RunRecord* run : asked.runs) {
+    if (!run->error.empty()) continue;
+    std::vector<std::string> settings;
+    for (std::size_t key = 0; key < design.keys.size(); ++key)
+      settings.push_back(design.keys[key] + '=' + design.points[run->id.point][key]);
+    all.add(join(settings, ", "), {run->warnings, run->notes});
+  }
+  return all.merged();
+}
+
+/// Those of its runs come first.
+std::vector<std::string> warnings_of(const SweepDesign& design, const Asked& asked, const SweepAnalysis& sweep,
+                                     std::vector<std::string> warnings) {
   if (asked.missing > 0)
     warnings.push_back(fmt::format("{} still to be played. Run the sweep, or its other shards, again.",
                                    counted(static_cast<std::int64_t>(asked.missing), "run is", "runs are")));
@@ -110,11 +137,11 @@ std::vector<std::string> warnings_of(const SweepDesign& design, const Asked& ask
                     printable(join(design.points[(*failed)->id.point], ", ")), (*failed)->error));
   }
   std::int64_t wide = 0;
-  std::set<double> rejected;
+  std::int64_t behind = 0;
   for (std::size_t point = 0; point < sweep.points(); ++point) {
     const Estimate value = sweep.mean(design.study.metrics.front(), point);
-    wide += static_cast<int>(design.study.precision && value.margin > *design.study.precision * std::abs(value.mean));
-    rejected.insert(sweep.mean("jobs.rejected", point).mean);
+    wide += static_cast<int>(design.study.precision && value.margin() > *design.study.precision * std::abs(value.mean));
+    behind += sweep.work(point).tier > 0 ? 1 : 0;
   }
   if (wide > 0)
     warnings.push_back(fmt::format("{} not reach the precision within {} seeds.",
@@ -126,10 +153,10 @@ std::vector<std::string> warnings_of(const SweepDesign& design, const Asked& ask
       warnings.push_back(
           fmt::format("{} moves none of these metrics. Check its name, and its values.", printable(design.keys[key])));
   }
-  if (rejected.size() > 1)
-    warnings.emplace_back(
-        "some points reject more jobs than others, which flatters their figures. They are ranked last, and kept off "
-        "the frontier.");
+  if (behind > 0)
+    warnings.push_back(fmt::format(
+        "{} more jobs than others, which flatters the figures. Such points are ranked last, and kept off the frontier.",
+        counted(behind, "point rejects, kills or starves", "points reject, kill or starve")));
   return warnings;
 }
 
@@ -142,8 +169,11 @@ Results merge(const std::filesystem::path& folder) {
   results.tables.reserve(2);
   const Table& runs = results.tables.emplace_back(runs_table(design, asked.runs));
   const SweepAnalysis sweep(runs, design.keys);
-  const Remarks remarks{warnings_of(design, asked, sweep),
-                        {"the intervals cover what the seeds draw, and not the model's assumptions."}};
+  Remarks remarks = remarks_of_runs(design, asked);
+  remarks.warnings = warnings_of(design, asked, sweep, std::move(remarks.warnings));
+  remarks.notes.emplace_back(
+      "the intervals cover what the seeds draw, and not the model's assumptions. A trace's arrivals move only if "
+      "workload.arrival_jitter is set.");
   Json json{{"format_version", kFormatVersion},
             {"seed", design.first_seed},
             {"keys", design.keys},
@@ -153,6 +183,7 @@ Results merge(const std::filesystem::path& folder) {
             {"failed", std::ranges::count_if(asked.runs, [](const RunRecord* run) { return !run->error.empty(); })},
             {"answer", answer_of(sweep, runs, metrics.front())},
             {"warnings", remarks.warnings},
+            {"notes", remarks.notes},
             {"points", Json::array()}};
   for (std::size_t point = 0; point < sweep.points(); ++point) {
     Overrides set;
@@ -163,6 +194,7 @@ Results merge(const std::filesystem::path& folder) {
     for (const std::string& metric : metrics) {
       if (const Estimate value = sweep.mean(metric, point); !value.empty) entry["metrics"][metric] = json_of(value);
     }
+    if (sweep.work(point).tier > 0) entry["behind"] = sweep.work(point).shortcoming;
     json["points"].push_back(std::move(entry));
   }
   for (const std::size_t point : sweep.frontier(metrics.front(), metrics.at(metrics.size() > 1 ? 1 : 0)))
@@ -214,12 +246,13 @@ std::string sweep_text(const Results& results) {
     for (const std::string& metric : metrics)
       cells.push_back(value_text(sweep.mean(metric, point), style_in(runs, metric)));
     cells.emplace_back(summary["points"][point]["on_frontier"].get<bool>() ? "*" : "");
+    if (sweep.work(point).tier > 0) cells.back() = fmt::format("{} jobs", sweep.work(point).shortcoming);
     table.add(cells);
   }
   std::string text = fmt::format("{} of {}{}.\n\n{}\n", counted(summary["runs"], "run"),
                                  counted(static_cast<std::int64_t>(sweep.points()), "point"),
                                  shows_all ? "" : fmt::format("; these are the best {}", kPointsShown), table.text());
-  text += "± is a 95% interval over the seeds. * marks the frontier of the first two metrics.\n";
+  text += fmt::format("{} * marks the frontier of the first two metrics.\n", kIntervalLegend);
   if (sweep.keys().size() > 1) {
     TextTable shares;
     shares.add({"variance of " + metrics.front() + " that each key explains"});

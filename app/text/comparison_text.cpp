@@ -103,8 +103,11 @@ std::vector<Line> lines_of(const Comparison& comparison) {
   if (std::ranges::all_of(comparison.runs, [](const Runs& runs) { return runs.samples("training.mfu") != nullptr; })) {
     lines.push_back({"MFU of training jobs", "training.mfu", Style::kPercent});
   }
-  if (std::ranges::any_of(comparison.runs, [](const Runs& runs) { return runs.mean("jobs.rejected") > 0; })) {
-    lines.push_back({"rejected jobs", "jobs.rejected", Style::kCount, false});
+  for (const Line& undone :
+       {Line{"rejected jobs", "jobs.rejected", Style::kCount, false},
+        Line{"killed jobs", "timeouts", Style::kCount, false}, Line{"starved jobs", "starved", Style::kCount, false}}) {
+    if (std::ranges::any_of(comparison.runs, [&](const Runs& runs) { return runs.mean(undone.metric) > 0; }))
+      lines.push_back(undone);
   }
   add_operations_lines(comparison, lines);
   if (comparison.baseline_scenario().workload.backlog)
@@ -173,14 +176,11 @@ std::string table_text(const Comparison& comparison, const std::vector<std::size
       continue;
     }
     const std::vector<double>* baseline = comparison.runs.front().samples(line.metric);
-    add_row(line.label, [&](std::size_t v) {
-      const std::vector<double>* samples = comparison.runs[v].samples(line.metric);
-      return samples == nullptr ? "-" : value_text(estimate(*samples), line.style);
-    });
+    add_row(line.label, [&](std::size_t v) { return value_text(comparison.runs[v][line.metric], line.style); });
     add_row("", [&](std::size_t v) {
       const std::vector<double>* samples = comparison.runs[v].samples(line.metric);
       if (v == 0 || samples == nullptr || baseline == nullptr || !line.with_difference) return std::string();
-      return difference_text(paired_difference(*samples, *baseline), estimate(*baseline).mean, line.style);
+      return difference_text(paired_difference(*samples, *baseline), mean_of(*baseline), line.style);
     });
   }
   return table.text();
@@ -208,6 +208,8 @@ std::string ranking_text(const Comparison& comparison) {
     for (std::size_t i = 0; i < ranking.order.size(); ++i) {
       if (i > 0) text += ranking.tied[i] ? " ~ " : " > ";
       text += printable(comparison.variants.all[ranking.order[i]].name);
+      if (const WorkRank& work = ranking.work[ranking.order[i]]; work.tier > 0)
+        text += fmt::format(" ({} jobs)", work.shortcoming);
     }
     for (const std::string& pair : ranking.reversals)
       reversals.push_back(fmt::format("with {}, {}", ranking.name, pair));
@@ -233,9 +235,9 @@ std::string comparison_text(const Comparison& comparison) {
   } while (next < count);
   text += '\n';
   text +=
-      wrapped(fmt::format("± is a 95% interval over the seeds. Under a figure is its difference from {}, paired by "
-                          "seed; ~ marks a difference that is within the noise.",
-                          printable(comparison.variants.all.front().name)));
+      wrapped(fmt::format("{} Under a figure is its difference from {}, paired by "
+                          "seed; ~ marks a difference that is within the noise, and so inconclusive.",
+                          kIntervalLegend, printable(comparison.variants.all.front().name)));
   text += ranking_text(comparison);
   if (const std::optional<Verdict> verdict = verdict_of(comparison)) {
     text += '\n' + wrapped(printable(verdict->answer));

@@ -1,7 +1,9 @@
 // tenantsim._core: thin calls into the library. The package around it makes them pleasant.
 
+#include <array>
 #include <atomic>
 #include <chrono>
+#include <cmath>
 #include <future>
 
 #include <pybind11/pybind11.h>
@@ -126,15 +128,23 @@ Answer sweep(const Source& source, const std::string& out, const py::object& par
 std::map<std::string, std::string> check(const Source& source, const Path& baseline, bool update,
                                          const py::object& parts, int seeds, int threads) {
   return interruptibly([&, edit = edit_with(parts)](const Progress& progress) {
-    const auto [findings, renewed] =
-        run_gate(source.text ? std::vector{source.file()} : scenarios_at(source.name), source.overrides(),
+    const auto [findings, renewed, remarks] =
+        run_gate(source.text ? Suite{{source.file()}} : suite_at(source.name), source.overrides(),
                  {baseline, update, seeds, threads, {.edit_scheduler = edit, .progress = progress}});
     if (renewed) write_baseline(*baseline, *renewed);
     return std::map<std::string, std::string>{{"text", findings_text(findings)},
-                                              {"json", findings_json(findings)},
+                                              {"json", findings_json(findings, remarks)},
                                               {"markdown", findings_markdown(findings)},
                                               {"junit", findings_junit(findings)}};
   });
+}
+
+/// The mean and the ends of its interval, NaN for any that there is not. `design` gives a metric's values by name.
+std::array<double, 3> estimate_with(const std::string& metric, const py::function& design) {
+  const Estimate value =
+      estimate(metric, [&](std::string_view name) { return design(name).cast<std::vector<double>>(); });
+  const double none = std::nan("");
+  return {value.empty ? none : value.mean, value.interval ? value.low() : none, value.interval ? value.high() : none};
 }
 
 /// Its name, kind, unit, values as bytes, and labels.
@@ -175,6 +185,7 @@ void bind(py::module_& module) {
           "store", [](const ResultsFolder& folder, const Results& results) { return store(folder, results); },
           py::call_guard<py::gil_scoped_release>());
   module.def("magnitude", magnitude_of);
+  module.def("estimate", estimate_with);
   module.def("run", run).def("compare", compare_variants).def("sweep", sweep).def("check", check);
   module.def(
       "read", [](const std::string& folder) { return read_results(folder); }, py::call_guard<py::gil_scoped_release>());

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from tenantsim import _core
 
@@ -39,14 +38,20 @@ def _places(values: "pd.Index[Any]") -> Any:
     return values.factorize()[0] if None in sizes or values.name == "variant" else np.array(sizes)
 
 
+def _estimate(runs: pd.DataFrame, metric: str) -> list[float]:
+    return _core.estimate(metric, lambda name: runs[name].astype(float).tolist() if name in runs else [])
+
+
 def estimates_of(runs: pd.DataFrame, keys: list[str], metrics: list[str]) -> pd.DataFrame:
-    parts = {}
-    for metric in metrics:
-        groups = runs.groupby(keys, sort=False)[metric]
-        margin = groups.sem() * stats.t.ppf(0.975, groups.count() - 1)
-        parts[metric] = pd.DataFrame(
-            {"mean": groups.mean(), "low": groups.mean() - margin, "high": groups.mean() + margin}
+    groups = runs.groupby(keys, sort=False)
+    parts = {
+        metric: pd.DataFrame(
+            [_estimate(own, metric) for _, own in groups],
+            index=groups[metric].size().index,
+            columns=["mean", "low", "high"],
         )
+        for metric in metrics
+    }
     frame = pd.concat(parts, axis="columns")
     places = [_places(frame.index.get_level_values(key)) for key in keys]
     frame = frame.iloc[np.lexsort(places[::-1])]

@@ -82,12 +82,14 @@ def heat_map(estimates: pd.DataFrame, ax: Axes | None) -> Axes:
     rows, columns = (values.index.unique(level) for level in (0, 1))
     means = values.reindex(pd.MultiIndex.from_product([rows, columns]))
     grid = means["mean"].to_numpy().reshape(len(rows), len(columns))
-    margins = (means["high"] - means["mean"]).fillna(0).to_numpy().reshape(grid.shape)
+    lows, highs = (means[end].to_numpy().reshape(grid.shape) for end in ("low", "high"))
     axes.imshow(grid, cmap="Purples", aspect="auto")
     dark_from = 0.4 * np.nanmin(grid) + 0.6 * np.nanmax(grid)
     for (row, column), mean in np.ndenumerate(grid):
         colour = "white" if mean > dark_from else "black"
-        axes.text(column, row, f"{mean:.3g} ± {margins[row, column]:.2g}", ha="center", va="center", color=colour)
+        low, high = lows[row, column], highs[row, column]
+        interval = f"\n{low:.3g} to {high:.3g}" if low < high else ""
+        axes.text(column, row, f"{mean:.3g}{interval}", ha="center", va="center", color=colour)
     axes.set_xticks(range(len(columns)), [_text(value) for value in columns])
     axes.set_yticks(range(len(rows)), [_text(value) for value in rows])
     axes.set(xlabel=_text(columns.name), ylabel=_text(rows.name), title=label)

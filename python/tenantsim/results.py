@@ -121,6 +121,11 @@ class Findings:
         return str(self._json["status"])
 
     @property
+    def warnings(self) -> list[str]:
+        """Those that `run` would give for each scenario, and any about the baseline."""
+        return list(self._json["warnings"])
+
+    @property
     def table(self) -> pd.DataFrame:
         import pandas as pd
 

@@ -115,6 +115,60 @@ TEST_F(Check, UpdateNeverReplacesAnotherFile) {
   EXPECT_EQ(against(two_hours).status, 0);
 }
 
+TEST_F(Check, ABaselineWatchesEachTenant) {
+  const std::string yaml = batch(1) + jobs({"tenant: a, gpus: 8, runtime: 1h", "tenant: b, gpus: 8, runtime: 1h"});
+  ASSERT_EQ(against(yaml, {"--update"}).status, 0);
+  EXPECT_THAT(against(yaml).out, ::testing::ContainsRegex("each tenant's wait_s.mean within 5% +passed +2 of 2"));
+  const Called swapped = against(yaml, {"--set", "tenants.b.jobs.priority=10"});
+  EXPECT_EQ(swapped.status, kFailed);
+  EXPECT_THAT(swapped.out, HasSubstr("tenants.a.wait_s.mean within 5%: it went from"));
+  const std::string lenient = "gate.tolerances={wait_s.mean: 1h, wait_s.p95: off, tenants.a.jct_s.mean: 100%}";
+  EXPECT_EQ(against(yaml, {"--set", "tenants.b.jobs.priority=10", "--set", lenient}).status, 0);
+}
+
+TEST_F(Check, AFailedCheckLeavesTheBaseline) {
+  const std::string yaml = two_hours + "checks: [wait_s.max <= 1h]";
+  ASSERT_EQ(against(yaml, {"--update"}).status, 0);
+  const std::string before = read_file(scratch.path("baseline.json"));
+  EXPECT_EQ(against(yaml, {"--update", "--set", "scheduler.interval=5h"}).status, kFailed);
+  EXPECT_EQ(read_file(scratch.path("baseline.json")), before);
+}
+
+TEST_F(Check, NoScenarioOfAFolderDropsOutUnseen) {
+  const Scratch other;
+  const auto judge = [&](const Scratch& folder, Words words = {}) {
+    words.insert(words.begin(), {"check", folder.path(""), "--baseline", scratch.path("baseline.json")});
+    return call(words);
+  };
+  scratch.write("kept.yaml", two_hours);
+  scratch.write("config.json", R"({"model_type": "llama"})");
+  const std::string gone = scratch.write(
+      "gone.JSON", R"({"pools": {"main": {"nodes": 1}}, "workload": {"jobs": [{"gpus": 1, "runtime": "1h"}]}})");
+  other.write("elsewhere.yaml", two_hours);
+  ASSERT_EQ(judge(scratch, {"--update"}).status, 0);
+  ASSERT_EQ(judge(other, {"--update"}).status, 0);
+  EXPECT_THAT(judge(scratch).out, HasSubstr("gone "));
+  EXPECT_EQ(judge(scratch).status, 0);
+  std::filesystem::remove(gone);
+  EXPECT_EQ(judge(scratch).status, kFailed);
+  EXPECT_THAT(judge(scratch, {"--update"}).err, HasSubstr("\"gone\" is gone"));
+  EXPECT_EQ(judge(scratch).status, 0);
+  EXPECT_EQ(judge(other).status, 0);
+}
+
+// The first release wrote the file from this scenario.
+TEST_F(Check, ABaselineFromBeforeTheCorrectionsIsJudgedAndSaysSo) {
+  scratch.write("baseline.json", read_file("tests/data/baseline-v1-drawn.json"));
+  const std::string yaml = batch(8) + "duration: 3d\nworkload: {load: 0.7}\nchecks: [goodput > 0]";
+  const Called same = against(yaml);
+  EXPECT_EQ(same.status, 0) << same.out;
+  EXPECT_THAT(same.err, ::testing::ContainsRegex("predates corrections.*--update"));
+  EXPECT_EQ(against(yaml, {"--set", "scheduler.interval=3h"}).status, kFailed);
+  EXPECT_EQ(against(yaml, {"--set", "workload.load=0.6"}).status, kInconclusive);
+  ASSERT_EQ(against(yaml, {"--update"}).status, 0);
+  EXPECT_THAT(against(yaml).err, ::testing::Not(HasSubstr("predates")));
+}
+
 TEST_F(Check, NamesStayTextInXmlAndMarkdown) {
   check(batch(1) + jobs({"tenant: '<b>|&', gpus: 1, runtime: 1s"}) + "\nchecks: ['tenants.<b>|&.gpu_hours > 1']",
         {"--junit", scratch.path("j.xml"), "--markdown", scratch.path("m.md")});

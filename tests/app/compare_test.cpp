@@ -3,7 +3,6 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
-#include "app/study/estimate.hpp"
 #include "tests/support/harness.hpp"
 
 namespace tenantsim::testing {
@@ -25,15 +24,6 @@ Json compare_json(const std::string& yaml, std::vector<std::string> words = {}) 
 }
 
 std::string starter() { return read_file("scenarios/starter.yaml"); }
-
-// The sample's standard deviation is √2.5, and Student's t with 4 degrees of freedom is 2.776445.
-TEST(Estimates, UseStudentsInterval) {
-  const std::array base{1.0, 2.0, 3.0, 4.0, 5.0};
-  EXPECT_NEAR(estimate(base).margin.value_or(0), 2.776445 * 0.7071068, 1e-5);
-  EXPECT_FALSE(paired_difference(std::array{1.1, 2.1, 3.2, 4.1, 5.1}, base).within_noise());
-  EXPECT_TRUE(paired_difference(std::array{1.1, 1.9, 3.2, 3.9, 5.1}, base).within_noise());
-  EXPECT_FALSE(estimate(std::array{3.0}).margin.has_value());
-}
 
 TEST(Compare, TakesTheFourFabricsAndGivesTheSameBytesOnAnyThreads) {
   const Scratch scratch;

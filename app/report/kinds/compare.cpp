@@ -27,6 +27,8 @@ constexpr auto kFigures = std::to_array<Figure>({
     {"mean job time", "jct_s.mean"},
     {"p95 wait", "wait_s.p95"},
     {"rejected jobs", "jobs.rejected", Style::kCount},
+    {"killed jobs", "timeouts", Style::kCount},
+    {"starved jobs", "starved", Style::kCount},
     {"mean flow time", "flows.time_s.mean"},
     {"p99 flow time", "flows.time_s.p99"},
     {"requests that met their objective", "attainment", Style::kFinePercent},
@@ -62,12 +64,10 @@ void add_figures(const Element& body, const std::vector<Shown>& variants, const 
     rows = turned;
   }
   body.table(rows);
-  body.add(
-      "p", "caption",
-      fmt::format(
-          "± is a 95% interval over the seeds. Under a figure is its difference from {}, paired by seed; ~ marks one "
-          "within the noise. Charts over time, rivals and link loads are of the first seed.",
-          variants.front().name));
+  body.add("p", "caption",
+           fmt::format("{} Under a figure is its difference from {}, paired by seed; ~ marks one "
+                       "within the noise. Charts over time, rivals and link loads are of the first seed.",
+                       kIntervalLegend, variants.front().name));
 }
 
 void add_frontier(const Element& body, const std::vector<Shown>& variants, std::string_view ranked_by) {
@@ -87,7 +87,7 @@ void add_frontier(const Element& body, const std::vector<Shown>& variants, std::
       Series& series = chart.series.back();
       series.x.push_back(variant["cost.usd_per_year"].mean / 1e6);
       series.y.push_back(variant[metric].mean / unit);
-      series.y_margins.push_back(variant[metric].margin.value_or(0) / unit);
+      series.y_ends.insert(series.y_ends.end(), {variant[metric].low() / unit, variant[metric].high() / unit});
       series.labels.push_back(variant.name);
     }
     part.chart(chart);

@@ -37,7 +37,7 @@ void write(const Element& body, const Json& summary, const Results& results) {
               fmt::format("{} × {}", counted(std::ssize(designs), "design"), counted(summary.at("seeds"), "seed")),
               summary.at("answer").get<std::string>(), summary.at("unless"), results);
   body.table(summary.at("shortlist"));
-  body.add("p", "caption", "± is a 95% interval over the seeds. An objective is met if the mean meets it.");
+  body.add("p", "caption", fmt::format("{} An objective is met if the mean meets it.", kIntervalLegend));
   if (!designs.empty()) add_frontier(body, designs, summary["designs"]);
   const auto chosen = std::ranges::find(designs, summary.value("chosen", ""), &Shown::name);
   if (chosen == designs.end()) return;

@@ -65,7 +65,7 @@ Chart curve(const SweepAnalysis& sweep, const Scale& scale, std::size_t key, std
       if (value.empty) continue;
       series.x.push_back(static_cast<double>(step));
       series.y.push_back(value.mean / scale.unit);
-      series.y_margins.push_back(value.margin.value_or(0) / scale.unit);
+      series.y_ends.insert(series.y_ends.end(), {value.low() / scale.unit, value.high() / scale.unit});
     }
   }
   if (by) chart.title = "by " + sweep.keys()[*by];
@@ -149,14 +149,15 @@ void add_frontier(const Element& body, const SweepAnalysis& sweep, const Scale& 
   chart.series = {{.name = "on the frontier"},
                   {.name = "beaten in both", .colour = 9},
                   {.name = "frontier", .is_guide = true, .colour = 2}};
-  const auto add = [&](Series& series, std::size_t point, bool with_margins) {
+  const auto add = [&](Series& series, std::size_t point, bool with_intervals) {
     const Estimate x = sweep.mean(across.metric, point), y = sweep.mean(up.metric, point);
     if (x.empty || y.empty || series.x.size() >= kMostDots) return;
     series.x.push_back(x.mean / across.unit);
     series.y.push_back(y.mean / up.unit);
-    series.x_margins.push_back(with_margins ? x.margin.value_or(0) / across.unit : 0);
-    series.y_margins.push_back(with_margins ? y.margin.value_or(0) / up.unit : 0);
     series.labels.push_back(sweep.name(point));
+    if (!with_intervals) return;
+    series.x_ends.insert(series.x_ends.end(), {x.low() / across.unit, x.high() / across.unit});
+    series.y_ends.insert(series.y_ends.end(), {y.low() / up.unit, y.high() / up.unit});
   };
   const std::vector<std::size_t> frontier = sweep.frontier(up.metric, across.metric);
   for (const std::size_t point : frontier) {

@@ -3,7 +3,7 @@
 "use strict";
 
 /**
- * @typedef {{name: string, x: number[], y: number[], xMargins: number[], yMargins: number[], labels: string[],
+ * @typedef {{name: string, x: number[], y: number[], xEnds: number[], yEnds: number[], labels: string[],
  *            guide: boolean, colour: number}} Series
  * @typedef {{kind: "bars" | "ranges" | "areas" | "lines" | "points", xLabel: string, yLabel: string,
  *            categories: string[], series: Series[]}} Spec
@@ -15,8 +15,14 @@ const PALETTE = ["#332288", "#88ccee", "#cc6677", "#ddcc77", "#117733", "#882255
 const SHAPES = ["circle", "rect", "triangle", "rectRot"];
 const NUMBER = new Intl.NumberFormat("en-US", {maximumSignificantDigits: 4});
 
-/** @param {number} value @param {number} [margin] @returns {string} */
-const withMargin = (value, margin) => NUMBER.format(value) + (margin ? ` ± ${NUMBER.format(margin)}` : "");
+/** A point's interval. @param {Series} series @param {"x" | "y"} name @param {number} i @returns {number[]} */
+const endsOf = (series, name, i) => [0, 1].map((end) => (name === "x" ? series.xEnds : series.yEnds)[2 * i + end] ?? series[name][i]);
+
+/** @param {Series} series @param {"x" | "y"} name @param {number} i @returns {string} */
+function withInterval(series, name, i) {
+  const [low, high] = endsOf(series, name, i);
+  return NUMBER.format(series[name][i]) + (low < high ? ` (${NUMBER.format(low)} to ${NUMBER.format(high)})` : "");
+}
 
 /** @param {Spec} spec @returns {boolean} */
 const hasBars = (spec) => spec.kind === "bars" || spec.kind === "ranges";
@@ -51,12 +57,13 @@ function whiskers(spec) {
         if (!chart.isDatasetVisible(index)) return;
         ctx.beginPath();
         series.x.forEach((at, i) => {
-          const [dx, dy] = [series.xMargins[i] ?? 0, series.yMargins[i] ?? 0];
-          if (series.y[i] === null || dx + dy === 0) return;
-          for (const [across, up] of [[dx, 0], [0, dy]]) {
-            ctx.moveTo(x.getPixelForValue(at - across), y.getPixelForValue(series.y[i] - up));
-            ctx.lineTo(x.getPixelForValue(at + across), y.getPixelForValue(series.y[i] + up));
-          }
+          if (series.y[i] === null) return;
+          const [left, right] = endsOf(series, "x", i).map((value) => x.getPixelForValue(value));
+          const [bottom, top] = endsOf(series, "y", i).map((value) => y.getPixelForValue(value));
+          ctx.moveTo(left, y.getPixelForValue(series.y[i]));
+          ctx.lineTo(right, y.getPixelForValue(series.y[i]));
+          ctx.moveTo(x.getPixelForValue(at), bottom);
+          ctx.lineTo(x.getPixelForValue(at), top);
         });
         ctx.strokeStyle = PALETTE[series.colour % PALETTE.length] + "90";
         ctx.lineWidth = 1.5;
@@ -72,8 +79,8 @@ function tooltip(spec, item) {
   const i = item.dataIndex;
   if (spec.kind === "bars") return `${series.name}: ${NUMBER.format(series.x[i])} ${spec.xLabel}`;
   if (spec.kind === "ranges") return `${series.name}: ${NUMBER.format(series.x[i])} to ${NUMBER.format(series.y[i])} ${spec.xLabel}`;
-  return [series.labels[i] ?? series.name, `${spec.yLabel}: ${withMargin(series.y[i], series.yMargins[i])}`,
-          `${spec.xLabel}: ${spec.categories[series.x[i]] ?? withMargin(series.x[i], series.xMargins[i])}`];
+  return [series.labels[i] ?? series.name, `${spec.yLabel}: ${withInterval(series, "y", i)}`,
+          `${spec.xLabel}: ${spec.categories[series.x[i]] ?? withInterval(series, "x", i)}`];
 }
 
 /** An axis that holds the intervals too. @param {Spec} spec @param {"x" | "y"} name @returns {object} */
@@ -90,10 +97,7 @@ function axis(spec, name) {
             afterBuildTicks: (/** @type {any} */ scale) => (scale.ticks = spec.categories.map((_, value) => ({value}))),
             ticks: {callback: (/** @type {number} */ value) => spec.categories[value]}};
   }
-  const ends = spec.series.flatMap((series) => series[name].flatMap((value, i) => {
-    const margin = (name === "x" ? series.xMargins : series.yMargins)[i] ?? 0;
-    return value === null ? [] : [Math.max(Math.min(0, value), value - margin), value + margin];
-  }));
+  const ends = spec.series.flatMap((series) => series[name].flatMap((value, i) => (value === null ? [] : endsOf(series, name, i))));
   const [least, most] = [ends.reduce((a, b) => Math.min(a, b), Infinity), ends.reduce((a, b) => Math.max(a, b), -Infinity)];
   const room = 0.05 * (most - least);
   return {...common, suggestedMin: Math.max(Math.min(0, least), least - room), suggestedMax: most + room};

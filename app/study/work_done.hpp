@@ -1,0 +1,43 @@
+// Only a design that does the work can win or pass. Every study takes the rule from here; docs/comparing.md states it.
+
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "app/study/estimate.hpp"
+
+namespace tenantsim {
+
+/// Where a design stands among others, before any of its figures is looked at.
+struct WorkRank {
+  int tier = 0;                  ///< 0 for those that do the most of the work.
+  std::string_view shortcoming;  ///< Of the others: "rejects", "kills" or "starves".
+};
+
+/// For each design. Their samples are paired by position.
+std::vector<WorkRank> work_ranks(std::span<const Sampler> designs);
+
+/// Jobs that a design left undone, beyond what the scenario's checks allow.
+struct Shortfall {
+  std::string_view metric;  ///< That counts them.
+  std::string_view verb;    ///< As in WorkRank.
+  double jobs = 0;          ///< A run, on average.
+  bool is_dropped = true;   ///< Otherwise they are still waiting.
+
+  /// "it rejects 77 jobs a run".
+  std::string text() const;
+  /// How a scenario allows it.
+  std::string remedy() const;
+};
+
+/// Whether the metric counts jobs that were left undone, all of them or one tenant's.
+bool counts_undone_jobs(std::string_view metric);
+
+/// Throws ValueError for a check that cannot be read.
+std::vector<Shortfall> shortfalls_of(const Sampler& design, std::span<const std::string> checks);
+
+}  // namespace tenantsim
