@@ -124,6 +124,9 @@ Measured read_nccl_log(const TextFile& file, const LogHints& hints) {
   const std::vector<NcclTable> tables = is_nccl_json(file) ? read_nccl_json(file) : read_nccl_tables(file);
   Measured measured{.file = file.name};
   if (tables.empty()) {
+    const auto has = [&](std::string_view key) { return file.text.find(key) != std::string::npos; };
+    if (!trim(file.text).starts_with('{') && (has(R"("nccl_version")") || has(R"("tenantsim-probe")")))
+      throw InputError(fmt::format("{}:1: there is other text before the JSON. Remove it.", file.name));
     measured.left_out.push_back(
         fmt::format("{}:1: left out, since it has no table of nccl-tests, and is no profile of tenantsim-probe. A run "
                     "that failed leaves such a file.",

@@ -167,7 +167,7 @@ Measured read_probe_profile(const TextFile& file) {
                       "wrote.",
                       file.name));
     }
-    if (profile.at("version") != kProfileVersion) {
+    if (profile.at("version").get<double>() != kProfileVersion) {
       throw InputError(
           fmt::format("{}:1: this tenantsim reads profiles of version {}. Upgrade it.", file.name, kProfileVersion));
     }

@@ -23,13 +23,32 @@ constexpr double kLargestCount = 1e9;
 
 std::string text_of(const Json& json) { return json.is_string() ? json.get<std::string>() : json.dump(); }
 
+/// Python writes NaN and Infinity, which JSON lacks. As text, they are refused only where a number is needed.
+std::string with_non_numbers_quoted(std::string_view text) {
+  std::string out;
+  bool in_string = false;
+  while (!text.empty()) {
+    std::size_t length = in_string && text.front() == '\\' ? 2 : 1;
+    if (text.front() == '"') in_string = !in_string;
+    std::string_view quotes;
+    for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
+      if (in_string || !text.starts_with(word)) continue;
+      length = word.size();
+      quotes = "\"";
+    }
+    out.append(quotes).append(text.substr(0, length)).append(quotes);
+    text.remove_prefix(std::min(length, text.size()));
+  }
+  return out;
+}
+
 }  // namespace
 
 ConfigFile::ConfigFile(const TextFile& file) : name_(file.name) {
   if (file.text.starts_with("version https://git-lfs")) {
     refuse(1, "this is a Git LFS pointer, not the file itself. Run `git lfs pull`.");
   }
-  values_ = parse(file.text);
+  values_ = parse(with_non_numbers_quoted(file.text));
   // A model that also takes images or sound keeps its language model apart.
   for (const std::string_view section :
        {"text_config", "llm_config", "language_config", "thinker_config.text_config"}) {
@@ -91,6 +110,9 @@ std::optional<ConfigFile::Found<bool>> ConfigFile::in_use(Names names) const {
   for (const std::string_view name : names) {
     const Value* found = find({name});
     if (found == nullptr || found->text == "false" || to_number(found->text) == 0) continue;
+    const auto inner = values_.lower_bound(found->key + '.');
+    const bool has_keys = inner != values_.end() && inner->first.starts_with(found->key + '.');
+    if (found->kind == Value::Kind::kObject && !has_keys) continue;
     if (found->kind != Value::Kind::kList || !found->items.empty()) return Found<bool>{true, found->line, found->key};
   }
   return std::nullopt;
@@ -176,11 +198,14 @@ const ConfigFile::Value* ConfigFile::find(Names names) const {
     return nullptr;
   };
   const Value* own = look(values_, section_);
-  if (own != nullptr || is_null) return own;
-  const Value* by_class = look(defaults_, "");
+  const bool is_stated = own != nullptr || is_null;
   const Value* outer = look(values_, "");
   // The whole model ties its embeddings, but its other keys may be about something else than the language model.
-  return by_class == nullptr || (outer != nullptr && outer->key == "tie_word_embeddings") ? outer : by_class;
+  if (outer != nullptr && outer->key == "tie_word_embeddings" && (own == nullptr || outer->text == "true"))
+    return outer;
+  if (is_stated) return own;
+  const Value* by_class = look(defaults_, "");
+  return by_class == nullptr ? outer : by_class;
 }
 
 }  // namespace tenantsim

@@ -41,7 +41,7 @@ class ConfigFile {
   Found<std::string> word(Names names) const;
   /// A list's items as text in lower case. Nothing if the value is not a list.
   std::optional<Found<std::vector<std::string>>> list(Names names) const;
-  /// The first that is there with any value but false, 0 or an empty list.
+  /// The first that is there with any value but false, 0, or an empty list or object.
   std::optional<Found<bool>> in_use(Names names) const;
   /// Of the language model's own section, without the nested ones.
   std::vector<std::string> keys() const;

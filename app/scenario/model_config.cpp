@@ -24,7 +24,7 @@ using Count = Found<std::int64_t>;
 constexpr std::int64_t kLongestTrainingSequence = 8192;
 constexpr std::int64_t kMostLayers = 10'000;
 /// Their MLPs have a gate, though their activations are not those that come with one.
-constexpr auto kGatedFamilies = std::to_array<std::string_view>({"bitnet", "vaultgemma"});
+constexpr auto kGatedFamilies = std::to_array<std::string_view>({"bitnet", "modernbert-decoder", "vaultgemma"});
 constexpr auto kGptFamilies =
     std::to_array<std::string_view>({"bloom", "falcon", "gpt2", "gpt_bigcode", "gptj", "gpt_neo", "mpt"});
 
@@ -63,7 +63,7 @@ class Translator {
     mlps();
     dropout();
     if (!missing_.empty()) {
-      config_.refuse(1, fmt::format("it leaves out {}, and {}. Add to the file what is missing, or set {} beside "
+      config_.refuse(1, fmt::format("it has no value for {}, and {}. Add to the file what is missing, or set {} beside "
                                     "`config`.",
                                     join(missing_, ", "), why_no_default(), join(unset_, ", ")));
     }
@@ -105,8 +105,8 @@ class Translator {
   }
 
   std::string why_no_default() const {
-    if (config_.family().empty()) return "has no model_type to take defaults from";
-    return fmt::format("tenantsim knows no default for the model_type {}", quote(config_.family()));
+    if (config_.family().empty()) return "no model_type to take defaults from";
+    return fmt::format("no known default of the model_type {} applies", quote(config_.family()));
   }
 
   /// The longest that the job may use.
@@ -181,13 +181,15 @@ class Translator {
   }
 
   void mlps() {
-    auto inner =
-        config_.count({"intermediate_size", "n_inner", "ffn_dim", "ffn_hidden_size", "ffn_config.ffn_hidden_size"});
+    auto inner = config_.count(
+        {"intermediate_size", "n_inner", "ffn_dim", "dff", "ffn_hidden_size", "ffn_config.ffn_hidden_size"});
     if (const auto ratio = config_.number({"expansion_ratio"}); !inner && ratio && hidden_) {
       inner = Count{std::llround(ratio->value * static_cast<double>(hidden_->value)), ratio->line};
     }
-    if (inner && config_.family() == "qwen") inner->value /= 2;  // The first Qwen counts the gate in.
-    const auto dense = config_.count({"intermediate_size_mlp", "dense_intermediate_size"});
+    if (inner && (config_.family() == "qwen" || config_.family() == "moshi"))
+      inner->value /= 2;  // They count the gate in.
+    const auto dense = config_.count({"intermediate_size_mlp", "dense_intermediate_size", "mlp_only_intermediate_size",
+                                      "first_dense_intermediate_size"});
     const bool has_dense_layers = experts(inner);
     if (has_dense_layers && !has_names_of_gpt()) {
       need_unless_made_up("ffn", dense ? dense : inner, "intermediate_size");
@@ -198,6 +200,7 @@ class Translator {
 
   /// Returns whether any layer is without them.
   bool experts(const std::optional<Count>& inner) {
+    if (const auto mixture = config_.flag({"is_moe"}); mixture && !mixture->value) return true;
     const auto routed = config_.count(
         {"n_routed_experts", "num_local_experts", "num_experts", "moe_num_experts", "ffn_config.moe_num_experts"}, 0);
     if (!routed) refuse_unread_experts();

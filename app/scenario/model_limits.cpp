@@ -65,13 +65,16 @@ void refuse_unmodelled_parts(const ConfigFile& config) {
                  kLinear);
   if (std::ranges::count(kLinearFamilies, config.family()) > 0)
     refuse(config, config.word({"model_type"}).line, "model_type", kLinear);
+  if (config.family() == "jetmoe")
+    refuse(config, config.word({"model_type"}).line, "model_type", "experts in its attention");
+  refuse_if_used(config, {"num_layers_per_stack"}, "layers that run several times");
   refuse_if_used(config, {"conv_L_cache"}, "layers of convolutions");
   refuse_if_used(config, {"cross_attention_layers", "add_cross_attention"}, "cross-attention");
 
-  refuse_if_used(
-      config,
-      {"block_configs", "hybrid_override_pattern", "ffn_multipliers", "num_kv_shared_layers", "attention_k_eq_v"},
-      kUnequal);
+  refuse_if_used(config,
+                 {"block_configs", "per_layer_config", "hybrid_override_pattern", "ffn_multipliers",
+                  "num_kv_shared_layers", "attention_k_eq_v"},
+                 kUnequal);
   refuse_if_other(config, {"global_head_dim", "swa_head_dim"}, "head_dim", kUnequal);
   refuse_if_other(config, {"num_global_key_value_heads", "swa_num_key_value_heads"}, "num_key_value_heads", kUnequal);
   refuse_if_other(config, {"swa_num_attention_heads", "num_attention_heads_per_layer"}, "num_attention_heads",

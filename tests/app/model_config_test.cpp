@@ -105,6 +105,20 @@ TEST(ModelConfig, TakesWhatIsLeftOutFromItsClass) {
               IsSupersetOf({"ffn=16384", "expert_ffn=100", "shared_experts=1"}));
 }
 
+TEST(ModelConfig, EitherSectionMayTieTheEmbeddings) {
+  for (const bool outer : {false, true}) {
+    const std::string json = fmt::format(
+        R"({{"tie_word_embeddings": {}, "text_config": {{"n_layer": 2, "tie_word_embeddings": {}}}}})", outer, !outer);
+    EXPECT_THAT(keys_of(json), Contains("tied_embeddings=true"));
+  }
+}
+
+TEST(ModelConfig, PartsThatAreSwitchedOffAreAbsent) {
+  EXPECT_THAT(keys_of(R"({"n_layer": 2, "is_moe": false, "num_experts": 8, "per_layer_config": {}, "block_configs": [],
+                          "attn_output_gate": false, "num_kv_shared_layers": 0})"),
+              Not(Contains(HasSubstr("experts"))));
+}
+
 TEST(ModelConfig, NullIsNotLeftOut) {
   EXPECT_THAT(keys_of(R"({"model_type": "deepseek_v3"})"), Contains("q_rank=1536"));
   EXPECT_THAT(keys_of(R"({"model_type": "deepseek_v3", "q_lora_rank": null})"), Not(Contains(HasSubstr("q_rank"))));
@@ -113,7 +127,7 @@ TEST(ModelConfig, NullIsNotLeftOut) {
 TEST(ModelConfig, AsksForWhatAnUnknownClassLeavesOut) {
   const std::string json = R"({"text_config": {"model_type": "ours", "num_hidden_layers": 2, "hidden_size": 64,
                                                "num_attention_heads": 4, "hidden_act": "silu"}})";
-  EXPECT_THAT(refusal_of(json, {}), HasSubstr("it leaves out vocab_size, num_key_value_heads, intermediate_size, and"));
+  EXPECT_THAT(refusal_of(json, {}), HasSubstr("no value for vocab_size, num_key_value_heads, intermediate_size, and"));
   EXPECT_THAT(refusal_of(json, {"vocab", "ffn"}), HasSubstr("or set kv_heads beside"));
   EXPECT_THAT(refusal_of(json, {"vocab", "ffn", "kv_heads"}), HasSubstr("accepted"));
 }
@@ -208,6 +222,9 @@ TEST(ModelConfig, RefusesWithThePlaceTheCauseAndTheFix) {
       {R"({"n_layer": 2, "model_type": "qwen3_next"})", "linear attention"},
       {R"({"n_layer": 2, "block_configs": [{"ffn": 1}, {"ffn": 2}]})", "block_configs: this model has unequal layers"},
       {R"({"n_layer": 2, "head_dim": 8, "global_head_dim": 16})", "global_head_dim: this model has unequal layers"},
+      {R"({"n_layer": 2, "per_layer_config": {"1": {"head_dim": 4}}})", "unequal layers"},
+      {R"({"time_step_limit": [0, Infinity], "a": "NaN \" NaN", "ssm_state_size": 16})", "state-space layers"},
+      {R"({"n_layer": NaN})", "n_layer: it is the text \"NaN\""},
       {R"({"n_layer": 2, "expert_count": 8})", "expert_count: this model seems to have experts"},
       {R"({"n_layer": 2, "num_experts": 8, "moe_layer_freq": [1]})", "1 entry for 2 layers"},
       {R"({"n_layer": 2, "num_experts": 8, "n_inner": 10, "shared_intermediate_size": 15})", "unequal experts"},

@@ -103,6 +103,7 @@ TEST(NcclLog, ReadsTheJson) {
   EXPECT_THAT(read(json_log({{R"(4,"group":0)", R"(4,"group":1)"}})), HasSubstr("split into groups"));
   EXPECT_THAT(read(json_log({{"20.0", R"("nan")"}})), HasSubstr("time is not a number"));
   EXPECT_THAT(read(json_log({{"20.0", "20,0"}})), HasSubstr("run.log:1: this is not valid JSON"));
+  EXPECT_THAT(read("Our run\n" + json_log()), HasSubstr("other text before the JSON"));
   EXPECT_THAT(read(json_log({{"out_of_bounds", "errors"}})), HasSubstr(kBrokeOff));
 }
 
