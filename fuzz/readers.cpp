@@ -51,9 +51,10 @@ class Folder {
   fs::path file = root / kJournalName / "all.runs";
 };
 
+/// A tilde parts the files of one site.
 void import_site(const TextFile& file) {
-  Site site;
-  import_file(file, site);
+  Site site;  // It opens no included file.
+  for (const std::string& part : split(file.text, '~')) import_file({file.name, part}, site);
   const Imported imported = scenario_of(site, "cables.csv", std::nullopt);
   std::vector<std::string> notes;
   if (imported.cables) read_graph({"cables.csv", *imported.cables}, notes);

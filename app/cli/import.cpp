@@ -7,14 +7,11 @@
 #include "app/import/scenario_text.hpp"
 #include "app/results/safe_files.hpp"
 #include "app/run/simulate.hpp"
-#include "app/scenario/files.hpp"
 #include "app/table/text_table.hpp"
 #include "sim/text.hpp"
 
 namespace tenantsim {
 namespace {
-
-constexpr std::uintmax_t kLargestImport = 200'000'000;
 
 std::string list_text(std::string_view title, const std::vector<std::string>& items) {
   std::string text = items.empty() ? "" : fmt::format("\n{}\n", title);
@@ -25,7 +22,8 @@ std::string list_text(std::string_view title, const std::vector<std::string>& it
 class ImportCommand : public Command {
  public:
   void declare(Options& options) override {
-    options.arguments("files", files_, "ibnetdiscover, topology.conf, slurm.conf, scontrol, sacctmgr or Kueue files");
+    options.arguments("files", files_,
+                      "slurm.conf, gres.conf, topology, scontrol, sacctmgr, ibnetdiscover or Kueue files");
     options.option("--out", "FILE", out_, "the scenario to write (scenario.yaml); its cable list goes beside it");
     options.number("--gpus", gpus_, 1, 1024, "GPUs a node, where no file says");
   }
@@ -33,8 +31,7 @@ class ImportCommand : public Command {
   void run(const Console& console) override {
     const std::filesystem::path path = out_.value_or("scenario.yaml");
     const std::filesystem::path cables = std::filesystem::path(path).replace_extension("cables.csv");
-    Site site;
-    for (const std::string& file : files_) import_file(read_text_file(file, kLargestImport), site);
+    Site site = import_files(files_);
     const Imported imported = scenario_of(site, cables.filename(), gpus_ > 0 ? std::optional(gpus_) : std::nullopt);
     FileSet written{{path.filename(), imported.scenario}};
     if (imported.cables) written.insert(written.begin(), {cables.filename(), *imported.cables});

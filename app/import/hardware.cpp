@@ -1,285 +1,140 @@
 #include "app/import/hardware.hpp"
 
-#include <algorithm>
-#include <set>
-#include <tuple>
+#include <span>
 
 #include <fmt/core.h>
-#include <yaml-cpp/yaml.h>
 
-#include "app/scenario/yaml_reader.hpp"
-#include "sim/error.hpp"
-#include "sim/ids.hpp"
+#include "app/import/cabling.hpp"
+#include "app/import/pools.hpp"
 #include "sim/text.hpp"
 
 namespace tenantsim {
 namespace {
 
-constexpr int kUsualGpus = 8;
-constexpr int kDeepestTree = 16;
-
-/// The catalog's GPU that a name such as nvidia_h100_80gb holds, or else the name.
-std::string gpu_in(const std::string& name, bool or_itself) {
-  std::string longest;
-  for (const std::string& known : catalog_names("gpus")) {
-    if (lower(name).find(known) != std::string::npos && known.size() > longest.size()) longest = known;
-  }
-  return longest.empty() && or_itself ? name : longest;
-}
-
-std::string short_name(const std::string& host) { return lower(host.substr(0, host.find('.'))); }
-
-struct Node : SiteNode {
-  std::string name;
-  std::string partition = "main";
-  const Graph::Node* cabled = nullptr;
-  std::vector<std::string> leaves;  ///< In the tree.
-
-  int nics() const { return cabled != nullptr ? static_cast<int>(cabled->nics.size()) : gpus; }
-  auto kind() const { return std::tuple(partition, gpus, gpu, nics()); }
-};
+constexpr int kStandInNodes = 32;
 
 class Composer {
  public:
   Composer(Site& site, std::optional<int> gpus) : site_(site), gpus_(gpus) {}
 
   SiteHardware compose() {
+    if (site_.has_topology_yaml) site_.places_by_topology = !site_.tree.empty();
+    if (site_.places_by_topology.value_or(!site_.tree.empty()))
+      site_.schedule({"placement"}, "topology", "as Slurm's topology plug-in places jobs");
     if (site_.fabric && !site_.tree.empty()) {
-      site_.left_out.emplace_back("topology.conf, since ibnetdiscover has the real cables.");
+      site_.left_out.emplace_back("Slurm's topology, since ibnetdiscover has the real cables.");
       site_.tree.clear();
     }
-    list_cabled_nodes();
-    match_slurm_nodes();
-    if (nodes_.empty()) return without_nodes();
-    fill_in_gpus();
-    choose_partitions();
-    add_pools();
-    if (site_.fabric) cable_as_discovered();
-    if (!site_.tree.empty()) cable_the_tree();
+    std::vector<ListedNode> nodes = list_nodes(site_, gpus_);
+    if (nodes.empty()) {
+      add_flavors();
+    } else {
+      find_islands(site_, nodes);
+      add_pools(divide_into_pools(site_, std::move(nodes)));
+    }
+    if (!unknown_gpus_.empty()) {
+      site_.assumed.push_back(fmt::format(
+          "these GPUs are not in the catalog, so they are priced as H100s: {}. To run models on one, describe it under "
+          "`gpus`, as in {{like: h100, memory: 94GB}}.",
+          some_of({unknown_gpus_.begin(), unknown_gpus_.end()})));
+    }
     return std::move(hardware_);
   }
 
  private:
-  void list_cabled_nodes() {
-    for (const Graph::Node& node : site_.fabric ? site_.fabric->nodes() : std::span<const Graph::Node>())
-      nodes_.push_back({{}, node.name, "main", &node});
-    std::map<std::string, std::size_t> known;
-    for (const std::string& leaf : in_order(site_.tree)) {
-      for (const std::string& name : site_.tree[leaf].nodes) {
-        if (known.try_emplace(name, nodes_.size()).second) nodes_.push_back({{}, name});
-        nodes_[known[name]].leaves.push_back(leaf);
-      }
+  void add_pools(const std::vector<SitePool>& pools) {
+    std::vector<ListedNode> in_order;
+    for (std::size_t i = 0; i < pools.size(); ++i) {
+      add_pool(pools[i].name, std::ssize(pools[i].nodes), pools[i].nodes);
+      in_order.insert(in_order.end(), pools[i].nodes.begin(), pools[i].nodes.end());
+      if (i > 0 && pools[i].partition == pools[i - 1].partition)
+        site_.schedule({"fallback", pools[i - 1].name}, yaml_text(pools[i].name), "a job may use any of its partition");
     }
+    if (pools.size() > 1)
+      site_.assumed.emplace_back(
+          "each pool has its own queue, and jobs that name none go to the first. No job spans two.");
+    hardware_.graph = cable(site_, in_order);
   }
 
-  template <class Value>
-  static std::vector<std::string> in_order(const std::map<std::string, Value>& map) {
-    std::vector<std::string> names;
-    names.reserve(map.size());
-    for (const auto& [name, value] : map) names.push_back(name);
-    std::ranges::sort(names, naturally_before);
-    return names;
-  }
-
-  void leave_out(const std::vector<std::string>& names, std::string_view why) {
-    if (names.empty()) return;
-    site_.left_out.push_back(
-        fmt::format("{} {}: {}.", counted(std::ssize(names), "node"), why, some_of(split(hostlist_of(names), ','))));
-  }
-
-  void match_slurm_nodes() {
-    if (site_.nodes.empty()) return;
-    const bool any_gpus = std::ranges::any_of(site_.nodes, [](const auto& node) { return node.second.gpus > 0; });
-    std::map<std::string, Node*> cabled;
-    for (Node& node : nodes_) cabled[short_name(node.name)] = &node;
-    std::vector<Node> kept;
-    std::vector<std::string> without_gpus;
-    std::vector<std::string> without_cables;
-    for (const std::string& name : in_order(site_.nodes)) {
-      const auto match = cabled.extract(short_name(name));
-      if (any_gpus && site_.nodes[name].gpus == 0) {
-        without_gpus.push_back(name);
-      } else if (!match && !nodes_.empty()) {
-        without_cables.push_back(name);
-      } else {
-        Node& node = kept.emplace_back(match ? *match.mapped() : Node{});
-        static_cast<SiteNode&>(node) = site_.nodes[name];
-        node.name = name;
-      }
-    }
-    if (kept.empty()) {
-      throw InputError(
-          fmt::format("no node of slurm.conf, such as {}, is in the network, which has {}. Import the files "
-                      "of one cluster, or one of them alone.",
-                      quote(without_cables.front()), quote(nodes_.front().name)));
-    }
-    std::vector<std::string> unknown;
-    unknown.reserve(cabled.size());
-    for (const auto& [key, node] : cabled) unknown.push_back(node->name);
-    leave_out(without_gpus, "without GPUs");
-    leave_out(without_cables, "of slurm.conf that the network lacks");
-    leave_out(unknown, "of the network that slurm.conf lacks");
-    nodes_ = std::move(kept);
-  }
-
-  void fill_in_gpus() {
-    if (nodes_.front().gpus > 0) return;
-    for (Node& node : nodes_) node.gpus = gpus_.value_or(node.cabled != nullptr ? node.nics() : kUsualGpus);
-    if (gpus_) return;
-    site_.assumed.push_back(fmt::format("no file gives the nodes' GPUs, so each has {}. --gpus sets another number.",
-                                        site_.fabric ? "one for each adapter" : std::to_string(kUsualGpus)));
-  }
-
-  /// Pools cannot overlap, so a node goes to the largest partition that has it.
-  void choose_partitions() {
-    std::map<std::string, Node*> free;
-    for (Node& node : nodes_) free[node.name] = &node;
-    std::vector<Named<std::vector<std::string>>> members;
-    for (const auto& [name, listed] : site_.partitions) {
-      std::vector<std::string>& own = members.emplace_back(name).value;
-      for (const std::string& item : std::set(listed.begin(), listed.end())) {
-        std::vector<std::string> names{item};
-        if (lower(item) == "all") names = in_order(free);
-        if (site_.node_sets.contains(item)) names = site_.node_sets[item];
-        std::ranges::copy_if(names, std::back_inserter(own), [&](const std::string& n) { return free.contains(n); });
-      }
-    }
-    std::ranges::stable_sort(members, std::greater(), [](const auto& partition) { return partition.value.size(); });
-    std::vector<std::string> overlapping;
-    for (const auto& [name, names] : members) {
-      bool overlaps = false;
-      for (const std::string& node : names) {
-        const auto taken = free.extract(node);
-        if (taken) taken.mapped()->partition = name;
-        overlaps = overlaps || !taken;
-      }
-      if (overlaps) overlapping.push_back(name);
-    }
-    if (overlapping.empty()) return;
-    site_.left_out.push_back(
-        fmt::format("the nodes that these partitions share with larger ones, since pools cannot overlap: {}.",
-                    some_of(overlapping)));
-  }
-
-  /// The default partition or else the largest comes first, since jobs that name no pool go there.
-  void add_pools() {
-    std::map<decltype(nodes_.front().kind()), int> sizes;
-    for (const Node& node : nodes_) ++sizes[node.kind()];
-    std::ranges::stable_sort(nodes_, {}, [&](const Node& node) {
-      return std::tuple(node.partition != site_.default_partition, -sizes[node.kind()], node.kind());
-    });
-    std::map<std::string, int> uses;
-    for (auto first = nodes_.begin(); first != nodes_.end(); first += sizes[first->kind()]) {
-      const int use = ++uses[first->partition];
-      const std::string name = use == 1 ? first->partition : fmt::format("{}-{}", first->partition, use);
-      add_pool(name, sizes[first->kind()], *first);
-    }
-    if (sizes.size() > 1)
-      site_.assumed.emplace_back("each pool has its own queue, and jobs that name none go to the first.");
-  }
-
-  void add_pool(const std::string& name, std::int64_t count, const Node& node) {
+  /// Where its nodes differ, a pool has the fastest NIC, whose cables keep their own rates, and the least of the rest.
+  void add_pool(const std::string& name, std::int64_t count, std::span<const ListedNode> nodes) {
     const auto set = [&](const char* key, std::string yaml, std::string comment = {}) {
-      hardware_.pools.push_back({{"pools", name, "node", key}, std::move(yaml), std::move(comment)});
+      hardware_.settings.push_back({{"pools", name, "node", key}, std::move(yaml), std::move(comment)});
     };
-    hardware_.pools.push_back({{"pools", name, "nodes"}, std::to_string(count)});
-    if (!node.gpu.empty())
-      set("gpu", yaml_text(gpu_in(node.gpu, true)),
-          gpu_in(node.gpu, false).empty() ? "not in the catalog, so priced as an H100" : "");
-    set("gpus", std::to_string(node.gpus),
-        node.gpu.empty() ? "add `gpu: h100` or another; they are priced as H100s" : "");
-    if (node.cabled != nullptr) {
-      set("nics", std::to_string(node.nics()));
-      std::optional<Rate> fastest;
-      for (const Node& other : nodes_) {
-        if (other.kind() == node.kind()) fastest = std::max(fastest, other.cabled->nics.front().rate);
-      }
-      if (fastest) set("nic_rate", to_text(*fastest));
+    const ListedNode& first = nodes.front();
+    const std::string& type = first.gpus.type;
+    hardware_.pools.push_back({name, type});
+    hardware_.settings.push_back({{"pools", name, "nodes"}, std::to_string(count)});
+    if (!type.empty()) {
+      const std::optional<std::string> known = catalog_gpu(type);
+      set("gpu", yaml_text(known.value_or(type)), known ? "" : "not in the catalog, so priced as an H100");
+      if (!known) unknown_gpus_.insert(type);
     }
-    if (node.cpus) set("cpus", std::to_string(*node.cpus));
-    if (node.memory) set("memory", to_text(*node.memory));
+    set("gpus", std::to_string(first.gpus.count),
+        type.empty() ? "add `gpu: h100` or another; they are priced as H100s" : "");
+    std::optional<Rate> fastest;
+    std::optional<int> cpus = first.cpus;
+    std::optional<Bytes> memory = first.memory;
+    for (const ListedNode& node : nodes) {
+      for (const Graph::Cable& nic : node.cabled != nullptr ? node.cabled->nics : std::vector<Graph::Cable>())
+        fastest = std::max(fastest, nic.rate);
+      cpus = std::min(cpus, node.cpus);
+      memory = std::min(memory, node.memory);
+    }
+    if (first.cabled != nullptr) set("nics", std::to_string(first.nics()));
+    if (fastest) set("nic_rate", to_text(*fastest));
+    if (cpus) set("cpus", std::to_string(*cpus));
+    if (memory) set("memory", to_text(*memory));
   }
 
-  SiteHardware without_nodes() {
-    std::map<std::string, std::int64_t> flavors;
-    for (const SiteQueue& queue : site_.queues) {
-      for (const auto& [name, quota] : queue.flavors) flavors[name] += quota.nominal;
-    }
-    std::erase_if(flavors, [](const auto& flavor) { return flavor.second == 0; });
-    for (const auto& [name, total] : flavors) {
-      const int each = gpus_.value_or(static_cast<int>(std::min<std::int64_t>(kUsualGpus, total)));
-      add_pool(name, (total + each - 1) / each, {{each, gpu_in(name, false)}});
-    }
-    hardware_.pools_are_flavors = !flavors.empty();
-    if (flavors.empty()) hardware_.pools = {{{"pools", "main"}, "{nodes: 32, node: dgx-h100}", "a stand-in"}};
-    site_.assumed.emplace_back(flavors.empty()
-                                   ? "no file lists nodes, so the pool is a stand-in. Describe your own."
-                                   : "no file lists nodes, so each flavor is a pool that holds its quotas.");
-    return std::move(hardware_);
-  }
-
-  void cable_as_discovered() {
-    Graph& graph = hardware_.graph.emplace();
-    const auto same = [&](int number) { return graph.switch_named(site_.fabric->switches()[to_index(number)]); };
-    for (const Node& node : nodes_) {
-      for (const Graph::Cable& nic : node.cabled->nics) graph.plug(node.name, {}, {-1, same(nic.to), nic.rate});
-    }
-    for (const Graph::Cable& cable : site_.fabric->cables()) graph.join({same(cable.from), same(cable.to), cable.rate});
-  }
-
-  /// Joins a switch to its children, and returns the cables that come into it from below.
-  std::int64_t cable_below(const std::string& name, int depth) {
-    const TreeSwitch& own = site_.tree.at(name);
-    if (depth > kDeepestTree)
-      throw InputError(fmt::format("{}: {} is below itself. Remove the loop.", own.place, quote(name)));
-    if (cabled_.contains(name)) return below_[name];
-    Graph& graph = *hardware_.graph;
-    for (const std::string& child : own.children) {
-      if (!site_.tree.contains(child))
-        throw InputError(fmt::format("{}: there is no switch {}. Add its line.", own.place, quote(child)));
-      const std::int64_t count = (cable_below(child, depth + 1) + parents_[child] - 1) / parents_[child];
-      if (count > 0) graph.join({graph.switch_named(child), graph.switch_named(name)}, static_cast<int>(count));
-      below_[name] += count;
-    }
-    cabled_.insert(name);
-    return below_[name];
-  }
-
-  void cable_the_tree() {
-    Graph& graph = hardware_.graph.emplace();
-    for (const Node& node : nodes_) {
-      for (std::size_t nic = 0; nic < to_index(node.nics()); ++nic) {
-        const std::string& leaf = node.leaves[nic * node.leaves.size() / to_index(node.nics())];
-        graph.plug(node.name, {}, {-1, graph.switch_named(leaf)});
-        ++below_[leaf];
+  void add_flavors() {
+    std::vector<std::string> order;
+    std::map<std::string, FlavorQuota> totals;
+    for (const std::vector<SiteQueue>* kind : {&site_.queues, &site_.cohorts}) {
+      for (const SiteQueue& queue : *kind) {
+        for (const auto& [name, quota] : queue.flavors) {
+          if (!totals.contains(name)) order.push_back(name);
+          totals[name].nominal += quota.nominal;
+          totals[name].unlimited = totals[name].unlimited || quota.unlimited;
+        }
       }
     }
-    for (const auto& [name, own] : site_.tree) {
-      for (const std::string& child : own.children) ++parents_[child];
+    std::erase_if(order, [&](const std::string& name) { return totals[name].nominal == 0 && !totals[name].unlimited; });
+    for (std::size_t i = 0; i < order.size(); ++i) {
+      add_flavor(order[i], totals[order[i]]);
+      if (i > 0) site_.schedule({"fallback", order[i - 1]}, yaml_text(order[i]), "the next flavor");
     }
-    for (const std::string& name : in_order(site_.tree)) cable_below(name, 0);
-    site_.assumed.emplace_back(
-        "topology.conf has no NICs, rates or numbers of cables. Each GPU gets a NIC of 400Gbps, and each switch enough "
-        "uplinks not to block. Lower the column `count` of the cable list to what you have.");
+    hardware_.pools_are_flavors = !order.empty();
+    if (order.empty()) {
+      const std::string node = gpus_ ? fmt::format("{{gpus: {}}}", *gpus_) : "dgx-h100";
+      hardware_.settings = {
+          {{"pools", "main"}, fmt::format("{{nodes: {}, node: {}}}", kStandInNodes, node), "a stand-in"}};
+    }
+    site_.assumed.emplace_back(order.empty() ? "no file lists nodes, so the pool is a stand-in. Describe your own."
+                                             : "no file lists nodes, so each flavor is a pool that holds its quotas.");
+  }
+
+  void add_flavor(const std::string& name, const FlavorQuota& total) {
+    ListedNode node;
+    node.gpus.count = gpus_.value_or(
+        total.unlimited ? kUsualGpus : static_cast<int>(std::min<std::int64_t>(kUsualGpus, total.nominal)));
+    node.gpus.type = site_.flavor_gpus.contains(name) ? site_.flavor_gpus[name] : gpu_of_flavor(name);
+    const std::int64_t for_quotas = (total.nominal + node.gpus.count - 1) / node.gpus.count;
+    add_pool(name, for_quotas + (total.unlimited ? kStandInNodes : 0), {&node, 1});
+    if (!total.unlimited) return;
+    site_.assumed.push_back(
+        fmt::format("a quota of the flavor {} has no limit, so {} nodes stand in for it. Set its `nodes`.", quote(name),
+                    kStandInNodes));
   }
 
   Site& site_;
   std::optional<int> gpus_;
-  std::vector<Node> nodes_;
   SiteHardware hardware_;
-  std::map<std::string, std::int64_t> below_;
-  std::map<std::string, std::int64_t> parents_;
-  std::set<std::string> cabled_;
+  std::set<std::string> unknown_gpus_;
 };
 
 }  // namespace
 
 SiteHardware hardware_of(Site& site, std::optional<int> gpus) { return Composer(site, gpus).compose(); }
-
-std::string yaml_text(const std::string& text) {
-  YAML::Emitter out;
-  out << text;
-  return out.c_str();
-}
 
 }  // namespace tenantsim

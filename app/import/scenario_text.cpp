@@ -5,10 +5,12 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 
+#include "app/import/accounts.hpp"
 #include "app/import/hardware.hpp"
-#include "app/import/tenants.hpp"
+#include "app/import/queues.hpp"
 #include "app/site/graph_file.hpp"
 #include "app/table/text_table.hpp"
+#include "sim/error.hpp"
 #include "sim/text.hpp"
 
 namespace tenantsim {
@@ -60,11 +62,24 @@ void write(std::span<Setting> settings, std::size_t depth, std::string& text) {
   }
 }
 
+/// A scenario of nothing but stand-ins would only look like the site.
+void require_something(const Site& site) {
+  const bool has_nodes =
+      site.fabric || !site.tree.empty() || !site.nodes.empty() || !site.live_nodes.empty() || !site.gres.empty();
+  const bool has_tenants = !site.accounts.empty() || !site.qos.empty() || !site.queues.empty() || !site.cohorts.empty();
+  if (has_nodes || has_tenants || !site.scheduler.empty()) return;
+  throw InputError(
+      fmt::format("{}: there is no node, account, queue or scheduling policy here. Add slurm.conf, the output of "
+                  "`scontrol show node`, or Kueue's ClusterQueues.",
+                  some_of(site.sources)));
+}
+
 }  // namespace
 
 Imported scenario_of(Site& site, const std::string& cables_file, std::optional<int> gpus) {
-  SiteHardware hardware = hardware_of(site, gpus);
-  std::vector<Setting> settings = std::move(hardware.pools);
+  require_something(site);
+  const SiteHardware hardware = hardware_of(site, gpus);
+  std::vector<Setting> settings = hardware.settings;
   Imported imported;
   if (hardware.graph) {
     imported.cables = to_csv(graph_table(*hardware.graph));
@@ -77,9 +92,11 @@ Imported scenario_of(Site& site, const std::string& cables_file, std::optional<i
   settings.push_back({{"fabric", "kind"},
                       site.fabric ? "infiniband" : "roce",
                       site.fabric ? "" : "no file says; or infiniband, endpoint, cell"});
-  const std::vector<Setting> tenants = tenants_of(site, hardware.pools_are_flavors);
+  TenantSettings tenants;
+  add_accounts(site, hardware, tenants);
+  add_queues(site, hardware, tenants);
   settings.insert(settings.end(), site.scheduler.begin(), site.scheduler.end());
-  settings.insert(settings.end(), tenants.begin(), tenants.end());
+  std::ranges::move(tenants.finish(), std::back_inserter(settings));
   imported.scenario = comment_list("Imported from:", site.sources) + comment_list("Assumed:", site.assumed) +
                       comment_list("Not carried over:", site.left_out);
   write(settings, 0, imported.scenario);

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "app/import/site.hpp"
+#include "app/import/format.hpp"
 
 namespace tenantsim {
 

@@ -6,8 +6,18 @@
 
 namespace tenantsim {
 
-/// From Slurm's accounts or, without any, its QOS; and from Kueue's queues, whose quotas are by pool where the pools
-/// are their flavors. Adds to the site's notes and its scheduler's settings.
-std::vector<Setting> tenants_of(Site& site, bool pools_are_flavors);
+/// The scenario's `tenants`, as they are gathered.
+class TenantSettings {
+ public:
+  /// Throws InputError for a name that it has.
+  void add(const std::string& tenant, const std::string& place);
+  void set(const std::string& tenant, std::vector<std::string> path, std::string yaml, std::string comment = {});
+  /// In the order in which they were added.
+  std::vector<Setting> finish() const;
+
+ private:
+  std::vector<std::string> names_;
+  std::map<std::string, std::vector<Setting>> settings_;
+};
 
 }  // namespace tenantsim

@@ -2,29 +2,14 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
-#include "app/scenario/files.hpp"
 #include "app/site/hostlist.hpp"
-#include "tests/support/harness.hpp"
+#include "tests/app/import_fixture.hpp"
 
 namespace tenantsim::testing {
 namespace {
 
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
-
-class Import : public ::testing::Test {
- protected:
-  Called import(const std::vector<std::string>& texts) {
-    std::vector<std::string> words{"import", "--out", path = scratch.path(fmt::format("site{}.yaml", ++imports))};
-    for (const std::string& text : texts) words.push_back(scratch.write(fmt::format("file{}", words.size()), text));
-    return call(words);
-  }
-  Scenario scenario() const { return load_scenario(read_text_file(path, kLargestScenario)).scenario; }
-
-  Scratch scratch;
-  std::string path;
-  int imports = 0;
-};
 
 TEST(Hostlists, ExpandAsSlurmsDo) {
   EXPECT_THAT(Hostlists().expand("gpu[08-10,3],login"), ElementsAre("gpu08", "gpu09", "gpu10", "gpu3", "login"));

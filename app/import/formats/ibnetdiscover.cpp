@@ -3,16 +3,18 @@
 //     Switch  65 "S-2c5e"        # "MF0;leaf-1:MQM9701/U1" enhanced port 0 lid 73 lmc 0
 //     [1]     "H-e09d"[1](e09d)  # "gpu01 mlx5_5" lid 647 4xNDR
 //
-// It knows adapters and not hosts. An adapter's description most often begins with its host's name.
+// With --ports, each port is a line of its kind, LID, number, GUID and link, and then the same for its far end:
+//
+//     SW  73  1 0x2c5e 4x NDR - CA  647  1 0xe09d ( 'MF0;leaf-1:MQM9701/U1' - 'gpu01 mlx5_5' )
+//
+// Either way, a cable is read at its switch. An adapter's description most often begins with its host's name.
 
-#include <algorithm>
-#include <set>
-#include <tuple>
-
-#include <boost/pending/disjoint_sets.hpp>
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/split.hpp>
 #include <fmt/core.h>
 
-#include "app/import/site.hpp"
+#include "app/import/format.hpp"
+#include "app/import/ib_fabric.hpp"
 #include "sim/error.hpp"
 #include "sim/ids.hpp"
 #include "sim/registry.hpp"
@@ -21,243 +23,219 @@
 namespace tenantsim {
 namespace {
 
+constexpr std::size_t kNone = std::string_view::npos;
+
+std::vector<std::string> words_of(std::string_view text) {
+  std::vector<std::string> words;
+  boost::split(words, text, boost::is_any_of(" \t\xc2\xa0"));
+  std::erase(words, "");
+  return words;
+}
+
+bool is_port_line(std::string_view line) {
+  if (!is_one_of(lower(line.substr(0, 2)), {"sw", "ca", "rt"})) return false;
+  const std::vector<std::string> words = words_of(lower(line));
+  return words.size() > 3 && words[0].size() == 2 && to_number(words[1]) && words[3].starts_with("0x");
+}
+
 bool is_its_line(std::string_view line) {
-  return line.starts_with("switchguid=") || line.starts_with("caguid=") ||
-         (line.starts_with("switch") && line.find("\"s-") != std::string_view::npos && line.find('=') > line.find('"'));
+  return line.starts_with("switchguid=") || line.starts_with("caguid=") || is_port_line(line) ||
+         (line.starts_with("switch") && line.find("\"s-") != kNone && line.find('=') > line.find('"'));
 }
 
 /// "4xNDR" is four lanes. The rates are of data, without the line code.
-std::optional<Rate> rate_in(const std::string& text) {
-  const std::map<std::string, double> lanes{{"sdr", 2},  {"ddr", 4},  {"qdr", 8},   {"fdr10", 10}, {"fdr", 13.64},
-                                            {"edr", 25}, {"hdr", 50}, {"ndr", 100}, {"xdr", 200}};
-  for (const std::string& word : split(lower(text), ' ')) {
-    const std::size_t x = word.find('x');
-    const double width = to_number(word.substr(0, x)).value_or(0);
-    if (x == std::string::npos || width < 1 || width > 12) continue;
-    if (const auto lane = lanes.find(std::string(trim(word.substr(x + 1)))); lane != lanes.end())
-      return gbps(width * lane->second);
-  }
-  return std::nullopt;
+Rate rate_of(const std::string& link) {
+  static const std::map<std::string, double> lanes{{"sdr", 2},    {"ddr", 4},     {"qdr", 8},
+                                                   {"fdr10", 10}, {"fdr", 13.64}, {"edr", 25},
+                                                   {"hdr", 50},   {"ndr", 100},   {"xdr", 200}};
+  const std::string text = lower(link);
+  const std::string width = text.substr(0, text.find('x'));
+  const auto lane = lanes.find(text.substr(text.find('x') + 1));
+  if (lane != lanes.end() && is_one_of(width, {"1", "2", "4", "8", "12"}))
+    return gbps(*to_number(width) * lane->second);
+  throw ValueError(
+      fmt::format("the link's width and speed are {}, which is not known. An ibnetdiscover that is older than the "
+                  "fabric prints ???. Run a newer one, or write the right ones here, such as 4xNDR.",
+                  quote(link)));
 }
 
-struct Adapter {
-  std::string host;  ///< Empty if its description names none.
-  std::string device;
-  int leaf = 0;
-  std::string port;
-  std::optional<Rate> rate;
+/// One end of a cable.
+struct Port {
+  std::string id;  ///< S-, H- or R-, and a GUID.
+  std::string number;
+  std::string description;
 };
 
-struct Wire {
-  int from = 0;
-  int to = 0;
-  std::optional<Rate> rate;
-};
-
-using Hosts = std::vector<Named<std::vector<Adapter>>>;
-
-class Fabric {
+class Reader {
  public:
-  Fabric(const TextFile& file, Site& site) : name_(file.name), site_(site) {
+  Reader(const TextFile& file, Site& site) : fabric_{file.name}, site_(site) {
     std::string_view rest = file.text;
-    for (int number = 1; !rest.empty(); ++number) {
+    for (; !rest.empty(); ++line_) {
+      const std::string_view line = trim(take_line(rest));
       try {
-        read_line(trim(take_line(rest)));
+        if (is_port_line(line)) {
+          read_port(line);
+        } else {
+          read_listing(line);
+        }
       } catch (const ValueError& error) {
-        throw InputError(fmt::format("{}:{}: {}", name_, number, error.what()));
+        refuse(line_, error.what());
       }
     }
-    if (adapters_.empty())
-      throw InputError(name_ + ":1: no switch has an adapter. Save the whole output of ibnetdiscover.");
-    if (const auto cut = std::ranges::find(switches_, false, &Switch::listed); cut != switches_.end()) {
-      throw InputError(
-          fmt::format("{}:1: cables lead to the switch {}, which is not listed, so the file is cut short. "
-                      "Save the whole output of ibnetdiscover.",
-                      name_, quote(cut->id)));
-    }
+    check_that_it_is_whole();
     name_switches();
+    for (const auto& [ends, wire] : wires_) fabric_.wires.push_back(wire);
   }
 
-  Graph graph() {
-    Hosts hosts = gather_hosts();
-    keep_compute_nodes(hosts);
-    Graph graph;
-    for (const auto& [name, adapters] : hosts) {
-      for (const Adapter& nic : adapters) graph.plug(name, {}, {-1, graph.switch_named(label(nic.leaf)), nic.rate});
-    }
-    std::vector<Wire> wires;
-    for (auto [ends, wire] : wires_) {
-      if (before(wire.to, wire.from)) std::swap(wire.from, wire.to);
-      wires.push_back(wire);
-    }
-    std::ranges::stable_sort(wires, [&](const Wire& a, const Wire& b) {
-      return a.from != b.from ? before(a.from, b.from) : before(a.to, b.to);
-    });
-    for (const Wire& wire : wires)
-      graph.join({graph.switch_named(label(wire.from)), graph.switch_named(label(wire.to)), wire.rate});
-    return graph;
-  }
+  const IbFabric& fabric() const { return fabric_; }
 
  private:
   struct Switch {
     std::string id;
     std::string name;
+    int first_line = 1;
     bool listed = false;
   };
 
-  const std::string& label(int number) const { return switches_[to_index(number)].name; }
-  bool before(int a, int b) const { return naturally_before(label(a), label(b)); }
-  void assume(const std::string& what) { site_.assumed.push_back(fmt::format("{}: {}", name_, what)); }
+  [[noreturn]] void refuse(int line, std::string_view message) const {
+    throw InputError(fmt::format("{}:{}: {}", fabric_.file, line, message));
+  }
+  void assume(std::string_view what) { site_.assumed.push_back(fmt::format("{}: {}", fabric_.file, what)); }
 
   int switch_of(const std::string& id) {
     const auto [known, added] = numbers_.try_emplace(id, switches_.size());
-    if (added) switches_.push_back({id});
+    if (added) switches_.push_back({id, {}, line_});
     return known->second;
   }
 
-  void read_line(std::string_view line) {
+  void begin_switch(const Port& own) {
+    at_ = switch_of(own.id);
+    switches_[to_index(at_)].name = trim(own.description);
+    switches_[to_index(at_)].listed = true;
+  }
+
+  void read_listing(std::string_view line) {
     const std::string word = lower(line.substr(0, line.find_first_of(" \t")));
     if (word == "ca" || word == "rt") at_ = -1;
     if (word != "switch" && (!line.starts_with('[') || at_ < 0)) return;
-    std::vector<std::string> parts = split(line, '"');
-    if (parts.size() < 3)
+    const std::vector<std::string> parts = split(line, '"');
+    if (parts.size() < 3 || parts.size() == 4)
       throw ValueError("the line names no device in quotes. Save the output of ibnetdiscover as it is.");
-    const std::string description = parts.size() > 4 ? parts[3] : "";
-    if (word == "switch") {
-      at_ = switch_of(parts[1]);
-      switches_[to_index(at_)] = {parts[1], description, true};
+    const auto number_in = [](const std::string& text) { return text.substr(0, text.find(']')); };
+    const Port named{parts[1], number_in(parts[2]), parts.size() > 4 ? parts[3] : ""};
+    if (word == "switch") return begin_switch(named);
+    // The link follows the LID, which the oldest versions leave out. With --full, more follows the link.
+    std::vector<std::string> after = words_of(parts.size() > 4 ? parts.back() : "");
+    if (after.size() > 1 && lower(after.front()) == "lid") after.erase(after.begin(), after.begin() + 2);
+    add_cable(number_in(parts[0]), named, after.empty() ? "" : after.front());
+  }
+
+  void read_port(std::string_view line) {
+    const std::size_t open = line.find('\'');
+    const std::size_t close = line.rfind('\'');
+    const std::vector<std::string> words = words_of(line.substr(0, open));
+    const std::string_view names = open < close ? line.substr(open + 1, close - open - 1) : "";
+    const std::size_t between = names.find("' - '");
+    const bool is_cabled = words.size() > 6 && words[6] == "-";
+    if (open == close || words.size() < 6 || (is_cabled && (words.size() < 11 || between == kNone)))
+      throw ValueError(
+          "the line is cut short, or names no device in quotes. Save the output of ibnetdiscover --ports as it is.");
+    const auto port = [](const std::string& kind, const std::string& guid, const std::string& number,
+                         std::string_view name) {
+      const std::string letter = lower(kind) == "sw" ? "S-" : lower(kind) == "ca" ? "H-" : "R-";
+      return Port{letter + lower(guid).substr(std::min<std::size_t>(2, guid.size())), '[' + number, std::string(name)};
+    };
+    const Port near = port(words[0], words[3], words[2], is_cabled ? names.substr(0, between) : names);
+    if (near.id.starts_with('S')) begin_switch(near);
+    if (!is_cabled) return;
+    const Port far = port(words[7], words[10], words[9], names.substr(between + 5));
+    if (near.id.starts_with('S')) {
+      add_cable(near.number, far, words[4] + words[5]);
+    } else if (far.id.starts_with('S')) {
+      far_ends_.try_emplace({switch_of(far.id), far.number}, line_);
+    }
+  }
+
+  /// From a port of the switch that is being listed.
+  void add_cable(const std::string& port, const Port& far, const std::string& link) {
+    if (!ports_.emplace(at_, port).second)
+      throw ValueError("this port of the switch is listed twice. Save the output of one run of ibnetdiscover.");
+    const std::string description(trim(far.description));
+    if (lower(description).find("aggregation node") != kNone) {
+      ++reducers_;
       return;
     }
-    const auto port_in = [](const std::string& text) { return text.substr(0, text.find(']')); };
-    const std::optional<Rate> rate = rate_in(parts.back());
-    if (lower(parts[1]).starts_with("s-")) {
-      const std::pair near(at_, port_in(parts[0]));
-      const std::pair far(switch_of(parts[1]), port_in(parts[2]));
-      if (near.first != far.first) wires_[std::min(near, far)] = {near.first, far.first, rate};
-    } else if (lower(description).find("aggregation node") != std::string::npos) {
-      ++reducers_;
-    } else if (lower(parts[1]).starts_with("h-")) {
+    if (lower(far.id).starts_with("r-")) return;
+    const std::optional<Rate> rate = link.empty() ? std::nullopt : std::optional(rate_of(link));
+    has_rates_ = has_rates_ || rate;
+    if (!rate && !line_without_rate_) line_without_rate_ = line_;
+    if (lower(far.id).starts_with("s-")) {
+      const std::pair here(at_, port);
+      const std::pair there(switch_of(far.id), far.number);
+      if (here.first != there.first) wires_[std::min(here, there)] = {here.first, there.first, rate};
+    } else if (lower(far.id).starts_with("h-")) {
       const std::size_t space = std::min(description.find(' '), description.size());
-      const bool is_named = lower(description).find("mellanox technologies") == std::string::npos;
-      adapters_.push_back({is_named ? description.substr(0, space) : "", description.substr(space) + port_in(parts[2]),
-                           at_, port_in(parts[0]), rate});
+      const bool is_named = lower(description).find("mellanox technologies") == kNone;
+      fabric_.adapters.push_back(
+          {is_named ? description.substr(0, space) : "", description.substr(space) + far.number, at_, port, rate});
+    } else {
+      throw ValueError(
+          fmt::format("{} is no switch, adapter or router. Save the output of ibnetdiscover as it is.", quote(far.id)));
     }
+  }
+
+  void check_that_it_is_whole() {
+    constexpr std::string_view kFix = "Save the whole output of ibnetdiscover, or of ibnetdiscover --ports.";
+    if (const auto cut = std::ranges::find(switches_, false, &Switch::listed); cut != switches_.end()) {
+      refuse(cut->first_line,
+             fmt::format("a cable leads to the switch {}, which is not listed, so the file is cut short. {}",
+                         quote(cut->id), kFix));
+    }
+    for (const auto& [port, line] : far_ends_) {
+      if (!ports_.contains(port))
+        refuse(line, fmt::format("the switch's end of this cable is not listed, so the file is cut short. {}", kFix));
+    }
+    if (fabric_.adapters.empty()) refuse(1, fmt::format("no switch has an adapter. {}", kFix));
+    if (line_without_rate_ && has_rates_)
+      refuse(*line_without_rate_, "this link has no width and speed, and others have. Add them, such as 4xNDR.");
+    if (line_without_rate_) assume("no link has a speed, so each is taken for 400Gbps. Set the pools' node.nic_rate.");
   }
 
   /// A managed switch is described as "MF0;NAME:MODEL". Unmanaged ones are all described alike.
   void name_switches() {
     std::map<std::string, int> uses;
     for (Switch& box : switches_) {
-      if (const std::size_t mark = box.name.find(';'); mark != std::string::npos)
+      if (const std::size_t mark = box.name.find(';'); mark != kNone)
         box.name = box.name.substr(mark + 1, box.name.find(':', mark) - mark - 1);
       ++uses[box.name];
     }
-    for (Switch& box : switches_) box.name = box.name.empty() || uses[box.name] > 1 ? box.id : box.name;
+    for (const IbFabric::Adapter& nic : fabric_.adapters) ++uses[nic.host];
+    for (const Switch& box : switches_)
+      fabric_.switches.push_back(box.name.empty() || uses[box.name] > 1 ? box.id : box.name);
     if (reducers_ > 0)
       assume("its switches can reduce (SHARP), which is left off. Set fabric.infiniband.sharp if it is on.");
   }
 
-  /// Adapters without a name of their own are taken for one host where they are on the same port of leaves that named
-  /// hosts share.
-  Hosts gather_hosts() {
-    std::set<std::pair<std::string, std::string>> seen;
-    std::set<std::string> ambiguous{""};
-    for (const Adapter& nic : adapters_) {
-      if (!seen.emplace(nic.host, nic.device).second) ambiguous.insert(nic.host);
-    }
-    std::map<std::string, std::vector<Adapter>> named;
-    boost::disjoint_sets_with_storage<> siblings(switches_.size());
-    for (const Adapter& nic : adapters_) {
-      if (ambiguous.contains(nic.host)) continue;
-      named[nic.host].push_back(nic);
-      siblings.union_set(to_index(named[nic.host].front().leaf), to_index(nic.leaf));
-    }
-    std::map<std::pair<std::size_t, std::string>, std::vector<Adapter>> unnamed;
-    int count = 0;
-    for (Adapter nic : adapters_) {
-      if (!ambiguous.contains(nic.host)) continue;
-      nic.device = label(nic.leaf);
-      unnamed[{siblings.find_set(to_index(nic.leaf)), nic.port}].push_back(nic);
-      ++count;
-    }
-    if (count > 0) {
-      assume(
-          fmt::format("{} name no host. Those on the same port of a group's leaves are taken for one node, which "
-                      "makes {}.",
-                      counted(count, "adapter"), unnamed.size()));
-    }
-    Hosts hosts;
-    for (auto& [name, adapters] : named) hosts.push_back({name, std::move(adapters)});
-    for (auto& [place, adapters] : unnamed)
-      hosts.push_back({fmt::format("unnamed-{}", hosts.size() - named.size()), std::move(adapters)});
-    for (auto& [name, adapters] : hosts) std::ranges::stable_sort(adapters, naturally_before, &Adapter::device);
-    std::ranges::stable_sort(hosts, [&](const auto& a, const auto& b) {
-      const int leaf = a.value.front().leaf;
-      const int other = b.value.front().leaf;
-      return leaf != other ? before(leaf, other) : naturally_before(a.name, b.name);
-    });
-    return hosts;
-  }
+  using SwitchPort = std::pair<int, std::string>;
 
-  /// A missing adapter goes where a whole node of the same leaves has it, or else beside the last.
-  static void complete(std::vector<Adapter>& adapters, std::size_t width, const std::vector<Adapter>* sibling) {
-    for (std::size_t k = 0; sibling != nullptr && k < width && adapters.size() < width; ++k) {
-      if (std::ranges::count(adapters, (*sibling)[k].leaf, &Adapter::leaf) > 0) continue;
-      adapters.insert(adapters.begin() + static_cast<std::ptrdiff_t>(std::min(k, adapters.size())), (*sibling)[k]);
-    }
-    adapters.resize(width, Adapter(adapters.back()));
-  }
-
-  /// A number of adapters is a kind of node if a quarter of the hosts have it, or it is the most common or more. A host
-  /// with over half of a kind's has lost some. The rest are servers of storage and management.
-  void keep_compute_nodes(Hosts& hosts) {
-    std::map<std::size_t, std::size_t> widths;
-    for (const auto& [name, adapters] : hosts) ++widths[adapters.size()];
-    const std::size_t usual =
-        std::ranges::max_element(widths, {}, [](const auto& w) { return std::pair(w.second, w.first); })->first;
-    std::erase_if(widths, [&](const auto& w) { return w.first < usual && 4 * w.second < hosts.size(); });
-    std::map<std::pair<int, std::size_t>, std::vector<Adapter>> whole;
-    for (const auto& [name, adapters] : hosts) {
-      for (const Adapter& nic : adapters) whole.try_emplace({nic.leaf, adapters.size()}, adapters);
-    }
-    std::vector<std::string> completed;
-    std::vector<std::string> servers;
-    for (auto& [name, adapters] : hosts) {
-      const std::size_t width = widths.lower_bound(adapters.size())->first;
-      if (width == adapters.size()) continue;
-      const bool is_server = 2 * adapters.size() <= width;
-      (is_server ? servers : completed).push_back(name);
-      const auto sibling = whole.find({adapters.front().leaf, width});
-      complete(adapters, is_server ? adapters.size() : width, sibling == whole.end() ? nullptr : &sibling->second);
-      if (is_server) adapters.clear();
-    }
-    std::erase_if(hosts, [](const auto& host) { return host.value.empty(); });
-    if (!completed.empty()) {
-      assume(
-          fmt::format("{} have fewer adapters than the rest, as when a cable or a leaf is down. Each missing one is "
-                      "put on a leaf of its group: {}.",
-                      counted(std::ssize(completed), "node"), some_of(completed)));
-    }
-    if (!servers.empty()) {
-      site_.left_out.push_back(fmt::format("{}: {} with few adapters, taken for storage or management: {}.", name_,
-                                           counted(std::ssize(servers), "host"), some_of(servers)));
-    }
-  }
-
-  std::string name_;
+  IbFabric fabric_;
   Site& site_;
   std::vector<Switch> switches_;
   std::map<std::string, int> numbers_;
-  std::map<std::pair<int, std::string>, Wire> wires_;  ///< By the lesser of their two ports.
-  std::vector<Adapter> adapters_;
+  std::set<SwitchPort> ports_;
+  std::map<SwitchPort, int> far_ends_;        ///< Those that adapters' lines name, with the line.
+  std::map<SwitchPort, Graph::Cable> wires_;  ///< By the lesser of their two ports.
+  int line_ = 1;
   int at_ = -1;  ///< The switch whose ports are being listed.
   int reducers_ = 0;
+  bool has_rates_ = false;
+  std::optional<int> line_without_rate_;
 };
 
 void read(const TextFile& file, Site& site) {
   if (site.fabric) throw InputError(file.name + ":1: this is a second fabric. Import only the compute fabric.");
   try {
-    site.fabric = Fabric(file, site).graph();
+    site.fabric = graph_of(Reader(file, site).fabric(), site);
   } catch (const ValueError& error) {
     throw InputError(fmt::format("{}:1: {}", file.name, error.what()));
   }

@@ -7,7 +7,7 @@
 #include <boost/program_options/parsers.hpp>
 #include <fmt/core.h>
 
-#include "app/import/site.hpp"
+#include "app/import/format.hpp"
 #include "models/workload/traces/csv_table.hpp"
 #include "sim/error.hpp"
 #include "sim/registry.hpp"
@@ -49,32 +49,38 @@ class Reader {
   Reader(const TextFile& file, Site& site) : file_(file), site_(site) {}
 
   void read_table() {
-    const std::array<std::string, 7> known{"account", "user", "share", "fairshare", "name", "priority", "grptres"};
+    const std::array<std::string, 10> known{"account",  "user",    "share",       "fairshare",  "name",
+                                            "priority", "grptres", "grptresmins", "parentname", "par name"};
     const CsvTable table(file_, CsvHeader::find(file_.text, known));
-    if (table.header().matches < 2) {
+    const CsvHeader& header = table.header();
+    if (header.matches < 2) {
       throw InputError(
           fmt::format("{}:{}: these columns are padded, and sacctmgr cuts long values short in them. Run "
                       "it again with -P.",
-                      file_.name, table.header().line));
+                      file_.name, header.line));
     }
-    const CsvHeader& header = table.header();
-    if (header.column("account") && !header.column("parentname") && !header.column("par name"))
-      unread_.insert("which account is under which, since there is no ParentName. Import `sacctmgr dump` instead");
+    for (const char* name : {"account", "user", "share", "name", "priority", "grptres"}) table.find(name);
     if (table.rows() == 0) unread_.insert("anything, since it has no rows");
+    const bool has_parents = header.column("parentname") || header.column("par name");
+    const std::vector<std::string> above = has_parents ? std::vector<std::string>() : parents_by_indent(table);
     for (std::size_t row = 0; row < table.rows(); ++row) {
       Record record;
-      for (std::size_t c = 0; c < table.header().names.size(); ++c)
-        record.set(table.header().names[c], table.cell(row, c));
+      for (std::size_t c = 0; c < header.names.size(); ++c) record.set(header.names[c], table.cell(row, c));
       at(table.line(row), [&] {
-        if (!table.header().column("account")) return add_qos(record.take({"name"}), record);
-        const std::string account = record.take({"account"});
         const std::string user = record.take({"user"});
-        const std::string parent = record.take({"parentname", "parname"});
-        if (row + 1 < table.rows() || lower(table.cell(row, 0)) != "total" || !parent.empty() || !user.empty())
-          return add_account(account, user, parent, record);
-        unread_.insert(fmt::format("line {}, which looks like a row of totals", table.line(row)));
+        const std::string parent = above.empty() ? record.take({"parentname", "parname"}) : above[row];
+        cluster_ = record.take({"cluster"});
+        if (row + 1 == table.rows() && lower(table.cell(row, 0)) == "total" && parent.empty() && user.empty()) {
+          unread_.insert(fmt::format("line {}, which looks like a row of totals", table.line(row)));
+        } else if (header.column("account")) {
+          add_account(record.take({"account"}), user, parent, record);
+        } else {
+          add_qos(record.take({"name"}), record);
+        }
       });
     }
+    if (header.column("account") && !has_parents && above.empty())
+      unread_.insert("which account is under which, since there is no ParentName. Import `sacctmgr dump` instead");
   }
 
   /// "Account - 'physics':FairShare=10:GrpTRES=gres/gpu=64", under the last "Parent - 'name'".
@@ -85,7 +91,14 @@ class Reader {
       const std::string line(trim(take_line(rest)));
       const std::size_t dash = line.find(" - ");
       const std::string kind = lower(trim(line.substr(0, dash)));
-      if (dash == std::string::npos || std::ranges::count(kDumpKinds, kind) == 0) continue;
+      const bool is_known = dash != std::string::npos && std::ranges::count(kDumpKinds, kind) > 0;
+      if (!is_known && !line.starts_with('#') && line.find('\'') != std::string::npos) {
+        throw InputError(
+            fmt::format("{}:{}: the line begins with none of Cluster, Parent, Account, User and QOS, and "
+                        "then \" - \". Mend it, or put # before it.",
+                        file_.name, number));
+      }
+      if (!is_known) continue;
       const std::vector<std::string> parts = boost::program_options::split_unix(line.substr(dash + 3), ":", "'\"", "");
       const std::string name(parts.empty() ? "" : trim(parts.front()));
       Record record;
@@ -94,6 +107,10 @@ class Reader {
         if (equals != std::string::npos) record.set(part.substr(0, equals), part.substr(equals + 1));
       }
       at(number, [&] {
+        if (kind == "cluster") {  // Its line is the root account's.
+          cluster_ = name;
+          add_account("root", "", "", record);
+        }
         if (kind == "parent") above = name;
         if (kind == "qos") add_qos(name, record);
         if (kind == "account") add_account(name, "", above, record);
@@ -102,70 +119,107 @@ class Reader {
     }
   }
 
-  void finish() {
-    if (unread_.empty()) return;
-    site_.left_out.push_back(
-        fmt::format("{}: {}.", file_.name, printable(join({unread_.begin(), unread_.end()}, ", "))));
-  }
+  void finish() { site_.leave_out(file_.name, unread_); }
 
  private:
-  void at(int line, auto action) const {
+  void at(int line, auto action) {
+    place_ = fmt::format("{}:{}", file_.name, line);
     try {
       action();
     } catch (const ValueError& error) {
-      throw InputError(fmt::format("{}:{}: {}", file_.name, line, error.what()));
+      throw InputError(fmt::format("{}: {}", place_, error.what()));
     }
   }
 
-  /// Of "cpu=64,gres/gpu=8". A limit for all GPUs stands for those of single types.
-  std::optional<std::int64_t> gpus_in(Record& record, const std::string& key, double most) {
-    std::optional<std::int64_t> all;
+  /// For each row, where `show assoc tree` has put a blank before an account for each level. Otherwise nothing.
+  std::vector<std::string> parents_by_indent(const CsvTable& table) const {
+    const std::optional<std::size_t> column = table.header().column("account");
+    std::vector<std::string> parents;
+    std::vector<std::string> path;
+    std::string_view rest = file_.text;
+    for (int number = 1; column && parents.size() < table.rows() && !rest.empty(); ++number) {
+      const std::string_view line = take_line(rest);
+      if (number != table.line(parents.size())) continue;
+      const std::vector<std::string> cells = split(line, table.header().separator);
+      const std::size_t depth = *column < cells.size() ? cells[*column].find_first_not_of(' ') : std::string::npos;
+      const std::string account(table.cell(parents.size(), *column));
+      if (depth > path.size() || (depth == 0) != (account == "root")) return {};
+      path.resize(depth);
+      parents.push_back(path.empty() ? "" : path.back());
+      path.push_back(account);
+    }
+    return parents.size() == table.rows() ? parents : std::vector<std::string>();
+  }
+
+  /// Of "cpu=64,gres/gpu=8,gres/gpu:h100=4", by type.
+  GpuCounts gpus_in(Record& record, const std::string& key, double most) {
+    constexpr std::string_view kTyped = "gres/gpu:";
+    GpuCounts counts;
     for (const std::string& item : split(lower(record.take({lower(key)})), ',')) {
-      if (item.starts_with("gres/gpu=") && !item.ends_with("=-1")) {
-        all = whole_number(item.substr(item.find('=') + 1), key, most);
-      } else if (!item.empty()) {
-        unread_.insert(fmt::format("{} of {}", key, item.substr(0, item.find('='))));
+      if (item.empty() || item.ends_with("=-1")) continue;
+      const std::size_t equals = item.find('=');
+      if (equals == std::string::npos)
+        throw ValueError(fmt::format("{}: {} is not name=count. Write, for example, gres/gpu=8.", key, quote(item)));
+      const std::string name(trim(item.substr(0, equals)));
+      if (name == "gres/gpu" || name.starts_with(kTyped)) {
+        counts[name.substr(std::min(name.size(), kTyped.size()))] = whole_number(item.substr(equals + 1), key, most);
+      } else {
+        unread_.insert(fmt::format("{} of {}", key, name));
       }
     }
-    return all;
+    return counts;
   }
 
-  void take_limits(Record& record, SiteAccount& account) {
-    if (account.name.empty() || account.name.ends_with('/')) throw ValueError("it has no name. Give it one.");
-    account.most_gpus = gpus_in(record, "GrpTRES", 4e6);
-    account.gpu_minutes = gpus_in(record, "GrpTRESMins", 1e15);
-    record.take({"cluster", "description", "organization", "defaultaccount", "adminlevel", "id", "lft"});
+  GroupLimits take_limits(const std::string& name, Record& record) {
+    if (name.empty()) throw ValueError("it has no name. Give it one.");
+    GroupLimits limits{gpus_in(record, "GrpTRES", 4e6)};
+    for (const auto& [type, minutes] : gpus_in(record, "GrpTRESMins", 1e15)) {
+      if (type.empty()) {
+        limits.gpu_minutes = minutes;
+      } else {
+        unread_.insert("GrpTRESMins of gres/gpu:" + type);
+      }
+    }
+    record.take({"cluster", "description", "descr", "organization", "org", "defaultaccount", "defacct", "adminlevel",
+                 "admin", "id", "lft"});
     record.list_unread(unread_);
+    return limits;
   }
 
   void add_account(const std::string& owner, const std::string& member, const std::string& parent, Record& record) {
-    if (owner == "root") return;
+    if (owner == "root" && !member.empty()) return;
     if (!record.take({"partition"}).empty()) {
       unread_.insert("associations for one partition");
       return;
     }
-    SiteAccount account{member.empty() ? owner : owner + '/' + member, parent == "root" ? "" : parent};
+    SiteAccount account{member.empty() ? owner : owner + '/' + member, {}, lower(cluster_), place_};
+    if (member.empty() && !parent.empty()) account.parent = parent;
     const std::string share = lower(record.take({"share", "fairshare"}));
     if (share == "parent" || share == "2147483647") {
       unread_.insert("FairShare=parent");
     } else if (!share.empty()) {
       account.share = std::max(1e-6, static_cast<double>(whole_number(share, "FairShare")));
     }
-    account.default_qos = record.take({"defqos", "defaultqos"});
-    take_limits(record, account);
+    account.default_qos = lower(record.take({"defqos", "defaultqos"}));
+    account.allowed_qos = split(lower(record.take({"qos", "qoslevel"})), ',');
+    std::erase(account.allowed_qos, "");
+    account.limits = take_limits(owner, record);
     site_.accounts.push_back(std::move(account));
   }
 
   void add_qos(const std::string& name, Record& record) {
-    SiteQos qos{{name}};
+    SiteQos qos;
     if (const std::string text = record.take({"priority"}); !text.empty())
       qos.priority = whole_number(text, "Priority");
-    take_limits(record, qos);
-    site_.qos.push_back(std::move(qos));
+    qos.limits = take_limits(name, record);
+    if (site_.qos.try_emplace(lower(name), qos).first->second.priority != qos.priority)
+      throw ValueError(fmt::format("the QOS {} is there twice, with two priorities. Keep one.", quote(name)));
   }
 
   const TextFile& file_;
   Site& site_;
+  std::string place_;
+  std::string cluster_;
   std::set<std::string> unread_;
 };
 
@@ -175,10 +229,15 @@ bool is_dump_line(std::string_view line) {
 }
 
 bool is_header(std::string_view line) {
-  const auto has = [&](std::string_view word) { return line.find(word) != std::string_view::npos; };
-  if (line.starts_with('#') || has("=") || has(":") || has("jobid")) return false;
-  return (has("account") && (has("share") || has("grptres"))) || (has("name") && has("priority")) ||
-         (has("name") && has("grptres"));
+  const std::set<std::string> names = column_names(line);
+  const auto has = [&](std::initializer_list<const char*> any) {
+    return std::ranges::any_of(any, [&](const char* name) { return names.contains(name); });
+  };
+  // Those of sacct, squeue, sprio, sinfo and sshare.
+  if (has({"jobid", "jobidraw", "state", "st", "rawshares", "normshares", "rawusage", "effectvusage", "levelfs"}))
+    return false;
+  if (has({"account"})) return has({"share", "fairshare", "grptres", "grptresmins", "parentname", "par"});
+  return has({"name"}) && has({"priority", "grptres"}) && !has({"user", "partition"});
 }
 
 template <void (Reader::*kRead)()>
