@@ -5,6 +5,8 @@
 #include <map>
 #include <set>
 
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/split.hpp>
 #include <fmt/core.h>
 #include <pugixml.hpp>
 
@@ -13,6 +15,7 @@
 #include "sim/error.hpp"
 #include "sim/ids.hpp"
 #include "sim/text.hpp"
+#include "topologies/topology.hpp"
 
 namespace tenantsim {
 namespace {
@@ -31,6 +34,16 @@ std::optional<Duration> latency_in(std::string_view text) {
   return latency;
 }
 
+/// Whether a column or an attribute of this name holds a cable's rate or latency, where it would not be read.
+bool is_misnamed(const std::string& name, bool has_rate) {
+  const std::string folded = lower(name);
+  if (folded.starts_with("rate_") || folded.starts_with("latency_")) return true;
+  constexpr std::array kRates{"rate", "speed", "bandwidth", "capacity", "gbps", "bw", "linkspeed", "datarate"};
+  std::vector<std::string> words;
+  boost::split(words, folded, boost::is_any_of("_-. ()[]"));
+  return !has_rate && std::ranges::find_first_of(words, kRates) != words.end();
+}
+
 Graph read_cable_list(const TextFile& file, std::vector<std::string>& notes) {
   const std::array<std::string, 7> known{"from", "to", "nic", "rate", "latency", "count", "plane"};
   const CsvTable table(file, CsvHeader::find(file.text, known));
@@ -39,7 +52,7 @@ Graph read_cable_list(const TextFile& file, std::vector<std::string>& notes) {
   const std::size_t to = table.require("to", kFix);
   const std::size_t nic = table.require("nic", kFix);
   for (const std::string& name : table.header().names) {
-    if (!lower(name).starts_with("rate_") && !lower(name).starts_with("latency_")) continue;
+    if (!is_misnamed(name, table.header().column("rate").has_value())) continue;
     throw InputError(
         fmt::format("{}:{}: the column {} would not be read. Call it rate or latency, and give each cell "
                     "its unit, as in 400Gbps.",
@@ -53,12 +66,19 @@ Graph read_cable_list(const TextFile& file, std::vector<std::string>& notes) {
   const std::array others{table.find("rate"), table.find("latency"), table.find("plane"), count};
   const Cells cells(table, std::array{std::optional(nic), count}, {});
   Graph graph;
+  std::map<std::string, std::string> spellings;
   for (std::size_t row = 0; row < table.rows(); ++row) {
     const auto cell = [&](std::size_t which) { return others.at(which) ? table.cell(row, *others.at(which)) : ""; };
     if (lower(cell(2)) == "storage") continue;  // The scenario's planes add the servers' ports.
+    if (!std::string_view(cell(2)).empty() && lower(cell(2)) != "compute")
+      table.refuse(row, *others[2], fmt::format("{} is not a plane. Write compute or storage.", quote(cell(2))));
     for (const std::size_t end : {from, to}) {
       if (table.cell(row, end).empty())
         table.refuse(row, end, "it is empty. Name both ends of a cable, or remove the row.");
+      const std::string& first = spellings.try_emplace(lower(table.cell(row, end)), table.cell(row, end)).first->second;
+      if (first != table.cell(row, end))
+        table.refuse(row, end,
+                     fmt::format("an earlier row has {}, in other letter case. Spell them alike.", quote(first)));
     }
     try {
       Graph::Cable cable{.rate = rate_in(cell(0)), .latency = latency_in(cell(1))};
@@ -85,8 +105,9 @@ class GraphMl {
       refuse(parsed.offset, fmt::format("this is not valid XML: {}. Export it again.", lower(parsed.description())));
     const pugi::xml_node root = document_.child("graphml");
     if (!root.child("graph")) refuse(0, "this is XML, but holds no GraphML graph. Export it as GraphML.");
-    for (const pugi::xml_node key : root.children("key"))
-      keys_[key.attribute("id").value()] = lower(key.attribute("attr.name").value());
+    if (const pugi::xml_node second = root.child("graph").next_sibling("graph"))
+      refuse(second.offset_debug(), "this is a second graph. Keep one.");
+    read_keys(root);
     for (const pugi::xml_node node : root.child("graph").children("node")) at(node, &GraphMl::add_vertex);
     for (const pugi::xml_node edge : root.child("graph").children("edge")) at(edge, &GraphMl::add_edge);
     return std::move(graph_);
@@ -106,21 +127,44 @@ class GraphMl {
     }
   }
 
-  std::string_view data(pugi::xml_node element, std::string_view name) {
-    for (const pugi::xml_node item : element.children("data")) {
-      if (keys_[item.attribute("key").value()] == name) return trim(item.child_value());
+  void read_keys(pugi::xml_node root) {
+    const auto name_of = [](pugi::xml_node key) {
+      return lower(key.attribute("attr.name").as_string(key.attribute("id").value()));
+    };
+    bool has_rate = false;
+    for (const pugi::xml_node key : root.children("key")) {
+      keys_[key.attribute("id").value()] = name_of(key);
+      if (key.child("default")) defaults_[name_of(key)] = trim(key.child_value("default"));
+      has_rate = has_rate || name_of(key) == "rate";
     }
-    return {};
+    for (const pugi::xml_node key : root.children("key")) {
+      if (std::string_view(key.attribute("for").value()) != "edge" || !is_misnamed(name_of(key), has_rate)) continue;
+      refuse(key.offset_debug(),
+             fmt::format("the attribute {} would not be read. Call it rate or latency, and give each "
+                         "value its unit, as in 400Gbps.",
+                         quote(name_of(key))));
+    }
+  }
+
+  std::string_view data(pugi::xml_node element, const std::string& name) {
+    for (const pugi::xml_node item : element.children("data")) {
+      const std::string id = item.attribute("key").value();
+      if (keys_.try_emplace(id, lower(id)).first->second == name) return trim(item.child_value());
+    }
+    return defaults_[name];
   }
 
   void add_vertex(pugi::xml_node node) {
     const std::string id = node.attribute("id").value();
     const std::string kind = lower(data(node, "kind"));
     if (!ids_.insert(id).second) throw ValueError(fmt::format("{} is there twice. Rename one.", quote(id)));
+    if (node.child("graph")) throw ValueError("a graph inside a node is not read. Ungroup it.");
     if (kind == "node" || kind == "host") {
       graph_.node_named(id);
-    } else {
+    } else if (kind.empty() || kind == "switch" || std::ranges::count(kTierNames, kind) > 0) {
       graph_.switch_named(id);
+    } else {
+      throw ValueError(fmt::format("{} is not a kind. Write node or switch.", quote(kind)));
     }
   }
 
@@ -147,6 +191,7 @@ class GraphMl {
   const TextFile& file_;
   pugi::xml_document document_;
   std::map<std::string, std::string> keys_;
+  std::map<std::string, std::string> defaults_;
   std::set<std::string> ids_;
   Graph graph_;
 };
