@@ -33,10 +33,13 @@ JobPlayer::JobPlayer(EventQueue& events, const Setup& setup, SchedulerParts part
   if (!scenario_.workload.backlog) next_submit_.request();
 }
 
-bool JobPlayer::idle() const {
-  const bool more = scenario_.workload.backlog ? around_.events.now() < cutoff_ : feed_.next_submit() < cutoff_;
-  return !more && ended_ + replicas_.size() == outcome_.jobs.size();
+bool JobPlayer::more_to_come() const {
+  return scenario_.workload.backlog ? around_.events.now() < cutoff_ : feed_.next_submit() < cutoff_;
 }
+
+bool JobPlayer::idle() const { return !more_to_come() && ended_ + replicas_.size() == outcome_.jobs.size(); }
+
+bool JobPlayer::draining() const { return !more_to_come() && scenario_.cut() == kNever; }
 
 void JobPlayer::submit_due() {
   while (feed_.next_submit() <= around_.events.now()) submit(feed_.submit_next());

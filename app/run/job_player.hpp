@@ -65,8 +65,10 @@ class JobPlayer final : private SchedulerHost {
   Duration evict(const Job& job, const Eviction& eviction) override;
   void reject(const Job& job, std::string reason) override;
   bool refill() override;
+  bool draining() const override;
   double uplink_load(int group) const override { return around_.load ? around_.load->of_group(group) : 0; }
 
+  bool more_to_come() const;
   void submit_due();
   void submit(const Job& job);
   void set_deadlines(const RunningJob& running, Live& live);

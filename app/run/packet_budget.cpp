@@ -43,7 +43,8 @@ void check_packet_budget(const Setup& setup, std::span<const Job> jobs, std::spa
     const double share = job.plan ? job.plan->sending_s / job.plan->reference.step_s() : job.comm.share;
     const double running_s = std::min(job.runtime, cut - job.submit).seconds();
     // However small its messages, each node sends a packet in each step.
-    const double nodes = std::ceil(static_cast<double>(job.gpus) / pool.node.gpus);
+    const double nodes =
+        std::max(static_cast<double>(job.shape.size()), std::ceil(static_cast<double>(job.gpus) / pool.node.gpus));
     bytes += running_s * std::max(job.gpus * share * scenario.workload.reference_rate.bytes_per_s,
                                   share > 0 ? nodes * mtu / job.comm.step.seconds() : 0);
     first = std::min(first, job.submit);

@@ -54,7 +54,8 @@ void check_jobs(std::span<const Job> jobs, const Layout& layout, const Topology&
     nodes.reserve(job.pins.size());
     for (const NodeShare& pin : job.pins) nodes.push_back(pin.node);
     for (int n = 0; job.pins.empty() && n < pool.nodes; ++n) nodes.emplace_back(pool.first_node + n);
-    const bool whole_nodes = job.pins.empty() ? job.gpus % pool.node.gpus == 0 : job.pins.back().gpus == pool.node.gpus;
+    const bool whole_nodes =
+        job.pins.empty() ? job.gpus % pool.node.gpus == 0 && job.shape.empty() : job.pins.back().gpus == pool.node.gpus;
     if (const auto far = first_unreachable(nodes, whole_nodes && job.comm.pattern == "ring", pool, topology, blocks)) {
       throw SettingError(topology.count(kSpineTier) > 0 || topology.is_mesh() ? "topology.file" : "topology.spines",
                          fmt::format("the job {} could need a path from node {} to node {}, and there is none. Add a "

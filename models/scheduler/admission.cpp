@@ -53,24 +53,26 @@ std::vector<FreeNodes> Scheduler::set_aside() {
   return vacant;
 }
 
-std::optional<std::string> Scheduler::refusal(Ticket& ticket) {
-  const Job& job = *ticket.job;
-  const Pool& pool = setup_.layout[job.pool];
-  const FreeNodes& vacant = vacant_[job.pool.index()];
-  if (job.refusal) return *job.refusal;
+std::optional<std::string> Scheduler::refusal_by_nodes(const Job& job, PoolId in) const {
+  const Pool& pool = setup_.layout[in];
+  const FreeNodes& vacant = vacant_[in.index()];
   if (job.gpus > pool.gpus())
     return fmt::format("needs {} GPUs, and the pool {} has {}", job.gpus, pool.name, pool.gpus());
   if (!job.fits(vacant)) {
-    return job.pins.empty() ? fmt::format("needs {} GPUs, which the pool {} does not have beside its services{}",
-                                          job.gpus, pool.name, cluster_.any_closed() ? ", spares and lost nodes" : "")
-                            : std::string("needs more GPUs on one of its nodes than are ever free");
+    if (!job.pins.empty()) return "needs more GPUs on one of its nodes than are ever free";
+    return fmt::format("needs {} GPUs{}, which the pool {} does not have beside its services{}", job.gpus,
+                       job.shape.empty() ? "" : fmt::format(" on {} nodes", job.shape.size()), pool.name,
+                       cluster_.any_closed() ? ", spares and lost nodes" : "");
   }
   if (service_fences_.any() && !job.fits(unfenced(vacant, pool, service_fences_, job.tenant))) {
     return "needs nodes that isolation closes to it, since other tenants' services are there";
   }
-  if (parts_.admission) {
-    if (std::optional<std::string> reason = parts_.admission->refusal(job)) return reason;
-  }
+  return std::nullopt;
+}
+
+std::optional<std::string> Scheduler::refusal_by_quota(const Ticket& ticket, PoolId in) {
+  const Job& job = *ticket.job;
+  const Pool& pool = setup_.layout[in];
   if (const Booking* booked = queue_of(job).booking) {
     const Booking& booking = *booked;
     if (job.gpus <= booking.node_count(pool) * pool.node.gpus) return std::nullopt;
@@ -79,7 +81,7 @@ std::optional<std::string> Scheduler::refusal(Ticket& ticket) {
   std::optional<std::string> reason;
   accounts_.climb(ticket.account, [&](Account& account) {
     for (const Cap& cap : account.caps) {
-      if (!cap.covers(job.pool) || job.gpus <= cap.most()) continue;
+      if (!cap.covers(in) || job.gpus <= cap.most()) continue;
       reason = fmt::format("needs {} GPUs, and the ceiling of {} is {}", job.gpus, account.name, cap.most());
     }
     if (!account.budget || account.budget->bursts()) return;
@@ -91,9 +93,56 @@ std::optional<std::string> Scheduler::refusal(Ticket& ticket) {
       reason = fmt::format("costs more than is left of the budget of {}", account.name);
     }
   });
-  if (!reason && job.job_class != JobClass::kEmergency && !accounts_.allows_alone(ticket.account, job.pool, job.gpus))
+  if (!reason && job.job_class != JobClass::kEmergency && !accounts_.allows_alone(ticket.account, in, job.gpus))
     return "needs GPUs that other tenants do not lend";
   return reason;
+}
+
+std::optional<std::string> Scheduler::refusal(Ticket& ticket) {
+  const Job& job = *ticket.job;
+  if (job.refusal) return *job.refusal;
+  const auto refusal_in = [&](PoolId pool) {
+    const std::optional<std::string> by_nodes = refusal_by_nodes(job, pool);
+    return by_nodes ? by_nodes : refusal_by_quota(ticket, pool);
+  };
+  ticket.home = job.pool;
+  if (std::optional<std::string> reason = refusal_in(job.pool)) {
+    const std::vector<PoolId>& chain = fallbacks_[job.pool.index()];
+    const auto other = std::ranges::find_if(chain, [&](PoolId pool) { return !refusal_in(pool); });
+    if (other == chain.end() || !job.pins.empty() || queue_of(job).booking != nullptr) return reason;
+    ticket.home = *other;
+  }
+  return parts_.admission ? parts_.admission->refusal(job) : std::nullopt;
+}
+
+bool Scheduler::is_held(const Ticket& ticket) {
+  ++stall_.effort;
+  if (!parts_.admission->holds(ticket)) return false;
+  if (stall_.held == nullptr) stall_.held = ticket.job;
+  return true;
+}
+
+/// A timer may be what releases a job, so a plug-in that keeps setting one gets a year, or some seconds of real time.
+void Scheduler::watch_for_stall() {
+  constexpr std::int64_t kEffortOfPass = 20;  // In questions to the plug-in.
+  constexpr std::int64_t kMostEffort = 60'000'000;
+  const Job& held = *std::exchange(stall_.held, nullptr);
+  const auto runs_a_job = [](const Running& running) {
+    return std::ranges::any_of(running,
+                               [](const auto& job) { return job.second.job->job_class != JobClass::kReplica; });
+  };
+  const bool stalled =
+      host_.draining() && tickets_[held.id.index()].lane != nullptr && std::ranges::none_of(running_, runs_a_job);
+  if (!stalled || stall_.since == kNever) stall_ = {.since = stalled ? now() : kNever};
+  if (!stalled) return;
+  stall_.effort += kEffortOfPass;
+  const bool nothing_due = wakes_.empty() && closures_.empty() && maintenance_.empty();
+  if (!nothing_due && now() - stall_.since < kDay * 366 && stall_.effort < kMostEffort) return;
+  throw RunError(
+      fmt::format("the admission rule of {} holds the job {} for ever: nothing has run since {}, no job is to come, "
+                  "and {}. Have it release or refuse the job, or set a duration.",
+                  quote(parts_.name), quote(held.name), readable_seconds(stall_.since.seconds()),
+                  nothing_due ? "it has set no timer" : "it only sets one timer after another"));
 }
 
 std::pair<Duration, WaitCause> Scheduler::allowance(const Queue& queue, const LaneKey& lane, PoolId pool) {

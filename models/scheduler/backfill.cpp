@@ -48,10 +48,11 @@ std::optional<Allocation> Scheduler::place_around(const Queue& queue, const Tick
   const FreeNodes& nodes = usable_now(queue, ticket);
   FreeNodes spare = nodes;
   const auto withhold = [&](NodeId node) { spare.change(node, -spare.free_gpus(node)); };
+  const int least = first.shape.empty() ? std::min(first.gpus, spare.gpus_per_node()) : first.shape.back();
   for (const NodeShare& pin : first.pins) withhold(pin.node);
   for (int gpus = 1; first.pins.empty() && gpus <= spare.gpus_per_node(); ++gpus) {
     nodes.each_with(gpus, [&](NodeId node) {
-      if (promise.outlook.nodes().free_gpus(node) >= std::min(first.gpus, spare.gpus_per_node())) withhold(node);
+      if (promise.outlook.nodes().free_gpus(node) >= least) withhold(node);
       return true;
     });
   }
@@ -72,6 +73,9 @@ void Scheduler::backfill(Queue& queue, const Ticket& first, Walk& walk) {
       walk.shorten(ticket->limit - Duration{1});  // A shorter one may end before the reservation.
     } else if (now() + ticket->limit <= promise->start) {
       try_start(queue, *ticket);
+    } else if (const Duration longest = ceiling_allowance(first, promise->start, *ticket, queue.pool);
+               ticket->limit > longest) {
+      walk.shorten(longest);
     } else if (std::optional<Allocation> room = place_around(queue, *ticket, *promise)) {
       start(*ticket, queue, std::move(*room));
     } else {

@@ -1,6 +1,7 @@
 // Conservative backfill (Mu'alem and Feitelson, 2001). Each waiting job has a start time. In each pass, each in turn
 // moves to its earliest slot while the others keep theirs. The plan counts GPUs, so a job whose time has come may still
-// have to wait for whole nodes.
+// have to wait for whole nodes. A slot does not hold against a job that outranks it, so where the queue is not in the
+// order of arrival, the plan is made anew in each pass.
 
 #include <algorithm>
 
@@ -52,8 +53,11 @@ class Profile {
 
 /// A part of a node can be in the way of the first waiting job where the count of GPUs shows nothing.
 bool Scheduler::start_around(Queue& queue, Ticket& ticket, const Ticket* first) {
-  const bool whole_nodes = ticket.job->gpus % setup_.layout[queue.pool].node.gpus == 0 && !ticket.job->part;
-  if (first == nullptr || (whole_nodes && !cluster_.fences().any())) return try_start(queue, ticket);
+  if (first == nullptr) return try_start(queue, ticket);
+  if (ticket.limit > ceiling_allowance(*first, queue.plan.at(first->job->id), ticket, queue.pool)) return false;
+  const bool whole_nodes = ticket.job->gpus % setup_.layout[queue.pool].node.gpus == 0 && !ticket.job->part &&
+                           ticket.job->shape.empty() && first->job->shape.empty();
+  if (whole_nodes && !cluster_.fences().any()) return try_start(queue, ticket);
   if (!fits(queue, ticket, present(queue.pool))) return false;
   Promise promise = promise_to(queue, *first);
   if (now() + ticket.limit <= promise.start) return try_start(queue, ticket);
@@ -113,6 +117,12 @@ void Scheduler::plan_conservatively(Queue& queue) {
   std::map<JobId, Time> before = std::exchange(queue.plan, {});
   // A job that is late would have to give way to all those behind it, so the plan is made anew.
   if (std::ranges::any_of(before, [&](const auto& slot) { return slot.second < now(); })) before.clear();
+  const auto arrival = [](const Ticket* ticket) { return ticket->job->id; };
+  if (queue.order->changes() || !std::ranges::is_sorted(tickets, {}, arrival)) before.clear();
+  const auto may_start = [&](const Ticket& ticket) {
+    return ticket.limit <= allowance(queue, ticket.lane->first, queue.pool).first &&
+           ticket.limit <= turn_allowance(queue, ticket, queue.pool);
+  };
   const auto hold_slot = [&](const Ticket& ticket, int sign) {
     const auto slot = before.find(ticket.job->id);
     if (slot == before.end()) return;
@@ -123,14 +133,13 @@ void Scheduler::plan_conservatively(Queue& queue) {
   for (Ticket* ticket : tickets) {
     hold_slot(*ticket, -1);
     if (shared_room(queue, *ticket, present(queue.pool)) &&  // It takes no GPU that the plan counts.
-        ticket->limit <= allowance(queue, ticket->lane->first, queue.pool).first &&
-        start_around(queue, *ticket, blocked)) {
+        may_start(*ticket) && start_around(queue, *ticket, blocked)) {
       again_ = true;
       continue;
     }
     const Time start = profile.earliest(ticket->job->gpus, length(*ticket));
     if (start == kNever) continue;
-    if (start == now() && ticket->limit > allowance(queue, ticket->lane->first, queue.pool).first) continue;
+    if (start == now() && !may_start(*ticket)) continue;
     profile.add(start, start + length(*ticket), -ticket->job->gpus);
     if (start == now() && start_around(queue, *ticket, blocked)) {
       again_ = again_ || std::ssize(tickets) == depth;

@@ -7,22 +7,53 @@
 
 namespace tenantsim {
 
+bool Scheduler::outranks(const Ticket& ticket, const RunningJob& victim) const {
+  const Job& job = *ticket.job;
+  if (victim.job->priority >= job.priority || is_spared(ticket, victim)) return false;
+  return config_.preemption.by_priority ||
+         (victim.job->tenant == job.tenant && accounts_[ticket.account].rules.preempt_own.value_or(false));
+}
+
+bool Scheduler::is_spared(const Ticket& ticket, const RunningJob& victim) const {
+  // Below its floor, an account would only reclaim the GPUs.
+  return victim.job->job_class == JobClass::kReplica ||
+         (accounts_.has_floors() && ticket.queue->booking == nullptr &&
+          accounts_.shields(victim.account, victim.pool, victim.job->gpus, ticket.account));
+}
+
+bool Scheduler::may_preempt_at_ceiling(const LaneKey& lane, PoolId pool) const {
+  if (lane.emergency || !lane.account.valid()) return false;
+  if (!config_.preemption.by_priority && !accounts_[lane.account].rules.preempt_own.value_or(false)) return false;
+  for (AccountId id = lane.account; id.valid(); id = accounts_[id].parent) {
+    const auto running = under_ceiling_.find(id);
+    if (running == under_ceiling_.end()) continue;
+    int lower = 0;
+    for (const auto& [end, number] : running->second) {
+      const Ticket& other = tickets_[number.index()];
+      lower += other.pool == pool && other.job->priority < lane.priority ? other.job->gpus : 0;
+    }
+    const auto stays_full = [&](const Cap& cap) {
+      return cap.covers(pool) && cap.used + cap.promised - lower + lane.gpus > cap.most();
+    };
+    if (std::ranges::any_of(accounts_[id].caps, stays_full)) return false;
+  }
+  return true;
+}
+
 bool Scheduler::preempt_for(Queue& queue, Ticket& ticket) {
   const Job& job = *ticket.job;
   if (job.job_class == JobClass::kEmergency) {
     return evict_for(queue, ticket, EvictionCause::kEmergency,
                      [](const RunningJob& victim) { return victim.job->job_class != JobClass::kReplica; });
   }
-  if (!queue.preempts && !config_.preemption.by_priority && !parts_.victims_preempt) return false;
+  const bool by_priority =
+      config_.preemption.by_priority || accounts_[ticket.account].rules.preempt_own.value_or(false);
+  if (!queue.preempts && !parts_.victims_preempt && !(by_priority && job.priority > lowest_priority_)) return false;
   return evict_for(queue, ticket, EvictionCause::kPolicy, [&](const RunningJob& victim) {
-    if (victim.job->job_class == JobClass::kReplica) return false;
-    // Below its floor, an account would only reclaim the GPUs.
-    if (accounts_.has_floors() && queue.booking == nullptr &&
-        accounts_.shields(victim.account, queue.pool, victim.job->gpus, ticket.account))
-      return false;
-    if (config_.preemption.by_priority && victim.job->priority < job.priority) return true;
+    if (is_spared(ticket, victim)) return false;
+    if (by_priority && outranks(ticket, victim)) return true;
     if (parts_.victims_preempt && victim.start < now() && parts_.victims->may_evict(ticket, victim)) return true;
-    return queue.preempts && victim.job->priority <= job.priority && queue.order->running_rank(victim) > ticket.rank;
+    return queue.preempts && victim.job->priority <= job.priority && running_rank(queue, victim) > ticket.rank;
   });
 }
 
@@ -51,13 +82,16 @@ void Scheduler::reclaim(Queue& queue) {
     if (!accounts_.within_floor(ticket.account, queue.pool, job.gpus) ||
         ticket.limit > affordable(lane.first, queue.pool))
       continue;
-    if (parts_.admission && parts_.admission->holds(ticket)) continue;
+    if ((parts_.admission && is_held(ticket)) || ticket.limit > turn_allowance(queue, ticket, queue.pool)) continue;
+    const std::optional<std::string>& rule = accounts_[ticket.account].rules.reclaim;
+    const bool only_lower = rule == "lower-priority";
     const auto borrows = [&](const RunningJob& victim) {
+      if (only_lower && victim.job->priority >= job.priority) return false;
       return accounts_.may_reclaim(ticket.account, queue.pool, job.gpus, victim.account);
     };
     const bool started =
         accounts_.allows(ticket.account, queue.pool, job.gpus, free_, job.part) && try_start(queue, ticket);
-    if (started || evict_for(queue, ticket, EvictionCause::kReclaim, borrows)) offer(lane);
+    if (started || (rule != "never" && evict_for(queue, ticket, EvictionCause::kReclaim, borrows))) offer(lane);
   }
 }
 
@@ -108,8 +142,9 @@ bool Scheduler::evict_for(Queue& queue, Ticket& ticket, EvictionCause cause, con
       continue;
     }
     const std::optional<double> by_order =
-        cause == EvictionCause::kPolicy && queue.preempts ? queue.order->running_rank(job) : std::nullopt;
-    ranked.emplace_back(by_order ? -*by_order : parts_.victims->rank(job), -key.second.value(), &job);
+        cause == EvictionCause::kPolicy && queue.preempts ? running_rank(queue, job) : std::nullopt;
+    ranked.emplace_back(by_order ? -*by_order : checked(parts_.victims->rank(job), *job.job, "choice of victims"),
+                        -key.second.value(), &job);
   }
   if (ranked.empty()) return false;
   std::ranges::sort(ranked);

@@ -1,7 +1,7 @@
 #include "models/scheduler/scheduler.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <limits>
 
 #include <fmt/core.h>
 
@@ -12,25 +12,29 @@
 namespace tenantsim {
 namespace {
 
-/// What is wrong with a placement's proposal, whose shares are sorted by node.
-std::optional<std::string> fault_in(std::span<const NodeShare> shares, const Job& job, const Pool& pool,
-                                    const FreeNodes& nodes) {
-  std::int64_t gpus = 0;
-  NodeId previous;
-  for (const auto& [node, wanted] : shares) {
-    if (!pool.contains(node)) return fmt::format("node {}, which is not in its pool", node.value());
-    if (std::exchange(previous, node) == node) return fmt::format("node {} twice", node.value());
-    if (wanted < 1 || wanted > nodes.free_gpus(node)) {
-      return fmt::format("{} on node {}, which has {} free", counted(wanted, "GPU"), node.value(),
-                         nodes.free_gpus(node));
-    }
-    gpus += wanted;
-  }
-  if (gpus != job.gpus) return fmt::format("{}, and it needs {}", counted(gpus, "GPU"), job.gpus);
-  return std::nullopt;
-}
-
 constexpr std::size_t kSpareRounds = 1000;
+
+/// By pool: its fallback, that one's, and so on, until a pool comes again.
+std::vector<std::vector<PoolId>> fallback_chains(const SchedulerConfig& config, const Layout& layout) {
+  std::vector<PoolId> next(layout.pools().size());
+  for (const auto& [from, to] : config.fallback) {
+    try {
+      next[layout.pool_named(from).index()] = layout.pool_named(to);
+    } catch (const ValueError& error) {
+      throw SettingError("scheduler.fallback." + from, error.what());
+    }
+  }
+  std::vector<std::vector<PoolId>> chains(next.size());
+  for (std::size_t pool = 0; pool < next.size(); ++pool) {
+    std::vector<bool> seen(next.size());
+    seen[pool] = true;
+    for (PoolId at = next[pool]; at.valid() && !seen[at.index()]; at = next[at.index()]) {
+      seen[at.index()] = true;
+      chains[pool].push_back(at);
+    }
+  }
+  return chains;
+}
 
 }  // namespace
 
@@ -46,7 +50,7 @@ Scheduler::Scheduler(EventQueue& events, const SchedulerSetup& setup, SchedulerP
       calendar_(setup.reservations, setup.layout, vacant_),
       census_(cluster_, calendar_.bookings, setup.tenants.size(), setup.warmup),
       listeners_{parts_.order.get(), parts_.placement.get(), parts_.victims.get()},
-      fallback_(free_.size()),
+      fallbacks_(fallback_chains(config_, setup.layout)),
       running_(free_.size()),
       latest_(free_.size(), {.free = -1}),
       timer_(events, Stage::kSchedule, [this] { pass(); }) {
@@ -69,13 +73,6 @@ Scheduler::Scheduler(EventQueue& events, const SchedulerSetup& setup, SchedulerP
       if (!booking.config.asked_at)
         throw SettingError("reservations." + booking.name + ".length", booking.refusal + ". Shorten it.");
     });
-  }
-  for (const auto& [from, to] : config_.fallback) {
-    try {
-      fallback_[setup.layout.pool_named(from).index()] = setup.layout.pool_named(to);
-    } catch (const ValueError& error) {
-      throw SettingError("scheduler.fallback." + from, error.what());
-    }
   }
   for (const auto& [name, service] : setup.services) accounts_.named(service.tenant);
   if (parts_.admission) listeners_.push_back(parts_.admission.get());
@@ -110,6 +107,8 @@ std::optional<std::string> Scheduler::submit(const Job& job) {
   ticket.job = &job;
   ticket.account = accounts_.named(setup_.tenants[job.tenant.index()], job.project, job.user);
   ticket.limit = job.limit;
+  ticket.home = job.pool;
+  lowest_priority_ = std::min(lowest_priority_, job.priority);
   shares_gpus_ = shares_gpus_ || job.part;
   if (std::optional<std::string> reason = refusal(ticket)) return reason;
   enqueue(ticket);
@@ -127,14 +126,14 @@ bool Scheduler::withdraw(const Job& job) {
 
 Scheduler::Queue& Scheduler::queue_of(const Job& job) {
   Queue* queue = job.reservation < 0 ? nullptr : &queues_[free_.size() + static_cast<std::size_t>(job.reservation)];
-  return queue == nullptr || queue->closed ? queues_[job.pool.index()] : *queue;
+  return queue == nullptr || queue->closed ? queues_[tickets_[job.id.index()].home.index()] : *queue;
 }
 
 /// A job whose reservation is over has to pass its quota like any other.
 void Scheduler::requeue(Ticket& ticket) {
   again_ = true;
   const bool unbooked = ticket.job->reservation >= 0 && queue_of(*ticket.job).booking == nullptr;
-  const bool stranded = !ticket.job->fits(vacant_[ticket.job->pool.index()]);
+  const bool stranded = !ticket.job->fits(vacant_[ticket.home.index()]);
   if (std::optional<std::string> reason = unbooked || stranded ? refusal(ticket) : std::nullopt) {
     host_.reject(*ticket.job, std::move(*reason));
   } else {
@@ -148,9 +147,9 @@ void Scheduler::enqueue(Ticket& ticket) {
   const AccountId account = queue->order->changes() ? ticket.account : accounts_.limited_by(ticket.account);
   ticket.queue = queue;
   ticket.queued_at = now();
-  ticket.rank = queue->order->rank(ticket);
-  if (std::isnan(ticket.rank))
-    throw RunError(fmt::format("the queue order of {} gave the job {} no rank.", quote(parts_.name), quote(job.name)));
+  ticket.rank = checked(queue->order->rank(ticket), job, "queue order");
+  const bool sorted_later = queue->order->changes() && !queue->order->keeps_order_within_account();
+  ticket.lane_rank = sorted_later ? std::numeric_limits<double>::infinity() : ticket.rank;
   const TenantId fenced = cluster_.fences().any() ? job.tenant : TenantId();
   const bool emergency = job.job_class == JobClass::kEmergency;
   ticket.lane =
@@ -177,6 +176,7 @@ void Scheduler::dequeue(Ticket& ticket) {
   lane.by_age.erase({ticket.queued_at, job.id});
   Queue* queue = std::exchange(ticket.queue, nullptr);
   queue->plan.erase(job.id);
+  again_ = again_ || (accounts_.any_keeps_order() && accounts_[ticket.account].is_strict());  // The next has its turn.
   --queue->size;
   touch(queue->pool);
   accounts_.wait(ticket.account, -1, now());
@@ -206,11 +206,15 @@ void Scheduler::charge(Ticket& ticket) {
     above.budget->start(job.id, above.budget->rate(job.held_gpus(), setup_.layout[ticket.pool]), now(),
                         ticket.start + ticket.limit);
   });
+  for (AccountId id = ticket.account; accounts_.any_keeps_order() && id.valid(); id = accounts_[id].parent) {
+    if (accounts_[id].has_ceiling()) under_ceiling_[id].emplace(ticket.start + ticket.limit, job.id);
+  }
 }
 
 void Scheduler::start(Ticket& ticket, const Queue& queue, Allocation allocation) {
   const Job& job = *ticket.job;
   if (ticket.lane != nullptr) dequeue(ticket);
+  if (job.job_class != JobClass::kReplica) stall_.since = kNever;
   ticket.start = now();
   ticket.pool = setup_.layout.pool_of(allocation.holdings.front().node);
   ticket.booked = queue.booking != nullptr;
@@ -241,26 +245,14 @@ Allocation Scheduler::release(const Job& job) {
     accounts_.climb(ticket.account, [&](Account& above) {
       if (above.budget) above.budget->stop(job.id, now());
     });
+    for (AccountId id = ticket.account; accounts_.any_keeps_order() && id.valid(); id = accounts_[id].parent) {
+      if (accounts_[id].has_ceiling()) under_ceiling_[id].erase({ticket.start + ticket.limit, job.id});
+    }
   }
   ticket.attained += now() - ticket.start;
   for (Part* part : listeners_) part->stopped(running);
   request_pass();
   return std::move(running.allocation);
-}
-
-std::vector<NodeShare> Scheduler::place(const Job& job, PoolId pool, const FreeNodes& nodes) {
-  if (!job.pins.empty()) return job.pins;
-  std::optional<FreeNodes> site;
-  if (setup_.sites > 1 && config_.sites == "prefer" && job.spans_nodes(setup_.layout[pool])) {
-    site = in_best_site(job, pool, nodes);
-  }
-  std::vector<NodeShare> shares = parts_.placement->place(
-      job, {site && job.fits(*site) ? *site : nodes, setup_.localities, Random(setup_.seed, "placement", job.key)});
-  std::ranges::sort(shares);  // Rings follow the node numbers, as they follow a sorted host list.
-  if (const std::optional<std::string> fault = fault_in(shares, job, setup_.layout[pool], nodes)) {
-    throw RunError(fmt::format("the placement {} gave the job {} {}.", quote(parts_.name), quote(job.name), *fault));
-  }
-  return shares;
 }
 
 bool Scheduler::try_start(Queue& queue, Ticket& ticket) {
@@ -275,6 +267,7 @@ void Scheduler::pass() {
   if (control_outages_ == 0) serve_all();
   close_pass();
   wakes_.erase(wakes_.begin(), wakes_.upper_bound(now()));
+  if (stall_.held != nullptr) watch_for_stall();
   timer_.set(wakes_.empty() ? kNever : *wakes_.begin());
 }
 
@@ -291,6 +284,7 @@ void Scheduler::serve_all() {
     settle_claims();
     for (Queue& queue : queues_) {
       if (queue.size == 0) continue;
+      sort_lanes(queue);
       reclaim(queue);
       serve(queue);
     }
@@ -301,8 +295,14 @@ void Scheduler::serve_all() {
 
 void Scheduler::serve(Queue& queue) {
   Walk walk(*this, queue, queue.pool);
+  walk.include_preemptors(true);
   const FreeNodes& nodes = cluster_.free_nodes(queue.pool);
   while (Ticket* ticket = walk.next()) {
+    if (walk.at_ceiling()) {
+      const auto is_lower = [&](const RunningJob& victim) { return outranks(*ticket, victim); };
+      if (!evict_for(queue, *ticket, EvictionCause::kPolicy, is_lower)) walk.shorten(Duration{-1});
+      continue;
+    }
     const bool planned = queue.backfill == Backfill::kConservative && ticket->job->job_class != JobClass::kEmergency;
     if (!planned && try_start(queue, *ticket)) continue;
     const bool has_room = planned && (ticket->job->fits(nodes) || shared_room(queue, *ticket, present(queue.pool)));
@@ -312,6 +312,7 @@ void Scheduler::serve(Queue& queue) {
         walk.shorten(ticket->job->fits(nodes) ? ticket->limit - Duration{1} : Duration{-1});
         continue;
       case Backfill::kEasy:
+        walk.include_preemptors(false);
         return backfill(queue, *ticket, walk);
       case Backfill::kConservative:
         return plan_conservatively(queue);
@@ -321,16 +322,18 @@ void Scheduler::serve(Queue& queue) {
   }
 }
 
-/// Jobs that are still waiting take GPUs of the fallback pool, if none of its own jobs is waiting for them.
+/// Jobs that are still waiting take GPUs of each fallback pool in turn, if none of its own jobs is waiting for them.
 void Scheduler::fall_back(Queue& queue) {
-  const PoolId pool = fallback_[queue.pool.index()];
-  if (queue.size == 0 || queue.booking != nullptr || !pool.valid() || queues_[pool.index()].size > 0) return;
-  Walk walk(*this, queue, pool);
-  while (Ticket* ticket = walk.next()) {
-    if (std::optional<Allocation> room = ticket->job->pins.empty() ? find_room(queue, *ticket, pool) : std::nullopt) {
-      start(*ticket, queue, std::move(*room));
-    } else {
-      walk.shorten(Duration{-1});
+  if (queue.booking != nullptr) return;
+  for (const PoolId pool : fallbacks_[queue.pool.index()]) {
+    if (queue.size == 0 || queues_[pool.index()].size > 0) continue;
+    Walk walk(*this, queue, pool);
+    while (Ticket* ticket = walk.next()) {
+      if (std::optional<Allocation> room = ticket->job->pins.empty() ? find_room(queue, *ticket, pool) : std::nullopt) {
+        start(*ticket, queue, std::move(*room));
+      } else {
+        walk.shorten(Duration{-1});
+      }
     }
   }
 }

@@ -1,12 +1,16 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <limits>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -38,6 +42,8 @@ class SchedulerHost {
   /// Lets the host add jobs after a pass. Says whether it did.
   virtual bool refill() = 0;
   virtual double uplink_load(int group) const = 0;
+  /// Whether no more jobs will come, and the run lasts until those that it has are over.
+  virtual bool draining() const = 0;
 
  protected:
   ~SchedulerHost() = default;
@@ -142,7 +148,9 @@ class Scheduler final : private SchedulerView {
     Queue* queue = nullptr;             ///< While it is waiting.
     Lanes::value_type* lane = nullptr;  ///< Likewise.
     double rank = 0;
+    double lane_rank = 0;  ///< What orders its lane: its rank, or its current rank when the lane was last sorted.
     Time start;
+    PoolId home;          ///< Where it queues: its own pool, or the first fallback that can hold it.
     PoolId pool;          ///< While it runs.
     bool booked = false;  ///< It runs in its reservation, outside its quota.
     bool doomed = false;  ///< It is in its grace time.
@@ -150,7 +158,7 @@ class Scheduler final : private SchedulerView {
     WaitTimes waited{};  ///< While it is in a lane, less that lane's clocks when it came.
 
     Duration resuming() const { return limit - std::max(Duration{}, job->limit - done); }
-    Waiting place() const { return {rank, job->id, limit}; }
+    Waiting place() const { return {lane_rank, job->id, limit}; }
   };
   /// GPUs that a job gets once its victims' grace time is over.
   struct Claim {
@@ -167,7 +175,14 @@ class Scheduler final : private SchedulerView {
     Time start;
     Outlook outlook;
   };
+  /// How long a plug-in has held jobs while nothing else was left to happen.
+  struct Stall {
+    const Job* held = nullptr;  ///< In this pass.
+    Time since = kNever;
+    std::int64_t effort = 0;
+  };
   class Walk;
+  using QueuePlace = std::tuple<bool, int, double, JobId>;       ///< The least is first.
   using Running = std::map<std::pair<Time, JobId>, RunningJob>;  ///< By the end of the limit.
 
   Time now() const override { return events_.now(); }
@@ -181,11 +196,42 @@ class Scheduler final : private SchedulerView {
   // admission.cpp
   /// Sets spares and services aside, and returns what they leave.
   std::vector<FreeNodes> set_aside();
+  /// Also chooses the pool where it queues.
   std::optional<std::string> refusal(Ticket& ticket);
+  std::optional<std::string> refusal_by_nodes(const Job& job, PoolId in) const;
+  std::optional<std::string> refusal_by_quota(const Ticket& ticket, PoolId in);
+  /// Asks the admission rule.
+  bool is_held(const Ticket& ticket);
+  /// The first job of the lane behind `after` that is within this limit, and that the admission rule does not hold.
+  Ticket* first_of(const Lane& lane, const Waiting& after, Duration longest) {
+    for (const Waiting* job = lane.jobs.first(after, longest); job != nullptr; job = lane.jobs.first(*job, longest)) {
+      Ticket& ticket = tickets_[job->id.index()];
+      if (!parts_.admission || !is_held(ticket)) return &ticket;
+    }
+    return nullptr;
+  }
+  /// Throws RunError if the admission rule holds a job that it will evidently never release.
+  void watch_for_stall();
   /// The longest limit with which a job of the lane may start now by its quota, or why none may.
   std::pair<Duration, WaitCause> allowance(const Queue& queue, const LaneKey& lane, PoolId pool);
   /// The same by its budgets alone.
   Duration affordable(const LaneKey& lane, PoolId pool);
+
+  // order.cpp
+  /// Throws RunError for NaN.
+  double checked(double rank, const Job& job, std::string_view part) const {
+    if (std::isnan(rank)) refuse_rank(job, part);
+    return rank;
+  }
+  [[noreturn]] void refuse_rank(const Job& job, std::string_view part) const;
+  std::optional<double> running_rank(const Queue& queue, const RunningJob& job) const;
+  QueuePlace place_in(const Queue& queue, const Ticket& ticket);
+  void sort_lanes(Queue& queue);
+  /// The longest limit with which the job may start now in `pool`, given its tenant's jobs that wait ahead of it.
+  Duration turn_allowance(const Queue& queue, const Ticket& ticket, PoolId pool);
+  /// The longest limit with which the job leaves room under their ceilings for one that is to start at `start`.
+  Duration ceiling_allowance(const Ticket& first, Time start, const Ticket& ticket, PoolId pool) const;
+  Duration cap_allowance(AccountId id, const Cap& cap, const Job& first, Time start, const Job& job) const;
 
   // vacancies.cpp
   PoolState present(PoolId pool) const { return {cluster_, pool, cluster_.free_nodes(pool), now()}; }
@@ -215,11 +261,16 @@ class Scheduler final : private SchedulerView {
   /// Its next attempt waits for `delay`, and then goes on from `done`.
   static void resume_from(Ticket& ticket, Duration done, Duration delay);
   bool try_start(Queue& queue, Ticket& ticket);
-  std::vector<NodeShare> place(const Job& job, PoolId pool, const FreeNodes& nodes);
   void pass();
   void serve_all();
   void serve(Queue& queue);
   void fall_back(Queue& queue);
+
+  // placing.cpp
+  std::vector<NodeShare> place(const Job& job, PoolId pool, const FreeNodes& nodes);
+  std::vector<NodeShare> place_shape(const Job& job, PoolId pool, const Vacancies& vacancies);
+  /// Sorts the shares by node. Throws RunError if the job cannot have them.
+  void check_placement(std::vector<NodeShare>& shares, const Job& job, PoolId pool, const FreeNodes& nodes) const;
 
   // bookkeeping.cpp
   void tend_bookings();
@@ -241,6 +292,12 @@ class Scheduler final : private SchedulerView {
   // preemption.cpp
   using Eligible = std::function<bool(const RunningJob&)>;
   bool preempt_for(Queue& queue, Ticket& ticket);
+  /// Whether no policy may evict the victim for this waiting job.
+  bool is_spared(const Ticket& ticket, const RunningJob& victim) const;
+  /// Whether the waiting job may evict the victim for its priority.
+  bool outranks(const Ticket& ticket, const RunningJob& victim) const;
+  /// Whether jobs of a lower priority hold enough for a job of this lane to get under its ceilings by evicting them.
+  bool may_preempt_at_ceiling(const LaneKey& lane, PoolId pool) const;
   void reclaim(Queue& queue);
   bool evict_for(Queue& queue, Ticket& ticket, EvictionCause cause, const Eligible& eligible);
   std::optional<std::vector<const RunningJob*>> choose_victims(const Queue& queue, const Ticket& ticket,
@@ -278,10 +335,12 @@ class Scheduler final : private SchedulerView {
   Census census_;
   std::vector<std::unique_ptr<QueueOrder>> booking_orders_;
   std::vector<Part*> listeners_;
-  std::deque<Queue> queues_;  ///< The pools', then the reservations'.
-  std::vector<PoolId> fallback_;
-  std::vector<Running> running_;  ///< By pool.
-  std::deque<Ticket> tickets_;    ///< By job.
+  std::deque<Queue> queues_;                    ///< The pools', then the reservations'.
+  std::vector<std::vector<PoolId>> fallbacks_;  ///< By pool: its fallback, that one's, and so on.
+  std::vector<Running> running_;                ///< By pool.
+  /// By account with a ceiling: the jobs that count against it, by the end of their limits.
+  std::map<AccountId, std::set<std::pair<Time, JobId>>> under_ceiling_;
+  std::deque<Ticket> tickets_;  ///< By job.
   std::vector<Claim> claims_;
   std::optional<FreeNodes> usable_;
   std::vector<Availability> availability_;
@@ -290,10 +349,12 @@ class Scheduler final : private SchedulerView {
   std::map<ClosureId, Unit> closures_;
   std::uint64_t closures_made_ = 0;
   std::vector<Maintenance> maintenance_;
+  Stall stall_;
   int control_outages_ = 0;
-  bool shrunk_ = false;       ///< Waiting jobs may need nodes that are lost for good.
-  bool shares_gpus_ = false;  ///< Some job has asked for a part of one.
-  bool again_ = false;        ///< Evicted jobs have joined a queue during this pass.
+  int lowest_priority_ = std::numeric_limits<int>::max();  ///< Of any job so far.
+  bool shrunk_ = false;                                    ///< Waiting jobs may need nodes that are lost for good.
+  bool shares_gpus_ = false;                               ///< Some job has asked for a part of one.
+  bool again_ = false;                                     ///< What this pass has done may let more jobs start.
   Timer timer_;
 };
 

@@ -11,15 +11,13 @@ Scheduler::Walk::Walk(Scheduler& scheduler, Queue& queue, PoolId pool)
   for (auto& lane : queue.lanes) cursors_.push_back({&lane});
 }
 
-Scheduler::Ticket* Scheduler::Walk::find(const Cursor& cursor) {
-  const JobTree& jobs = cursor.lane->second.jobs;
-  const Duration longest = std::min(cursor.longest, scheduler_.allowance(queue_, cursor.lane->first, pool_).first);
-  Admission* admission = scheduler_.parts_.admission.get();
-  for (const Waiting* job = jobs.first(cursor.after, longest); job != nullptr; job = jobs.first(*job, longest)) {
-    Ticket& ticket = scheduler_.tickets_[job->id.index()];
-    if (admission == nullptr || !admission->holds(ticket)) return &ticket;
-  }
-  return nullptr;
+Scheduler::Ticket* Scheduler::Walk::find(Cursor& cursor) {
+  const auto& [key, lane] = *cursor.lane;
+  auto [allowed, cause] = scheduler_.allowance(queue_, key, pool_);
+  cursor.at_ceiling = preemptors_ && cause == WaitCause::kCeiling && key.priority > scheduler_.lowest_priority_ &&
+                      scheduler_.may_preempt_at_ceiling(key, pool_);
+  if (cursor.at_ceiling) allowed = scheduler_.affordable(key, pool_);
+  return scheduler_.first_of(lane, cursor.after, std::min(cursor.longest, allowed));
 }
 
 std::size_t Scheduler::Walk::best() {
@@ -27,12 +25,13 @@ std::size_t Scheduler::Walk::best() {
   const bool changes = order.changes() && cursors_.size() > 1;
   const bool by_priority = !order.weighs_priority();
   std::size_t chosen = 0;
-  std::tuple<bool, int, double, JobId> least;
+  QueuePlace least;
   for (std::size_t i = 0; i < cursors_.size(); ++i) {
     const LaneKey& lane = cursors_[i].lane->first;
     const Ticket& ticket = *cursors_[i].ticket;
-    const std::tuple key(!lane.emergency, by_priority ? -lane.priority : 0,
-                         changes ? order.current_rank(ticket, ticket.rank) : ticket.rank, ticket.job->id);
+    const double rank =
+        changes ? scheduler_.checked(order.current_rank(ticket, ticket.rank), *ticket.job, "queue order") : ticket.rank;
+    const QueuePlace key(!lane.emergency, by_priority ? -lane.priority : 0, rank, ticket.job->id);
     if (i == 0 || key < least) std::tie(chosen, least) = std::pair(i, key);
   }
   return chosen;
@@ -52,6 +51,11 @@ Scheduler::Ticket* Scheduler::Walk::next() {
     const bool limited =
         cursor.lane->first.account.valid() || scheduler_.accounts_.has_floors() || scheduler_.parts_.admission;
     if (limited && find(cursor) != ticket) continue;
+    if (const Duration longest = limited ? scheduler_.turn_allowance(queue_, *ticket, pool_) : kNever;
+        ticket->limit > longest) {
+      cursor.longest = longest;
+      continue;
+    }
     cursor.after = ticket->place();
     return ticket;
   }

@@ -6,7 +6,8 @@
 
 namespace tenantsim {
 
-/// Goes through a queue in order, past the jobs that their quotas or the admission rule hold back.
+/// Goes through a queue in order, past the jobs that their quotas, their tenant's earlier jobs or the admission rule
+/// hold back.
 class Scheduler::Walk {
  public:
   /// `pool` is where the jobs would run.
@@ -14,6 +15,10 @@ class Scheduler::Walk {
 
   /// Null at the end. Jobs may be started in between.
   Ticket* next();
+  /// Whether to also return jobs that are at their ceilings, but might get under them by evicting others.
+  void include_preemptors(bool include) { preemptors_ = include; }
+  /// Whether the job last returned is one of those.
+  bool at_ceiling() const { return cursors_[last_].at_ceiling; }
   /// Of the lane of the job last returned, leaves only jobs with at most this limit.
   void shorten(Duration longest) { cursors_[last_].longest = longest; }
   /// Leaves out the lanes whose jobs need whole GPUs and do not fit.
@@ -25,9 +30,10 @@ class Scheduler::Walk {
     Waiting after = Waiting::before_all();
     Duration longest = kNever;
     Ticket* ticket = nullptr;
+    bool at_ceiling = false;
   };
 
-  Ticket* find(const Cursor& cursor);
+  Ticket* find(Cursor& cursor);
   std::size_t best();
 
   Scheduler& scheduler_;
@@ -35,6 +41,7 @@ class Scheduler::Walk {
   PoolId pool_;
   std::vector<Cursor> cursors_;
   std::size_t last_ = 0;
+  bool preemptors_ = false;
 };
 
 }  // namespace tenantsim

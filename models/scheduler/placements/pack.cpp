@@ -15,6 +15,20 @@ class Pack : public Placement {
     }
     return selection.finish();
   }
+
+  /// From the smallest share up, each goes to the fullest node left that has room for it.
+  std::vector<NodeShare> place_shape(const Job& job, Vacancies vacancies) override {
+    std::vector<NodeShare> shares;
+    auto next = job.shape.rbegin();
+    for (int free = *next; free <= vacancies.nodes.gpus_per_node() && next != job.shape.rend(); ++free) {
+      vacancies.nodes.each_with(free, [&](NodeId node) {
+        if (*next > free) return false;
+        shares.push_back({node, *next});
+        return ++next != job.shape.rend();
+      });
+    }
+    return shares;
+  }
 };
 
 const Registry<PlacementKind>::Add kPack({"pack",

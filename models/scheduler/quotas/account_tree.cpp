@@ -77,7 +77,8 @@ void Accounts::configure(Account& account, const AccountConfig& config, const Pr
   account.share = config.share;
   account.max_reservation = config.quota.max_reservation;
   account.rules = config.rules;
-  any_preempts_own_ = any_preempts_own_ || config.rules.preempt_own.value_or(false);
+  account.states_rules = config.rules.strict_order || config.rules.preempt_own || config.rules.reclaim;
+  any_keeps_order_ = any_keeps_order_ || account.is_strict() || account.has_ceiling();
 }
 
 void Accounts::pass_rules_down(const std::vector<AccountId>& siblings, const QueueRules& above) {
@@ -140,21 +141,17 @@ bool Accounts::is_under(AccountId id, const Account& above) const {
 }
 
 AccountId Accounts::limited_by(AccountId id) const {
-  while (id.valid() && !(*this)[id].has_limits()) id = (*this)[id].parent;
-  return id;
-}
-
-AccountId Accounts::tenant_of(AccountId id) const {
-  while (!(*this)[id].is_tenant) id = (*this)[id].parent;
-  return id;
-}
-
-bool Accounts::keeps_order(AccountId id) const {
-  if ((*this)[id].rules.strict_order.value_or(false)) return true;
+  AccountId tenant;
   for (; id.valid(); id = (*this)[id].parent) {
-    if (std::ranges::any_of((*this)[id].caps, [](const Cap& cap) { return cap.most() < kMaxDevices; })) return true;
+    const Account& account = (*this)[id];
+    if (account.has_limits() || account.states_rules) return tenant.valid() ? tenant : id;
+    if (account.is_tenant && !tenant.valid()) tenant = id;
   }
-  return false;
+  return id;
+}
+
+bool Account::has_ceiling() const {
+  return std::ranges::any_of(caps, [](const Cap& cap) { return cap.most() < kMaxDevices; });
 }
 
 }  // namespace tenantsim

@@ -38,6 +38,7 @@ struct Account {
   std::optional<Budget> budget;
   std::optional<Duration> max_reservation;
   QueueRules rules;  ///< Its own, and otherwise its parent's.
+  bool states_rules = false;
 
   std::vector<int> used;            ///< GPUs by pool. Parts of GPUs are added up, and then rounded up.
   std::vector<std::int64_t> parts;  ///< Their sizes, by pool.
@@ -54,6 +55,8 @@ struct Account {
   double seconds_over = 0;  ///< Its on-demand budget's, when last settled.
 
   bool has_limits() const { return !caps.empty() || budget; }
+  bool has_ceiling() const;
+  bool is_strict() const { return rules.strict_order.value_or(false); }
 };
 
 /// The tree of accounts, and who holds what.
@@ -70,8 +73,8 @@ class Accounts {
   const std::vector<AccountId>& roots() const { return roots_; }
   int capacity(PoolId pool) const { return capacity_[pool.index()]; }
   bool has_floors() const { return has_floors_; }
-  /// Whether some account's jobs may evict each other.
-  bool any_preempts_own() const { return any_preempts_own_; }
+  /// Whether some account has a ceiling or keeps a strict order.
+  bool any_keeps_order() const { return any_keeps_order_; }
 
   /// Visits the account and those above it.
   template <class Visit>
@@ -79,12 +82,9 @@ class Accounts {
     for (; id.valid(); id = accounts_[id.index()].parent) visit(accounts_[id.index()]);
   }
   bool is_under(AccountId id, const Account& above) const;
-  /// The lowest account at or above this one that has a limit; invalid if none has.
+  /// The lowest account at or above this one that sets its jobs apart in a queue: it has a limit or rules, or is a
+  /// tenant under them. Invalid if there is none.
   AccountId limited_by(AccountId id) const;
-  /// The tenant that this account is, or is a project or a user of.
-  AccountId tenant_of(AccountId id) const;
-  /// Whether its jobs may have to wait for its tenant's earlier ones: it is under a ceiling, or keeps a strict order.
-  bool keeps_order(AccountId id) const;
 
   /// Adds GPUs to what an account holds, or takes them away. With a `part`, it is that much of each.
   void hold(AccountId id, PoolId pool, int gpus, Time now, GpuPart part = {});
@@ -124,7 +124,7 @@ class Accounts {
   std::vector<AccountId> hoarders_;  ///< Those with a lending limit.
   std::unordered_map<std::string, AccountId> by_name_;
   bool has_floors_ = false;
-  bool any_preempts_own_ = false;
+  bool any_keeps_order_ = false;
 };
 
 }  // namespace tenantsim

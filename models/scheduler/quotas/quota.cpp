@@ -41,7 +41,7 @@ void Quota::declare(Parameters& p) {
 
 void QueueRules::declare(Parameters& p) {
   p.add("strict_order", strict_order,
-        "while one of its jobs waits, none of the tenant's later ones starts, whatever the backfill; by default false");
+        "while one of its jobs waits, none of its later ones starts, whatever the backfill; by default false");
   p.add("preempt_own", preempt_own, "lets its jobs evict the tenant's own jobs of a lower priority; by default false");
   p.add("reclaim", reclaim, "which borrowers its jobs inside a floor may evict; by default any")
       .one_of({{"any", "all of them"},

@@ -1,0 +1,224 @@
+// Who goes first under a ceiling, under a tenant's own rules, along fallbacks and under a plug-in.
+
+#include <cmath>
+#include <functional>
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "sim/error.hpp"
+#include "tests/support/harness.hpp"
+
+namespace tenantsim::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+
+/// Its tenant is its first letter.
+std::string job(const std::string& id, int gpus, int submit_s, int runtime_s, const std::string& more = "") {
+  return fmt::format("id: {}, tenant: {}, gpus: {}, submit: {}s, runtime: {}s, {}", id, id[0], gpus, submit_s,
+                     runtime_s, more);
+}
+
+/// Overlapping jobs of 4 GPUs, among which one of 8 arrives.
+std::string stream() {
+  std::vector<std::string> all{job("a-big", 8, 10, 200), job("a-short", 2, 20, 30), job("b", 8, 30, 10)};
+  for (int i = 0; i < 6; ++i) all.push_back(job(fmt::format("a{}", i), 4, 100 * i, 200));
+  return batch(4) + "tenants: {a: {quota: {ceiling: 8}}}\n" + jobs(all);
+}
+
+TEST(Ceilings, ALargeJobIsNotStarvedByItsTenantsSmallOnes) {
+  for (const std::string policy : {"fifo", "easy", "conservative", "multifactor", "fair-share", "drf"}) {
+    const Played played = play(stream(), {"scheduler.policy=" + policy});
+    EXPECT_EQ(played.start_s("a-big"), 200) << policy;
+    EXPECT_EQ(played.start_s("b"), 30) << policy;
+    const bool backfills = policy == "easy" || policy == "conservative" || policy == "multifactor";
+    EXPECT_EQ(played.start_s("a-short"), backfills ? 20 : 400) << policy;
+  }
+  EXPECT_EQ(play(stream(), {"tenants.a.quota.floor=8", "scheduler.reclaim_after=0s"}).start_s("a-big"), 200);
+  EXPECT_EQ(play(stream(), {"scheduler.overtake_at_ceiling=true"}).start_s("a-big"), 700);
+  EXPECT_EQ(play(stream(), {"scheduler.policy=best-effort-fifo"}).start_s("a-big"), 700);
+}
+
+TEST(Ceilings, AUsersCeilingHoldsBackOnlyThatUser) {
+  const Played played = play(batch(4) + "tenants: {a/u: {quota: {ceiling: 8}}}\n" +
+                             jobs({job("a1", 4, 0, 100, "user: u"), job("a2", 8, 1, 100, "user: u"),
+                                   job("a3", 4, 2, 100, "user: u"), job("a4", 4, 3, 100, "user: v")}));
+  EXPECT_EQ(played.start_s("a3"), 200);
+  EXPECT_EQ(played.start_s("a4"), 3);
+}
+
+// a2 waits for nodes until 100. a3 would fit beside it then, but not under the ceiling.
+TEST(Ceilings, BackfillLeavesTheFirstJobItsQuota) {
+  const std::string yaml = batch(3) + "tenants: {a: {quota: {ceiling: 16}}}\n" +
+                           jobs({job("b", 16, 0, 100), job("a2", 16, 1, 100), job("a3", 8, 2, 900)});
+  for (const std::string policy : {"easy", "conservative"}) {
+    EXPECT_EQ(play(yaml, {"scheduler.policy=" + policy}).start_s("a2"), 100) << policy;
+  }
+}
+
+TEST(Ceilings, ScheduleLikeAClusterOfThatSize) {
+  for (std::uint64_t seed = 0; seed < 10; ++seed) {
+    Random random(seed, "jobs", 0);
+    const auto up_to = [&](std::size_t most) { return 1 + static_cast<int>(random.below(most)); };
+    std::vector<std::string> all;
+    for (int i = 0, submit_s = 0; i < 40; ++i) {
+      const int gpus = up_to(10);
+      submit_s += up_to(200);
+      all.push_back(job(fmt::format("a{}", i), gpus, submit_s, up_to(600)));
+    }
+    const std::string yaml = "pools: {main: {nodes: 12, node: {gpus: 1}}}\nfabric: {fidelity: none}\n" + jobs(all);
+    for (const std::string policy : {"scheduler.policy=fifo", "scheduler.policy=easy", "scheduler.policy=sjf"}) {
+      const Played small = play(yaml, {policy});
+      const Played capped = play(yaml, {policy, "pools.main.nodes=40", "tenants.a.quota.ceiling=12"});
+      for (const JobRecord& record : small.outcome.jobs) {
+        ASSERT_EQ(capped.start_s(record.job->name), small.start_s(record.job->name))
+            << record.job->name << ", " << policy << ", seed " << seed;
+      }
+    }
+  }
+}
+
+TEST(StrictOrder, BlocksOnlyItsOwnTenantWhateverTheBackfill) {
+  for (const std::string policy : {"best-effort-fifo", "easy", "conservative"}) {
+    const Played played =
+        play(stream(), {"scheduler.policy=" + policy, "tenants.lab.strict_order=true", "tenants.a.parent=lab"});
+    EXPECT_EQ(played.start_s("a-big"), 200) << policy;
+    EXPECT_EQ(played.start_s("a-short"), 400) << policy;
+    EXPECT_EQ(played.start_s("a1"), 400) << policy;
+    EXPECT_EQ(played.start_s("b"), 30) << policy;
+  }
+  const Played full = play(stream(), {"scheduler.policy=best-effort-fifo", "pools.main.nodes=1",
+                                      "tenants.a={strict_order: true, quota: {ceiling: 99}}"});
+  EXPECT_EQ(full.start_s("a-big"), 200);
+}
+
+TEST(Priorities, EvictToMakeRoomUnderACeiling) {
+  const std::string yaml =
+      batch(1) + "tenants: {a: {quota: {ceiling: 5}}}\n" +
+      jobs({job("b", 2, 0, 900), job("a1", 2, 0, 900), job("a2", 2, 1, 900), job("a3", 3, 20, 50, "priority: 4")});
+  EXPECT_EQ(play(yaml).start_s("a3"), 900);
+  for (const char* rule : {"scheduler.preemption.by_priority=true", "tenants.a.preempt_own=true"}) {
+    for (const std::string policy : {"fifo", "easy", "conservative", "best-effort-fifo"}) {
+      const Played played = play(yaml, {rule, "scheduler.policy=" + policy});
+      EXPECT_EQ(played.start_s("a3"), 20) << rule << policy;
+      EXPECT_EQ(played.job("a2").preemptions, 1) << rule << policy;
+      EXPECT_EQ(played.summary.all.preemptions, 1) << rule << policy;
+    }
+    EXPECT_EQ(play(yaml, {rule, "scheduler.preemption.grace=5s"}).start_s("a3"), 25) << rule;
+    EXPECT_EQ(play(yaml, {rule, "workload.jobs.1.priority=4", "workload.jobs.3.gpus=4"}).start_s("a3"), 900) << rule;
+  }
+  EXPECT_EQ(play(yaml, {"tenants.a.preempt_own=true", "workload.jobs.0.gpus=6"}).job("b").preemptions, 0);
+}
+
+TEST(Reclaim, EvictsOnlyAsTheTenantsRuleSays) {
+  const std::string yaml =
+      batch(1) + "tenants: {b: {quota: {floor: 8}}}\n" + jobs({job("a", 8, 0, 5000), job("b", 8, 10, 10)});
+  EXPECT_EQ(play(yaml, {"tenants.b.reclaim=any"}).start_s("b"), 610);
+  EXPECT_EQ(play(yaml, {"tenants.b.reclaim=never", "workload.jobs.1.priority=1"}).start_s("b"), 5000);
+  EXPECT_EQ(play(yaml, {"tenants.b.reclaim=lower-priority"}).start_s("b"), 5000);
+  EXPECT_EQ(play(yaml, {"tenants.b.reclaim=lower-priority", "workload.jobs.1.priority=1"}).start_s("b"), 610);
+}
+
+TEST(Conservative, NoSlotHoldsAgainstAJobThatOutranksIt) {
+  const std::string yaml =
+      batch(1) + jobs({job("a1", 8, 0, 100), job("a2", 8, 0, 100), job("a3", 8, 0, 100), job("b", 8, 50, 100)});
+  EXPECT_EQ(play(yaml, {"scheduler.policy=conservative"}).start_s("b"), 300);
+  EXPECT_EQ(play(yaml, {"scheduler.policy=conservative", "workload.jobs.3.priority=1"}).start_s("b"), 100);
+  EXPECT_EQ(play(yaml, {"scheduler.policy=fair-share", "scheduler.backfill=conservative"}).start_s("b"), 100);
+}
+
+TEST(Fallbacks, AreTriedInTurnAndTakeWhatIsTooLarge) {
+  const std::string yaml =
+      "pools: {x: {nodes: 1}, y: {nodes: 1}, z: {nodes: 2}}\nfabric: {fidelity: none}\n"
+      "scheduler: {fallback: {x: y, y: z, z: x}}\n" +
+      jobs({job("a1", 8, 0, 100), job("a2", 8, 0, 100), job("a3", 8, 0, 100), job("a4", 16, 10, 100),
+            job("a5", 24, 0, 1)});
+  const Played played = play(yaml);
+  EXPECT_EQ(played.nodes("a2"), std::vector{1});
+  EXPECT_EQ(played.nodes("a3"), std::vector{2});
+  EXPECT_EQ(played.start_s("a3"), 0);
+  EXPECT_EQ(played.start_s("a4"), 100);
+  EXPECT_EQ(played.job("a5").reason, "needs 24 GPUs, and the pool x has 8");
+}
+
+/// The longest wait for its length first.
+struct ByExpansion : QueueOrder {
+  bool changes() const override { return true; }
+  double current_rank(const JobStatus& status, double /*rank*/) override {
+    return -(view->now() - status.queued_at).seconds() / status.limit.seconds();
+  }
+};
+
+TEST(Parts, AnOrderThatChangesRanksEveryJob) {
+  const auto install = [](SchedulerParts& parts) { parts.order = std::make_unique<ByExpansion>(); };
+  const Played played =
+      play(batch(1) + jobs({job("a1", 8, 0, 500), job("a2", 8, 1, 9000), job("a3", 8, 2, 50), job("a4", 8, 3, 5)}), {},
+           {.edit_scheduler = install});
+  EXPECT_EQ(played.start_s("a4"), 500);
+  EXPECT_EQ(played.start_s("a3"), 505);
+  EXPECT_EQ(played.start_s("a2"), 555);
+}
+
+struct NanLater : QueueOrder {
+  bool changes() const override { return true; }
+  double current_rank(const JobStatus& /*job*/, double /*rank*/) override { return std::nan(""); }
+};
+
+struct NanWhileRunning : QueueOrder {
+  std::optional<double> running_rank(const RunningJob& /*job*/) override { return std::nan(""); }
+};
+
+struct NanVictims : VictimChoice {
+  double rank(const RunningJob& /*job*/) override { return std::nan(""); }
+  bool may_evict(const JobStatus& /*blocked*/, const RunningJob& /*victim*/) override { return true; }
+};
+
+/// Holds the job a2 until a time, and looks again at intervals.
+struct HoldUntil : Admission {
+  HoldUntil(Time end, Duration interval) : until(end), every(interval) {}
+  bool holds(const JobStatus& status) override {
+    if (status.job->name != "a2" || view->now() >= until) return false;
+    view->wake_at(view->now() + every);
+    return true;
+  }
+  Time until;
+  Duration every;
+};
+
+/// When a2 starts, or the error with which the run ends.
+std::string under(const std::function<void(SchedulerParts&)>& edit) {
+  const auto install = [&](SchedulerParts& parts) {
+    parts.name = "mine";
+    parts.order_preempts = parts.victims_preempt = true;
+    edit(parts);
+  };
+  try {
+    return fmt::format("{}",
+                       play(batch(1) + jobs({job("a1", 8, 0, 50), job("a2", 8, 1, 5)}), {}, {.edit_scheduler = install})
+                           .start_s("a2"));
+  } catch (const RunError& error) {
+    return error.what();
+  }
+}
+
+TEST(Parts, ARankThatIsNoNumberEndsTheRun) {
+  const auto named = AllOf(HasSubstr("of \"mine\" gave the job \"a1\""), HasSubstr("not a number"));
+  EXPECT_THAT(under([](SchedulerParts& parts) { parts.order = std::make_unique<NanLater>(); }), named);
+  EXPECT_THAT(under([](SchedulerParts& parts) { parts.order = std::make_unique<NanWhileRunning>(); }), named);
+  EXPECT_THAT(under([](SchedulerParts& parts) { parts.victims = std::make_unique<NanVictims>(); }), named);
+}
+
+TEST(Parts, AJobThatIsHeldForEverEndsTheRun) {
+  const auto held = [](Time until, Duration every) {
+    return under([&](SchedulerParts& parts) { parts.admission = std::make_unique<HoldUntil>(until, every); });
+  };
+  for (const Duration every : {kNever, kHour, kMicrosecond}) {
+    EXPECT_THAT(held(kNever, every), HasSubstr("the admission rule of \"mine\" holds the job \"a2\" for ever"));
+  }
+  EXPECT_EQ(held(kDay * 2, kSecond), "172800");
+}
+
+}  // namespace
+}  // namespace tenantsim::testing
