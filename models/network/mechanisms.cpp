@@ -68,9 +68,10 @@ void DcqcnConfig::declare(Parameters& p) {
 void BecnConfig::declare(Parameters& p) {
   p.add("threshold", threshold, "a port that has credits marks while its queue is above this part of `buffer`")
       .between(0.01, 100);
-  p.add("step", step, "what each notification adds to the gap between a sender's packets, in packet times")
-      .between(0.001, 100);
-  p.add("timer", timer, "one step is taken back after each such time").between(Duration{100}, kSecond);
+  p.add("step", step, "after n steps, a sender sends a packet every (1 + n × step)² packet times").between(0.001, 100);
+  p.add("timer", timer,
+        "notifications add at most one step in this time, and each such time without one takes a step back")
+      .between(Duration{100}, kSecond);
 }
 
 void SprayConfig::declare(Parameters& p) {

@@ -2,6 +2,7 @@
 
 #include "tests/support/packets.hpp"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "models/network/flow/link_map.hpp"
@@ -142,6 +143,32 @@ TEST(Packets, PausesAndCreditsSpreadToAVictimUnlessSomethingStopsThem) {
                                           "fabric.roce.ecn=false"};
   EXPECT_LT(victim("infiniband", own_lane), 1.05);
   EXPECT_LT(victim("roce", own_lane), 1.05);
+}
+
+// The victim begins once the incast has filled the buffers between the leaves, and the control has had 1 ms to act.
+TEST(Packets, InfiniBandsCongestionControlFreesTheVictimOfAWideIncast) {
+  for (const int senders : {4, 12, 20, 32}) {
+    std::vector<Sending> flows = incast(0, senders, 33, 100e6 / senders);
+    flows.push_back({32, 34, 25e6, "victim", 1e-3});
+    const Played played = play_packets("infiniband", {2, 33, 16}, flows, {".congestion_control=true"});
+    EXPECT_LT(played.flow_s(flows.size() - 1) * kLineRate / 25e6, 1.1) << senders;
+    EXPECT_LT(last_s(played) * kLineRate / 100e6, 1.3) << senders;
+  }
+}
+
+// Paths of a mesh differ so much in their queues that packets overtake each other by more than a timeout.
+TEST(Packets, ALosslessFabricThatLosesNothingResendsNothing) {
+  const Scratch scratch;
+  std::string cables = "from,nic,to,count\n";
+  for (int i = 0; i < 4; ++i) cables += fmt::format("n{0},0,s{0},16\ns{0},,s{1},1\n", i, (i + 1) % 4);
+  std::string rows;
+  for (int nic = 0; nic < 16; ++nic) rows += fmt::format("{},{},2e6,0\n{},{},2e6,0\n", nic, 32 + nic, 16 + nic, 32);
+  const Played played =
+      play_flows("pools: {main: {nodes: 4, node: {gpus: 16}}}\nfabric: {kind: infiniband, fidelity: packet}\n", rows,
+                 {"topology.kind=file", "topology.file=" + scratch.write("ring.csv", cables)});
+  EXPECT_EQ(network(played).total.drops, 0);
+  EXPECT_GT(network(played).total.reordered, 0);
+  EXPECT_EQ(network(played).all.resent, 0);
 }
 
 TEST(Packets, HeadroomFollowsTheCableAndTooLittleIsFlagged) {

@@ -51,7 +51,7 @@ class InfiniBand : public Fabric {
   std::optional<Bytes> buffer_;
   bool congestion_control_ = false;
   bool sharp_ = false;
-  BecnConfig becn_{.step = 0.01, .timer = kMicrosecond};
+  BecnConfig becn_{.step = 0.15, .timer = kMicrosecond * 12};
   RecoveryConfig recovery_{.convergence = kMillisecond};
 };
 

@@ -1,33 +1,53 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 
 #include "models/network/mechanisms.hpp"
 #include "models/network/packet/control/control.hpp"
 
 namespace tenantsim::packets {
 
-/// InfiniBand's: each BECN moves a sender one entry down a table of gaps between packets, and a timer moves it back.
-/// The table is linear.
+/// InfiniBand's: BECNs move a sender down a table of gaps between packets, and a timer moves it back. Sites fill the
+/// table themselves. This one is quadratic, so that it is fine near the link's rate and soon reaches a wide incast's.
+///
+/// A sender moves down once in a `timer` at most. Every packet of a backlog is marked, and to count them all would
+/// silence it long after the backlog has gone. It moves back only after a whole `timer` without a BECN: a sender of a
+/// wide incast sends few packets, and so gets few.
 class Becn : public NoControl {
  public:
   Becn(const BecnConfig& config, Rate line) : config_(&config), line_(picos_per_byte(line)) {}
 
-  void on_send(Pace& pace, Picos now, int) { move(pace, now, 0); }
-  void on_notice(Pace& pace, Picos now) { move(pace, now, 1); }
+  void on_send(Pace& pace, Picos now, int) {
+    recover(now);
+    set(pace);
+  }
+  void on_notice(Pace& pace, Picos now) {
+    recover(now);
+    quiet_since_ = now;
+    if (now >= next_down_) {
+      ++entry_;
+      next_down_ = now + picos(config_->timer);
+    }
+    set(pace);
+  }
 
  private:
-  void move(Pace& pace, Picos now, int down) {
-    const Picos periods = now / picos(config_->timer);
-    entry_ = std::max<Picos>(0, entry_ - (periods - periods_)) + down;
-    periods_ = periods;
-    pace.picos_a_byte = entry_ > 0 ? line_ * (1 + config_->step * static_cast<double>(entry_)) : 0;
+  void recover(Picos now) {
+    const Picos periods = (now - quiet_since_) / picos(config_->timer);
+    quiet_since_ += periods * picos(config_->timer);
+    entry_ = std::max<std::int64_t>(0, entry_ - periods);
+  }
+  void set(Pace& pace) const {
+    const double root = 1 + config_->step * static_cast<double>(entry_);
+    pace.picos_a_byte = entry_ > 0 ? line_ * root * root : 0;
   }
 
   const BecnConfig* config_;
   double line_;
   std::int64_t entry_ = 0;
-  std::int64_t periods_ = 0;
+  Picos quiet_since_ = 0;
+  Picos next_down_ = 0;
 };
 
 }  // namespace tenantsim::packets
