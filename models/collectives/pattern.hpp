@@ -17,12 +17,17 @@ struct RankGroup {
   int nics_per_gpu = 1;
   /// What a GPU can send to the others in its node; without it, there is no limit.
   std::optional<Rate> gpu_link_rate;
+  /// For each node, a number that is the same for those that share NVLink, which are next to each other. What they send
+  /// each other stays off the fabric. Empty if none do.
+  std::vector<int> domains;
 
+  int domain_of(std::size_t node) const { return domains.empty() ? static_cast<int>(node) : domains[node]; }
   /// The time for a GPU to send this much inside its node.
   double inside_s(double bytes) const { return gpu_link_rate ? bytes / gpu_link_rate->bytes_per_s : 0; }
 };
 
-/// A way of communicating. The busiest GPU sends `bytes` to other nodes, and none receives more.
+/// A way of communicating. The busiest GPU sends `bytes` to other nodes, over NVLink or the fabric, and none receives
+/// more.
 struct Pattern {
   std::string_view name;
   std::string_view help;

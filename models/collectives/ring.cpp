@@ -12,14 +12,16 @@ namespace {
 Transfer plan_ring(const RankGroup& group, double bytes) {
   Transfer transfer{.sender_bytes = bytes, .lockstep = true};
   std::size_t rings = 0;
-  for (std::vector<EndpointId> stops;; ++rings, stops.clear()) {
-    for (const std::vector<EndpointId>& gpus : group.nodes) {
-      if (rings < gpus.size()) stops.push_back(gpus[rings]);
+  for (std::vector<std::size_t> stops;; ++rings, stops.clear()) {
+    for (std::size_t node = 0; node < group.nodes.size(); ++node) {
+      if (rings < group.nodes[node].size()) stops.push_back(node);
     }
     if (stops.size() < 2) break;
     for (std::size_t i = 0; i < stops.size(); ++i) {
-      const int from = stops[i].value();
-      const int to = stops[(i + 1) % stops.size()].value();
+      const std::size_t next = stops[(i + 1) % stops.size()];
+      if (group.domain_of(stops[i]) == group.domain_of(next)) continue;
+      const int from = group.nodes[stops[i]][rings].value();
+      const int to = group.nodes[next][rings].value();
       for (int stripe = 0; stripe < group.nics_per_gpu; ++stripe) {
         transfer.flows.push_back({EndpointId(from + stripe), EndpointId(to + stripe), bytes / group.nics_per_gpu});
       }

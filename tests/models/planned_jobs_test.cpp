@@ -312,6 +312,15 @@ TEST(PlannedJobs, SharesStayOnNvlinkWithinARack) {
   };
   EXPECT_NEAR(end_s("[0, 1]"), 50 + 5, 1e-6);
   EXPECT_NEAR(end_s("[1, 2]"), 100, 1e-6);
+  // Over both racks, 4 of a GPU's 12 peers on other nodes share its NVLink. A ring still leaves each rack.
+  const auto whole_s = [&](const char* pattern) {
+    return play(yaml + jobs({job("a", 16,
+                                 fmt::format("runtime: 100s, nodes: [0, 2, 1, 3], comm: {{share: 0.6, pattern: {}}}",
+                                             pattern))}))
+        .end_s("a");
+  };
+  EXPECT_NEAR(whole_s("all-to-all"), 40 + 60 * 8 / 12.0, 1e-6);
+  EXPECT_NEAR(whole_s("ring"), 100, 1e-6);
 }
 
 }  // namespace

@@ -10,18 +10,22 @@
 namespace tenantsim {
 namespace {
 
-/// Nodes that share NVLink count as one.
 RankGroup ranks_of(const Pool& pool, const Allocation& allocation) {
   RankGroup group{.nics_per_gpu = pool.node.nics_per_gpu(), .gpu_link_rate = pool.node.slowest_link()};
   group.nodes.reserve(allocation.holdings.size());
   const bool joined = pool.node.nvlink_count() > pool.node.gpus;
-  std::map<int, std::size_t> positions;
+  std::map<int, int> numbers;  // Of domains, in the order in which they are met.
   allocation.for_each_node([&](const Holding& holding, std::span<const Device> devices) {
-    const std::size_t next = group.nodes.size();
-    const std::size_t position =
-        joined ? positions.try_emplace(pool.domain_of(holding.node), next).first->second : next;
-    if (position == next) group.nodes.emplace_back().reserve(devices.size());
-    for (const Device& device : devices) group.nodes[position].push_back(pool.nic_of(holding.node, device.gpu));
+    std::ptrdiff_t position = std::ssize(group.nodes);
+    if (joined) {
+      const int number =
+          numbers.try_emplace(pool.domain_of(holding.node), static_cast<int>(numbers.size())).first->second;
+      position = std::ranges::upper_bound(group.domains, number) - group.domains.begin();
+      group.domains.insert(group.domains.begin() + position, number);
+    }
+    std::vector<EndpointId>& nics = *group.nodes.emplace(group.nodes.begin() + position);
+    nics.reserve(devices.size());
+    for (const Device& device : devices) nics.push_back(pool.nic_of(holding.node, device.gpu));
   });
   return group;
 }
@@ -38,7 +42,7 @@ Program share_program(const Job& job, Duration work, const Pool& pool, const All
   const double bytes = (job.comm.share * step_s + hidden_s) * reference_rate.bytes_per_s;
 
   const RankGroup group = ranks_of(pool, allocation);
-  if (group.nodes.size() == 1) {
+  if (group.domain_of(group.nodes.size() - 1) == 0) {
     program.phases.push_back({.compute_s = compute_s + std::max(0.0, group.inside_s(bytes) - hidden_s)});
     return program;
   }
