@@ -93,9 +93,7 @@ def main() -> None:
     for run, step in zip(runs, steps_of(sys.argv[1], runs), strict=True):
         groups[run.group].append((run, step))
 
-    print(
-        "| set | runs | estimate ÷ measured peak | largest estimate ÷ GPU's memory | warned of | largest least ÷ GPU's memory |"
-    )
+    print("| set | runs | estimate ÷ measured peak | most estimate ÷ GPU's | warned of | most least ÷ GPU's |")
     print("|---|---|---|---|---|---|")
     fullest = 0.0
     for name, pairs in groups.items():

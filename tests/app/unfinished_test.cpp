@@ -27,8 +27,8 @@ TEST(Unfinished, AFlowNamesTheLinkThatItWaitsFor) {
 }
 
 TEST(Unfinished, AStalledJobNamesTheFault) {
-  const std::string yaml = leaf_spine(2, 1, 1) + "faults: {events: [{at: 1s, nic: 1, kind: down}]}\n" +
-                           jobs({"id: a, gpus: 2, runtime: 1h, comm: {share: 0.5}, transport_timeout: 36500d"});
+  const std::string yaml = leaf_spine(2, 1, 1) + "faults: {events: [{at: 9000d, nic: 1, kind: down}]}\n" +
+                           jobs({"id: a, gpus: 2, runtime: 9001d, comm: {share: 0.5}, transport_timeout: 30000d"});
   EXPECT_THAT(complaint(yaml), AllOf(HasSubstr("stalled by the fault of"), HasSubstr("never repaired")));
 }
 
