@@ -26,6 +26,7 @@ class AccountTenants {
 
   void add_all() {
     keep_one_cluster();
+    check_preempt_lists();
     for (const SiteAccount& account : site_.accounts) merge(account);
     for (const auto& [name, account] : accounts_) {
       if (is_user(account) && (account.share.value_or(1) != 1 || account.limits.any()))
@@ -35,6 +36,10 @@ class AccountTenants {
     add_qos();
     if (has_ceilings_)
       site_.schedule({"overtake_at_ceiling"}, "true", "Slurm passes over a job that GrpTRES holds back");
+    if ((has_ceilings_ || has_budgets_) && site_.enforces_limits == false)
+      site_.assumed.emplace_back(
+          "the accounts' limits hold, although AccountingStorageEnforce lacks `limits`. If they do not, remove the "
+          "quotas.");
     if (has_budgets_ && !site_.usage_period)
       site_.assumed.emplace_back(
           "a budget (GrpTRESMins) begins anew every 30 days, and does not decay. Set its `per`.");
@@ -42,6 +47,16 @@ class AccountTenants {
   }
 
  private:
+  void check_preempt_lists() {
+    if (site_.scheduling({"preemption", "by_priority"}).empty()) return;
+    if (site_.qos.empty() || std::ranges::any_of(site_.qos, [](const auto& qos) { return qos.second.may_preempt; })) {
+      site_.assumed.emplace_back("a QOS may preempt any of lower priority, whatever its Preempt list says.");
+      return;
+    }
+    std::erase_if(site_.scheduler, [](const Setting& setting) { return setting.path[1] == "preemption"; });
+    site_.left_out.emplace_back("PreemptType, since no QOS has a Preempt list.");
+  }
+
   /// One database serves several clusters, and sacctmgr shows them all.
   void keep_one_cluster() {
     std::set<std::string> clusters;

@@ -37,7 +37,7 @@ Recognised recognise(const TextFile& file) {
 
 bool has_include(const TextFile& file) {
   for (std::string_view rest = file.text; !rest.empty();) {
-    if (included_path(take_line(rest))) return recognise(file).format != nullptr;
+    if (included_path(take_line(rest))) return true;
   }
   return false;
 }
@@ -72,7 +72,13 @@ Site import_files(const std::vector<std::string>& paths) {
   Includes included(paths);
   for (const std::string& path : paths) {
     const TextFile& file = files.emplace_back(read_text_file(path, kLargestImport));
-    if (has_include(file) && !included.has_opened(path)) for_each_slurm_line(file, included, [](SlurmLine&) {});
+    if (!has_include(file) || included.has_opened(path)) continue;
+    const Includes before = included;
+    try {
+      for_each_slurm_line(file, included, [](SlurmLine&) {});
+    } catch (const InputError&) {
+      included = before;  // If the file is Slurm's, its reader gives the error.
+    }
   }
   Site site;
   site.includes = Includes(paths);

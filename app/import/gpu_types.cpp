@@ -66,7 +66,8 @@ std::int64_t gpus_to_hold(const Instances& count) {
 }  // namespace
 
 std::optional<std::string> catalog_gpu(std::string_view written) {
-  const std::map<std::string, std::string> usual_gigabytes{
+  static const std::vector<std::string> catalog = catalog_names("gpus");
+  static const std::map<std::string, std::string> usual_gigabytes{
       {"a100", "80"}, {"h100", "80"}, {"h200", "141"}, {"b200", "180"}, {"l40s", "48"}};
   std::vector<std::string> words = telling_words(written);
   if (words.empty()) return std::nullopt;
@@ -77,7 +78,7 @@ std::optional<std::string> catalog_gpu(std::string_view written) {
   }
   std::erase(words, "");
   const std::string name = join(words, "-");
-  return std::ranges::count(catalog_names("gpus"), name) > 0 ? std::optional(name) : std::nullopt;
+  return std::ranges::count(catalog, name) > 0 ? std::optional(name) : std::nullopt;
 }
 
 std::string gpu_of_flavor(std::string_view flavor) {

@@ -42,11 +42,11 @@ class Composer {
   }
 
  private:
-  void add_pools(const std::vector<SitePool>& pools) {
+  void add_pools(std::vector<SitePool> pools) {
     std::vector<ListedNode> in_order;
     for (std::size_t i = 0; i < pools.size(); ++i) {
       add_pool(pools[i].name, std::ssize(pools[i].nodes), pools[i].nodes);
-      in_order.insert(in_order.end(), pools[i].nodes.begin(), pools[i].nodes.end());
+      std::ranges::move(pools[i].nodes, std::back_inserter(in_order));
       if (i > 0 && pools[i].partition == pools[i - 1].partition)
         site_.schedule({"fallback", pools[i - 1].name}, yaml_text(pools[i].name), "a job may use any of its partition");
     }

@@ -24,10 +24,12 @@ class NodeLister {
     } else if (nodes_.empty()) {
       list_nodes_of_gres_conf();
     }
+    note_unknown_members();
     apply_gres_conf();
     count_gpus(gpus);
     for (const auto& [why, names] : left_out_) site_.left_out.push_back(nodes_that(names, why));
     for (const auto& [why, names] : assumed_) site_.assumed.push_back(nodes_that(names, why));
+    site_.leave_out("Gres besides GPUs", site_.other_gres);
     return std::move(nodes_);
   }
 
@@ -117,6 +119,19 @@ class NodeLister {
     }
     if (!uncabled.empty()) left_out_["of Slurm's that the network lacks"] = uncabled;
     nodes_ = std::move(kept);
+  }
+
+  /// They are a sign that a file is missing.
+  void note_unknown_members() {
+    std::map<std::string, bool> unknown;
+    for (const auto& [name, partition] : site_.partitions) {
+      for (const std::string& node : partition.nodes) {
+        if (!site_.nodes.contains(node) && !site_.node_sets.contains(node) && lower(node) != "all")
+          unknown[node] = true;
+      }
+    }
+    if (unknown.empty() || (site_.nodes.empty() && !nodes_.empty())) return;
+    left_out_["of partitions that no file describes"] = in_natural_order(unknown);
   }
 
   /// Slurm schedules the GPUs that a node's Gres counts. gres.conf adds their type, or stands in where no node has

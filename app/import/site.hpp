@@ -78,6 +78,7 @@ struct SiteAccount {
 
 struct SiteQos {
   std::int64_t priority = 0;
+  bool may_preempt = true;  ///< Unless its Preempt list is known to be empty.
   GroupLimits limits;
 };
 
@@ -109,6 +110,8 @@ struct Site {
   std::optional<bool> places_by_topology;  ///< By TopologyPlugin.
 
   std::string cluster;
+  std::optional<bool> enforces_limits;  ///< By AccountingStorageEnforce.
+  std::set<std::string> other_gres;
   std::map<std::string, SiteNode> nodes;
   std::map<std::string, SiteNode> live_nodes;  ///< Of `scontrol show node`.
   std::map<std::string, GpuCounts> gres;       ///< Of gres.conf, by node. Lines that name no node are under "".

@@ -98,14 +98,11 @@ std::optional<std::string> SlurmLine::take(const std::string& key) {
   return node.mapped().value;
 }
 
-void SlurmLine::require_only_pairs() const {
-  if (stray.empty()) return;
-  throw ValueError(fmt::format("{} is not Key=Value. Remove the blank before it, or put its value in quotes.",
-                               quote(stray.front())));
-}
-
 void SlurmLine::require_keys(const std::vector<std::string>& known, std::string_view of) const {
-  require_only_pairs();
+  if (!stray.empty()) {
+    throw ValueError(fmt::format("{} is not Key=Value. Remove the blank before it, or put its value in quotes.",
+                                 quote(stray.front())));
+  }
   for (const auto& [key, pair] : pairs) {
     if (std::ranges::any_of(known, [&own = key](const std::string& name) { return lower(name) == own; })) continue;
     throw ValueError(fmt::format("{} is not a key of {}. {}", quote(pair.key), of, suggest(pair.key, known)));

@@ -28,8 +28,6 @@ struct SlurmLine {
 
   /// Removes it, so that what is left is what was not read. Nothing for an empty value or (null).
   std::optional<std::string> take(const std::string& key);
-  /// Throws ValueError for a stray word.
-  void require_only_pairs() const;
   /// Throws ValueError for a stray word or another key.
   void require_keys(const std::vector<std::string>& known, std::string_view of) const;
 };

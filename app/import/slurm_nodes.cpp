@@ -10,7 +10,7 @@ namespace tenantsim {
 namespace {
 
 /// "gpu:h100:8(S:0,1),mps:400". Each item is name[:type][:no_consume][:count].
-GpuCounts gpus_in(std::string_view gres) {
+GpuCounts gpus_in(std::string_view gres, std::set<std::string>& others) {
   std::string plain;
   int depth = 0;
   for (const char c : lower(gres)) {
@@ -23,16 +23,24 @@ GpuCounts gpus_in(std::string_view gres) {
   };
   if (depth > 0 || plain.find_first_of(";=") != std::string::npos) refuse();
   GpuCounts counts;
+  bool names_gpu = false;
+  bool resembles_gpu = false;
   for (const std::string& item : split(plain, ',')) {
     std::vector<std::string> parts = split(trim(item), ':');
     std::erase(parts, "no_consume");
-    if (parts.empty() || parts.front() != "gpu") continue;
+    if (parts.empty() || parts.front().empty()) continue;
+    if (parts.front() != "gpu") {
+      others.insert(parts.front());
+      resembles_gpu = resembles_gpu || parts.front().starts_with("gpu");
+      continue;
+    }
+    names_gpu = true;
     if (parts.size() > 3 || parts.back().empty()) refuse();
-    // A type may begin with a digit too, as 2080ti and 1g.10gb do.
-    const bool has_count = parts.size() == 3 || (parts.size() == 2 && to_number(parts.back()));
+    const bool has_count = parts.size() == 3 || (parts.size() == 2 && parts.back().find_first_of("-0123456789") == 0);
     const std::int64_t count = has_count ? whole_number(parts.back(), "Gres", kMostGres) : 1;
     if (count > 0) counts[parts.size() > (has_count ? 2 : 1) ? parts[1] : ""] += count;
   }
+  if (resembles_gpu && !names_gpu) refuse();
   return counts;
 }
 
@@ -66,8 +74,8 @@ void take_state(SlurmLine& line, SiteNode& node) {
 
 }  // namespace
 
-SiteNode take_node(SlurmLine& line) {
-  SiteNode node{gpus_in(line.take("gres").value_or("")), take_cpus(line)};
+SiteNode take_node(SlurmLine& line, Site& site) {
+  SiteNode node{gpus_in(line.take("gres").value_or(""), site.other_gres), take_cpus(line)};
   if (const auto memory = line.take("realmemory"))
     node.memory = Bytes{std::max<std::int64_t>(1, whole_number(*memory, "RealMemory")) << 20};
   for (const char* key : {"features", "availablefeatures"}) {

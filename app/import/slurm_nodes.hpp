@@ -10,7 +10,7 @@ namespace tenantsim {
 inline constexpr int kMostGres = 1024;
 
 /// Takes Gres, the CPUs, RealMemory, the features and State off the line.
-SiteNode take_node(SlurmLine& line);
+SiteNode take_node(SlurmLine& line, Site& site);
 
 /// Takes PartitionName, Nodes, Default, Hidden and State off the line. It adds to an earlier partition of its name.
 void take_partition(SlurmLine& line, Site& site);

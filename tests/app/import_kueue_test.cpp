@@ -90,6 +90,10 @@ TEST_F(Import, AQueueWithoutGpusGetsNone) {
   EXPECT_EQ(scenario().tenant("cpus").quota.ceiling, 0);
 }
 
+TEST_F(Import, AManifestsProseIsNoIncludeLine) {
+  EXPECT_EQ(import({queue("a", "8") + "note: |\n  Include every team.\n"}).status, 0);
+}
+
 TEST_F(Import, WhatKueueWouldRefuseIsRefused) {
   expect_refused({queue("a", "8", "queueingStrategy: StrictFifo")}, "\"StrictFifo\" is not known");
   expect_refused({queue("a", "8, borrowLimit: 2")}, "\"borrowLimit\" is not a key");

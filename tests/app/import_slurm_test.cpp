@@ -171,6 +171,36 @@ TEST_F(Import, AnAccountsDefaultQosComesFromAbove) {
   expect_refused({"Account|Share|Def QOS\nlab|1|gold\n", qos}, "\"gold\" is not listed");
 }
 
+TEST_F(Import, NoQosPreemptsWithoutAPreemptList) {
+  const auto preempts = [&](const std::string& qos) {
+    import({"PreemptType=preempt/qos\nPreemptMode=REQUEUE\n", "Name|Priority|Preempt\nlow|1|\n" + qos});
+    return scenario().scheduler.preemption.by_priority;
+  };
+  EXPECT_TRUE(preempts("high|9|low\n"));
+  EXPECT_FALSE(preempts("high|9|\n"));
+}
+
+TEST_F(Import, LimitsThatSlurmDoesNotEnforceAreListed) {
+  const std::string accounts = "Account|Share|GrpTRES\nlab|1|gres/gpu=4\n";
+  EXPECT_THAT(import({"ClusterName=c\n", accounts}).out, HasSubstr("limits hold"));
+  EXPECT_THAT(import({"ClusterName=c\nAccountingStorageEnforce=qos,safe\n", accounts}).out,
+              Not(HasSubstr("limits hold")));
+}
+
+TEST_F(Import, WithNoMaximumAgeAllJobsAreEquallyOld) {
+  import({"PriorityWeightAge=100\nPriorityMaxAge=0\n"});
+  EXPECT_EQ(scenario().scheduler.multifactor.age, 0);
+}
+
+TEST_F(Import, NodesThatOnlyAPartitionNamesAreListed) {
+  EXPECT_THAT(import({"NodeName=a Gres=gpu:1\nPartitionName=p Nodes=a,b[1-4]\n"}).out, HasSubstr("b[1-4]"));
+}
+
+TEST_F(Import, AccountsThatAreALetterApartStayApart) {
+  import({"Account|User|Share\nlab1||1\nlab2||1\nlab2|ana|3\nlab2|anb|1\n"});
+  EXPECT_EQ(replay({"id: a, tenant: lab2, user: anb, gpus: 1, runtime: 1m"}).end_s("a"), 60);
+}
+
 TEST_F(Import, OnlyTheClustersOwnAccountsCount) {
   const std::string table = "Cluster|Account|Share\nold|lab|2\nnew|lab|7\n";
   import({table, "ClusterName=new\n"});
@@ -197,6 +227,9 @@ TEST_F(Import, ALimitOnOneTypeOfGpuIsItsPools) {
 TEST_F(Import, NoUnreadableValueBecomesADefault) {
   for (const auto& [text, message] : {std::pair{"NodeName=n Gres=gpu: 8\n", "\"8\" is not Key=Value"},
                                       {"NodeName=n Gres=gpu:h100:eight\n", "\"eight\""},
+                                      {"NodeName=n Gres=gpu:4x\n", "\"4x\""},
+                                      {"NodeName=n Gres=gpus:8\n", "\"gpus:8\""},
+                                      {"NodeName=n\nPartitionName=p Node=n\n", "\"Node\" is not a key"},
                                       {"NodeName=n Gress=gpu:8\n", "\"Gress\" is not a key"},
                                       {"NodeName=n CPUs=4\n  Gres=gpu:8\n", "file3:2: Gres is on a line"},
                                       {"NodeName=n\nPartitionName=p Nodes=n Default=maybe\n", "\"maybe\""},

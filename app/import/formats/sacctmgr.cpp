@@ -27,6 +27,8 @@ class Record {
     if (!value.empty()) values_[folded] = {key, std::string(value)};
   }
 
+  bool has(const std::string& key) const { return values_.contains(key); }
+
   /// The first that it has of these names for one thing.
   std::string take(std::initializer_list<std::string> keys) {
     std::string found;
@@ -75,7 +77,7 @@ class Reader {
         } else if (header.column("account")) {
           add_account(record.take({"account"}), user, parent, record);
         } else {
-          add_qos(record.take({"name"}), record);
+          add_qos(record.take({"name"}), record, header.column("preempt").has_value());
         }
       });
     }
@@ -112,7 +114,7 @@ class Reader {
           add_account("root", "", "", record);
         }
         if (kind == "parent") above = name;
-        if (kind == "qos") add_qos(name, record);
+        if (kind == "qos") add_qos(name, record, true);
         if (kind == "account") add_account(name, "", above, record);
         if (kind == "user") add_account(above, name, "", record);
       });
@@ -207,8 +209,8 @@ class Reader {
     site_.accounts.push_back(std::move(account));
   }
 
-  void add_qos(const std::string& name, Record& record) {
-    SiteQos qos;
+  void add_qos(const std::string& name, Record& record, bool shows_preempt) {
+    SiteQos qos{.may_preempt = !shows_preempt || record.has("preempt")};
     if (const std::string text = record.take({"priority"}); !text.empty())
       qos.priority = whole_number(text, "Priority");
     qos.limits = take_limits(name, record);

@@ -45,7 +45,7 @@ void require(const SlurmLine& record, std::initializer_list<const char*> keys) {
 void add_node(SlurmLine& record, Site& site) {
   require(record, {"CPUTot", "Gres", "State"});
   const std::string name = record.take("nodename").value_or("");
-  SiteNode node = take_node(record);
+  SiteNode node = take_node(record, site);
   node.host = record.take("nodehostname").value_or("");
   if (name.empty() || !site.live_nodes.emplace(name, node).second)
     throw ValueError(fmt::format("the node {} has no name, or is there twice. Keep one.", quote(name)));

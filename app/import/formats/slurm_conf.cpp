@@ -31,6 +31,18 @@ const std::vector<std::string>& node_keys() {
   return keys;
 }
 
+const std::vector<std::string>& partition_keys() {
+  static const std::vector<std::string> keys = split(
+      "PartitionName AllocNodes AllowAccounts AllowGroups AllowQos Alternate CpuBind DefCPUPerGPU DefMemPerCPU "
+      "DefMemPerGPU DefMemPerNode Default DefaultTime DenyAccounts DenyQos DisableRootJobs Exclusive ExclusiveTopo "
+      "ExclusiveUser GraceTime Hidden LLN MaxCPUsPerNode MaxCPUsPerSocket MaxMemPerCPU MaxMemPerNode MaxNodes MaxTime "
+      "MinNodes Nodes OverSubscribe OverTimeLimit PowerDownOnIdle PreemptMode Priority PriorityJobFactor PriorityTier "
+      "QOS ReqResv ResumeTimeout RootOnly SelectTypeParameters Shared State SuspendTime SuspendTimeout Topology "
+      "TRESBillingWeights",
+      ' ');
+  return keys;
+}
+
 /// A line named DEFAULT gives its values to the later lines of its kind. Says whether this is one.
 bool apply_defaults(SlurmLine& line, std::map<std::string, SlurmLine::Pair>& defaults) {
   const bool is_default = lower(line.pairs.at(line.first).value) == "default";
@@ -56,6 +68,7 @@ class Conf {
     set_priorities();
     set_preemption();
     set_placement();
+    note_enforcement();
     if (const auto type = choice("SchedulerType", {"backfill", "builtin"})) {
       site_.schedule({"backfill"}, type == "backfill" ? "conservative" : "none", "SchedulerType");
     } else if (is_whole() && site_.scheduling({"backfill"}).empty()) {
@@ -78,7 +91,6 @@ class Conf {
     if (const auto& [key, name] = line.pairs.at(line.first); names_something && name.find('=') != std::string::npos)
       throw ValueError(
           fmt::format("{} is {}, with settings inside it. Put quotes around one value at most.", key, quote(name)));
-    if (names_something) line.require_only_pairs();
     if (line.first == "nodename") return add_nodes(line);
     if (line.first == "partitionname") return add_partition(line);
     if (line.first == "nodeset") {
@@ -104,7 +116,7 @@ class Conf {
       if (const auto pair = line.pairs.extract(old)) line.pairs.try_emplace(usual, pair.mapped());
     }
     const bool is_default = apply_defaults(line, node_defaults_);
-    SiteNode node = take_node(line);
+    SiteNode node = take_node(line, site_);
     if (is_default) return;
     const std::vector<std::string> names = site_.hostlists.expand(line.take("nodename").value_or(""));
     if (names.empty()) throw ValueError("the node has no name. Give it one.");
@@ -120,6 +132,7 @@ class Conf {
   }
 
   void add_partition(SlurmLine& line) {
+    line.require_keys(partition_keys(), "a partition");
     if (apply_defaults(line, partition_defaults_)) {
       partition_defaults_.erase("default");
       return;
@@ -174,8 +187,10 @@ class Conf {
     set_weight("fair_share", "FairShare", 1);
     set_weight("size", "JobSize", value("PriorityFavorSmall", slurm_flag).value_or(false) ? -1 : 1);
     set_weight("priority", "QOS", 1);
-    if (const auto time = value("PriorityMaxAge", slurm_time); time && *time > Duration{})
-      site_.schedule({"multifactor", "max_age"}, to_text(*time), "PriorityMaxAge");
+    const std::optional<Duration> max_age = value("PriorityMaxAge", slurm_time);
+    if (max_age > Duration{}) site_.schedule({"multifactor", "max_age"}, to_text(*max_age), "PriorityMaxAge");
+    if (max_age == Duration{})
+      site_.schedule({"multifactor", "age"}, "0", "PriorityMaxAge=0 makes all jobs equally old");
   }
 
   void set_preemption() {
@@ -196,7 +211,6 @@ class Conf {
       return leave_out(
           fmt::format("PreemptMode={}. A suspended job keeps its GPUs", join({modes.begin(), modes.end()}, ",")));
     site_.schedule({"preemption", "by_priority"}, "true", "PreemptType; it acts where jobs have priorities");
-    site_.assumed.emplace_back("a QOS may preempt any of lower priority, whatever its Preempt list says.");
     if (modes.contains("cancel")) leave_out("PreemptMode=CANCEL. An evicted job queues again");
     const auto parse = [](std::string_view text, std::string_view key) {
       return is_one_of(lower(text), {"-1", "none", "infinite", "unlimited"}) ? Duration{} : slurm_time(text, key);
@@ -213,6 +227,15 @@ class Conf {
     site_.places_by_topology = plugin == "tree" || plugin == "block";
     if (plugin && !is_one_of(*plugin, {"tree", "block", "none", "default", "flat"}))
       leave_out("TopologyPlugin=topology/" + *plugin);
+  }
+
+  void note_enforcement() {
+    const auto setting = settings_.find("accountingstorageenforce");
+    if (setting == settings_.end() && (!is_whole() || site_.enforces_limits)) return;
+    const std::string text = setting == settings_.end() ? "" : setting->second.pairs.begin()->second.value;
+    site_.enforces_limits = std::ranges::any_of(split(lower(text), ','), [](const std::string& item) {
+      return is_one_of(item, {"limits", "safe", "all", "2"});
+    });
   }
 
   /// By name those that bear on who runs when.

@@ -20,7 +20,8 @@ bool is_its_line(std::string_view line) {
   const std::size_t key = line.find_first_not_of("-[{\" \t");
   if (key == std::string_view::npos) return false;
   const std::string_view name = line.substr(key, line.find_first_of("\":", key) - key);
-  return (name == "topology" && key > 0 && line.front() != '"') || name == "cluster_default";
+  const bool begins_item = line.substr(0, key).find_first_of("-{") != std::string_view::npos;
+  return (name == "topology" && begins_item) || name == "cluster_default";
 }
 
 class Reader {
