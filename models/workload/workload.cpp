@@ -56,6 +56,14 @@ PoolId resolve_pool(const JobRequest& request, const Layout& layout) {
   return named;
 }
 
+/// The shape that a job's trace gives it. Nothing where the pool cannot hold that, or packing gives it as many nodes.
+std::vector<int> resolve_shape(const JobRequest& request, const Pool& pool) {
+  const std::vector<int>& shape = request.shape;
+  if (shape.size() < 2 || shape.front() > pool.node.gpus || std::ssize(shape) > pool.nodes - pool.spares) return {};
+  const bool on_fewest = std::ssize(shape) == (request.gpus + pool.node.gpus - 1) / pool.node.gpus;
+  return on_fewest && (shape.front() == pool.node.gpus || shape.front() != shape.back()) ? std::vector<int>() : shape;
+}
+
 class Builder {
  public:
   Builder(const WorkloadSources& sources, const Layout& layout, std::uint64_t seed)
@@ -105,6 +113,7 @@ class Builder {
     job.recorded_wait = request.recorded_wait;
     job.reservation = reservation;
     if (reservation >= 0) job.pool = booked_pool;
+    job.shape = resolve_shape(request, layout_[job.pool]);
     resolve_part(request, job);
     workload_.jobs.push_back(std::move(job));
   }
@@ -113,6 +122,7 @@ class Builder {
   void plan(const JobRequest& request) {
     Job& job = workload_.jobs.back();
     plans_.apply(request, size() - 1, defaults_for(request, job.tenant).entry, job);
+    if (job.plan) job.shape.clear();  // A model is laid out for packed nodes.
   }
 
   Workload finish() {
@@ -197,6 +207,18 @@ class Builder {
                          quote(name)));
   }
 
+  /// The MIG instance that the job's trace gives it, if its pool's GPU has such a one.
+  GpuPart recorded_part(const JobRequest& request, const Job& job) const {
+    if (request.recorded_slice.empty() || sources_.sharing.mode == "none") return {};
+    const Named<GpuSpec>* gpu = find_gpu(sources_.gpus, gpu_name(layout_[job.pool].node));
+    if (gpu == nullptr || !gpu->value.mig) return {};
+    try {
+      return mig_part(request.recorded_slice, gpu->value.memory);
+    } catch (const ValueError&) {
+      return {};
+    }
+  }
+
   void resolve_part(const JobRequest& request, Job& job) const {
     if (request.slice || request.traits.fraction.value_or(1) < 1) {
       const std::string key = request.slice ? "slice" : "fraction";
@@ -213,6 +235,8 @@ class Builder {
         throw SettingError("slice", error.what());
       }
       job.fraction = job.part.fraction();
+    } else if (const GpuPart recorded = recorded_part(request, job)) {
+      job.part = recorded;
     } else if (job.fraction < 1) {
       job.part = sources_.sharing.part_for(job.fraction);
       if (job.part.is_mig()) sliced_gpu(job, "fraction");

@@ -80,6 +80,13 @@ std::vector<Group> groups() {
       {{"tenants.a.jobs.class=interactive"}, {"tenants.a.jobs.idle_after=1m"}},
       {rivals, {"scheduler.preemption.by_priority=true", "tenants.a.jobs.priority=5"}},
       {and_also(rivals, {"workload.jobs.0.submit=6h", "tenants.a.arrivals.load=2"}), {"workload.jobs.0.priority=5"}},
+      {{"tenants={a: {quota: {ceiling: 8}}}", "tenants.a.arrivals=null",
+        "workload.jobs=[{tenant: a, gpus: 4, runtime: 1h}, {tenant: a, gpus: 8, submit: 1m, runtime: 1h, priority: 1}, "
+        "{tenant: a, gpus: 2, submit: 2m, runtime: 1m}, {tenant: a, gpus: 2, submit: 2m, runtime: 2h}]"},
+       {"scheduler.overtake_at_ceiling=true", "tenants.a.strict_order=true", "tenants.a.preempt_own=true"}},
+      {crowded, {"tenants.b.reclaim=never"}},
+      {{"workload.trace={file: FOLDER/shards.txt, shards_per_gpu: 4}"},
+       prefixed("workload.trace.", {"shards_per_gpu=2", "keep_node_counts=false"})},
       {{"workload.load=2", "scheduler.policy=las"}, {"scheduler.quantum=1m"}},
       {and_also(rivals, {"scheduler.policy=multifactor", "scheduler.multifactor={fair_share: 300, max_age: 4h}"}),
        and_also(prefixed("scheduler.multifactor.",
@@ -151,8 +158,9 @@ std::vector<Group> groups() {
                                      "nodes=[0,3,6,9,12]", "user=u", "project=p"})},
       {{}, prefixed("workload.trace.", {"file=FOLDER/other.csv", "format=venus-csv", "time_unit=1m"})},
       {{},
-       prefixed("workload.trace.columns.", {"id=other", "tenant=other", "gpus=other", "submit=other", "runtime=other",
-                                            "limit=other", "pool=where", "user=other", "project=other"})},
+       prefixed("workload.trace.columns.",
+                {"id=other", "tenant=other", "gpus=other", "submit=other", "runtime=other", "limit=other", "pool=where",
+                 "user=other", "project=other", "nodes=other"})},
       {{"workload.trace={file: FOLDER/dated.csv, decimal: point, date_format: '%Y-%m-%d %R'}"},
        prefixed("workload.trace.", {"decimal=comma", "date_format='%Y-%d-%m %R'"})},
       {{"workload.flows={file: FOLDER/comma.csv, decimal: point}"},
@@ -192,6 +200,9 @@ TEST(Settings, EachOneMovesAResult) {
                 "gpus;submit_s;runtime_s\n1;2024-01-02 00:00;60\n1;2024-01-02 01:00;1,500\n1;2024-02-01 "
                 "23:00;60\n1;2024-02-02 00:00;60\n");
   scratch.write("weeks.csv", "gpus,submit_s,runtime_s\n16,0,50\n1,700000,5\n2,1300000,5\n3,1900000,5\n4,2500000,5\n");
+  scratch.write("shards.txt",
+                "JobID|Submit|Start|Elapsed|AllocTRES\n1|2025-03-01|2025-03-01|1:00:00|gres/shard=1\n"
+                "2|2025-03-01|2025-03-01|1:00:00|gres/gpu=4,node=4\n");
   scratch.write("old.yaml", "pools: {main: {nodes: 2, node: {nics: 1}}}");
   const auto record = [](char mark, int gpus) {
     return join({"1", "2025-03-01T00:00:00", "2025-03-01T00:00:00", "2025-03-01T01:00:00",

@@ -1,3 +1,4 @@
+#include <array>
 #include <map>
 #include <set>
 
@@ -6,6 +7,7 @@
 
 #include "models/workload/traces/trace.hpp"
 #include "sim/error.hpp"
+#include "sim/random.hpp"
 
 namespace tenantsim {
 namespace {
@@ -93,7 +95,162 @@ TEST(TraceSacct, CopesWithFreeText) {
   const Trace trace = load(header + "1|two\n\nlines" + rest + "2|a|\"b" + rest + "3|c" + rest);
   EXPECT_EQ(show(trace.jobs), "1  1 0 60 - 0;2  1 0 60 - 0;3  1 0 60 - 0;");
   EXPECT_EQ(trace.jobs[2].line, 6);
-  EXPECT_THAT(read(header + "1|cut off\n2|b" + rest), StartsWith("t:2: the record has 8 fields"));
+  EXPECT_THAT(read(header + "1|cut off\n2|b" + rest), StartsWith("t:2: the record has 2 fields"));
+}
+
+constexpr const char* kRan = "|2024-05-01T08:00:00|2024-05-01T08:00:00|00:01:00|";
+
+TEST(TraceSacct, FindsItsFieldsBetweenSeveralFreeTexts) {
+  const std::string header = "JobID|JobName|Account|Constraints|Submit|Start|Elapsed|AllocTRES|SubmitLine\n";
+  const auto row = [](const char* front, const char* command = "sbatch") {
+    return fmt::format("{}{}gres/gpu=2|{}\n", front, kRan, command);
+  };
+  const Trace piped = load(header + row("1|x|nlp|", "ls | wc\ncat a | b") + row("2|x|nlp|"));
+  EXPECT_EQ(show(piped.jobs), "1 nlp 2 0 60 - 0;2 nlp 2 0 60 - 0;");
+  EXPECT_THAT(piped.notes, IsEmpty());
+
+  // Alone, the bar is taken for an "or". Beside a row that shows what accounts are called, it may be in the name.
+  const Trace alone = load(header + row("1|x|nlp|v100|a40"));
+  EXPECT_EQ(alone.jobs[0].tenant, "nlp");
+  EXPECT_THAT(alone.notes, ElementsAre(HasSubstr("1 row with \"|\" in free text")));
+  EXPECT_EQ(read(header + row("1|x|y|nlp|a40") + row("2|x|nlp|")), "1 nlp 2 0 60 - 0;2 nlp 2 0 60 - 0;");
+  EXPECT_THAT(read(replaced(header, "Constraints", "Comment") + row("1|x|y|nlp|z")),
+              AllOf(StartsWith("t:2: Account: "), HasSubstr("in doubt")));
+}
+
+TEST(TraceSacct, AnyFreeTextLeavesTheJobsAsTheyWere) {
+  const std::string header = "JobID|JobName|JobIDRaw|Comment|Submit|Start|Elapsed|AllocTRES|SubmitLine|State|Account\n";
+  for (std::uint64_t seed = 0; seed < 100; ++seed) {
+    Random random(seed, "text", 0);
+    const auto text = [&] {
+      std::string drawn;
+      for (std::size_t left = random.below(9); left > 0; --left) drawn += "ab |\n\",#"[random.below(8)];
+      return drawn;
+    };
+    std::string file = header;
+    for (int id = 1; id <= 3; ++id) {
+      const std::array<std::string, 3> texts{text(), text(), text()};
+      file += fmt::format("{0}|{1}|{0}|{2}{3}gres/gpu={0}|{4}|FAILED|nlp\n", id, texts[0], texts[1], kRan, texts[2]);
+    }
+    ASSERT_EQ(read(file), "1 nlp 1 0 60 - 0;2 nlp 2 0 60 - 0;3 nlp 3 0 60 - 0;") << file;
+  }
+}
+
+TEST(TraceSacct, ReadsPaddedColumnsUnlessAValueIsCutShort) {
+  const std::string padded =
+      "JobID           Account     Submit      Start    Elapsed  AllocTRES \n"
+      "------------ ---------- ---------- ---------- ---------- ---------- \n"
+      "4                   nlp 1714550400 1714550430   00:01:00 gres/gpu=2 \n"
+      "4.batch                 1714550430 1714550430   00:01:00 cpu=8,gre+ \n";
+  EXPECT_EQ(read(padded), "4 nlp 2 0 60 - 30;");
+  EXPECT_THAT(read(replaced(padded, "gres/gpu=2", "cpu=8,gre+")), StartsWith("t:3: AllocTRES: sacct has cut"));
+}
+
+TEST(TraceSacct, QueuesAJobWhenItIsEligible) {
+  const std::string text =
+      "JobID|Submit|Eligible|Start|Elapsed|AllocTRES\n"
+      "1|2024-05-01T08:00:00|Unknown|2024-05-01T08:00:00|00:01:00|gres/gpu=1\n"
+      "2|2024-05-01T08:00:00|2024-05-01T08:01:00|2024-05-01T08:01:05|00:01:00|gres/gpu=1\n";
+  EXPECT_EQ(read(text), "1  1 0 60 - 0;2  1 60 60 - 5;");
+  EXPECT_EQ(read(text, {.columns = {.submit = "Submit"}}), "1  1 0 60 - 0;2  1 0 60 - 65;");
+}
+
+JobRequest job_with(const std::string& resources, const TraceConfig& config = {}) {
+  return load(fmt::format("JobID|Submit|Start|Elapsed|AllocTRES\n1{}{}\n", kRan, resources), config).jobs.at(0);
+}
+
+TEST(TraceSacct, TakesMigInstancesAndShardsAsPartsOfAGpu) {
+  for (const char* type : {"2g.20gb", "a100_2g.20gb", "nvidia_h100_80gb_hbm3_2g.20gb", "2g.20gb+me"}) {
+    const JobRequest job = job_with(fmt::format("gres/gpu:{}=1,gres/gpu=1", type));
+    EXPECT_EQ(job.traits.fraction, 2.0 / 7) << type;
+    EXPECT_EQ(job.recorded_slice, "2g.20gb") << type;
+  }
+  EXPECT_FALSE(job_with("gres/gpu:a100_80gb=1").traits.fraction);
+  EXPECT_FALSE(job_with("gres/gpu:7g.80gb=1").traits.fraction);
+  EXPECT_DOUBLE_EQ(job_with("gres/gpu:1g.5gb=3,gres/gpu=3").traits.fraction.value_or(1), 3.0 / 7);
+  EXPECT_EQ(job_with("gres/gpu:3g.20gb=4,gres/gpu=4").gpus, 2);
+  EXPECT_EQ(job_with("gres/shard:a40=2,gres/shard=2", {.shards_per_gpu = 8}).traits.fraction, 0.25);
+  EXPECT_THAT(read(fmt::format("JobID|Submit|Start|Elapsed|AllocTRES\n1{}gres/mps=50\n", kRan)),
+              HasSubstr("shards_per_gpu"));
+}
+
+TEST(TraceSacct, KeepsNodeCountsAndJoinsHeterogeneousJobs) {
+  EXPECT_THAT(job_with("gres/gpu=7,node=3").shape, ElementsAre(3, 2, 2));
+  EXPECT_THAT(job_with("gres/gpu=2,node=5").shape, ElementsAre(1, 1));
+  EXPECT_THAT(job_with("gres/gpu=6,node=3", {.keep_node_counts = false}).shape, IsEmpty());
+  const Trace trace = load(fmt::format(
+      "JobID|Submit|Start|Elapsed|AllocTRES|NNodes\n7+0{0}gres/gpu=1|1\n7+1{0}cpu=4|1\n7+2{0}gres/gpu=8|2\n", kRan));
+  EXPECT_EQ(show(trace.jobs), "7  9 0 60 - 0;");
+  EXPECT_THAT(trace.jobs[0].shape, ElementsAre(4, 4, 1));
+  EXPECT_THAT(load("gpus,submit_s,runtime_s,n\n4,0,1,2\n", {.columns = {.nodes = "n"}}).jobs[0].shape,
+              ElementsAre(2, 2));
+}
+
+/// One job as sacct --json writes it, with the parts that differ between versions left to the caller.
+std::string sacct_json(const std::string& more, const std::string& time) {
+  return fmt::format(R"({{"meta": {{"command": ["sacct"]}}, "errors": [],
+"jobs": [
+ {{"account": "nlp", "user": "al", "job_id": 12, "allocation_nodes": 2, {},
+  "steps": [{{"time": {{"start": "never read"}}, "tres": {{"allocated": []}}}}],
+  "time": {{"submission": 1714550400, "eligible": 1714550400, "end": 1714550530, "elapsed": 100, {}}},
+  "tres": {{"allocated": [{{"type": "cpu", "name": null, "count": 8}}, {{"type": "gres", "name": "gpu", "count": 4}},
+                         {{"type": "gres", "name": "gpu:a40", "count": 4}}, {{"type": "energy", "name": "", "count": -2}}]}}}}
+]}})",
+                     more, time);
+}
+
+TEST(TraceSacctJson, ReadsEachVersionAlike) {
+  const std::string old = R"("state": {"current": "COMPLETED"}, "array": {"job_id": 10, "task_id": 3})";
+  const std::string recent = R"("state": {"current": ["COMPLETED"]}, "het": {"job_id": 0},
+      "array": {"job_id": 10, "task_id": {"set": true, "infinite": false, "number": 3}})";
+  const auto limit = [](const char* set, const char* infinite) {
+    return fmt::format(R"("start": 1714550430, "limit": {{"set": {}, "infinite": {}, "number": 5}})", set, infinite);
+  };
+  EXPECT_EQ(read(sacct_json(old, R"("start": 1714550400, "limit": 5)")), "10_3 nlp 4 0 100 300 30;");  // 21.08
+  EXPECT_EQ(read(sacct_json(old, R"("start": 1714550430, "limit": null)")), "10_3 nlp 4 0 100 - 30;");
+  EXPECT_EQ(read(sacct_json(recent, limit("true", "false"))), "10_3 nlp 4 0 100 300 30;");
+  EXPECT_EQ(read(sacct_json(recent, limit("false", "true"))), "10_3 nlp 4 0 100 - 30;");
+  EXPECT_THAT(load(sacct_json(recent, limit("true", "false"))).jobs[0].shape, ElementsAre(2, 2));
+  EXPECT_THAT(read(sacct_json(old, R"("start": 0)")), HasSubstr("1 row that never ran"));
+}
+
+TEST(TraceSacctJson, RefusesWhatItCannotReadAndOtherOutput) {
+  const std::string good = sacct_json(R"("name": "x")", R"("start": 1714550430)");
+  EXPECT_THAT(read(replaced(good, "1714550430", "\"soon\"")), StartsWith("t:3: start is not a whole number"));
+  EXPECT_THAT(read(replaced(good, "\"count\": 4", "\"count\": 0.5")), StartsWith("t:3: AllocTRES: "));
+  EXPECT_THAT(read(replaced(good, "\"errors\": []", "\"errors\": [\"timeout\"]")), HasSubstr("reported an error"));
+  EXPECT_THAT(read(good.substr(0, good.size() - 3)), HasSubstr("not valid JSON"));
+  EXPECT_THAT(read(R"({"jobs": [{"job_id": 1, "job_state": ["PENDING"]}]})"), HasSubstr("from squeue"));
+  EXPECT_THAT(read(R"({"sinfo": [{"nodes": {}}]})"), HasSubstr("no list of jobs"));
+}
+
+TEST(TraceUnits, FollowTheColumnsName) {
+  const auto runtime = [](const std::string& name, std::optional<Duration> stated = {}) {
+    return read("gpus,t," + name + "\n1,3,2\n", {.columns = {.submit = "t", .runtime = name}, .time_unit = stated});
+  };
+  for (const char* name : {"runtime_hours", "Wall time (h)", "runHrs", "HOURS_RUN", "runtimehours"}) {
+    EXPECT_EQ(runtime(name), "  1 3 7200 - -;") << name;
+  }
+  EXPECT_EQ(runtime("run [min]"), "  1 3 120 - -;");
+  EXPECT_EQ(runtime("run_milliseconds"), "  1 3 0.002 - -;");
+  EXPECT_EQ(runtime("min_runtime"), "  1 3 2 - -;");
+  EXPECT_EQ(runtime("run_s", kMinute), "  1 180 2 - -;");
+  EXPECT_THAT(runtime("run_m"), StartsWith("t:1: run_m: the unit in its name is in doubt"));
+  EXPECT_EQ(runtime("run_m", kMinute), "  1 180 120 - -;");
+  EXPECT_EQ(read("gpus,submit_s,runtime_s\n1,3,2\n", {.time_unit = kMinute}), "  1 180 120 - -;");
+  EXPECT_THAT(read("gpus,submit_s,run_h\n1,3,2\n", {.columns = {.runtime = "run_h"}, .time_unit = kMinute}),
+              HasSubstr("another unit than `time_unit`"));
+  EXPECT_THAT(read("gpu_hours,submit_s,runtime_s\n1,3,2\n", {.columns = {.gpus = "gpu_hours"}}),
+              HasSubstr("not a number of GPUs"));
+}
+
+TEST(TraceCsv, TakesNoJobForATotalByAPartOfItsName) {
+  EXPECT_EQ(load("id,gpus,submit_s,runtime_s\na,8,0,1\nsummarize-totals,8,0,1\n").jobs.size(), 2);
+  EXPECT_EQ(load("id,gpus,submit_s,runtime_s\na,8,0,1\nGrand total:,8,0,1\n").jobs.size(), 1);
+}
+
+TEST(TraceCsv, ReadsHeliosColumnsWithoutStarts) {
+  EXPECT_EQ(read("job_id,vc,gpu_num,submit_time,duration\n9,va,2,45,30\n"), "9 va 2 45 30 - -;");
 }
 
 TEST(TraceSacct, ReadsWhatASpreadsheetSaved) {

@@ -19,7 +19,7 @@ Trace read_alibaba(const TextFile& file, const TraceConfig& config) {
   const std::optional<std::size_t> thousandths = table.find("gpu_milli");
   JobLog log(table, config, format);
   for (std::size_t row = 0; row < table.rows(); ++row) {
-    if (!log.add_row(row, log.gpus(row), config.time_unit.value_or(kSecond))) continue;
+    if (!log.add_row(row, log.gpus(row))) continue;
     const std::int64_t part = thousandths ? log.cells().whole(row, *thousandths, kWholeGpu) : kWholeGpu;
     JobRequest& job = log.jobs().back();
     if (part > 0 && part < kWholeGpu && job.gpus == 1) job.traits.fraction = static_cast<double>(part) / kWholeGpu;

@@ -9,6 +9,7 @@
 #include "models/workload/traces/dates.hpp"
 #include "models/workload/traces/job_log.hpp"
 #include "models/workload/traces/mapping.hpp"
+#include "models/workload/traces/time_units.hpp"
 #include "sim/text.hpp"
 
 namespace tenantsim {
@@ -19,8 +20,11 @@ bool ends_in_total(const CsvTable& table, std::span<const JobRequest> jobs) {
   if (jobs.size() < 2 || jobs.back().line != table.line(table.rows() - 1)) return false;
   std::int64_t others = 0;
   for (const JobRequest& job : jobs.first(jobs.size() - 1)) others += job.gpus;
-  const std::string label = lower(table.cell(table.rows() - 1, 0));
-  return others == jobs.back().gpus && (label.find("total") != std::string::npos || label.starts_with("sum"));
+  constexpr std::array<std::string_view, 7> kLabels{"total", "totals", "subtotal", "sum", "sums", "summe", "suma"};
+  std::string label = lower(table.cell(table.rows() - 1, 0));
+  std::erase(label, ':');
+  const auto is_label = [&](const std::string& word) { return std::ranges::count(kLabels, word) > 0; };
+  return others == jobs.back().gpus && std::ranges::any_of(split(label, ' '), is_label);
 }
 
 /// Spreadsheets hold a date as days since 1900. Read as seconds, years of submits would fall within minutes.
@@ -28,8 +32,7 @@ void refuse_day_numbers(const CsvTable& table, std::size_t submit, std::span<con
   const auto could_be_days = [](const JobRequest& job) {
     return job.submit > kSecond * 36'000 && job.submit < kSecond * 55'000;  // The years 1998 to 2050.
   };
-  const bool in_seconds = lower(table.header().names[submit]).ends_with("_s");
-  if (in_seconds || jobs.empty() || !std::ranges::all_of(jobs, could_be_days)) return;
+  if (jobs.empty() || !std::ranges::all_of(jobs, could_be_days)) return;
   table.refuse(0, submit,
                "these look like a spreadsheet's day numbers. Format the column as dates; or, if they are seconds, set "
                "`time_unit: 1s` beside the file's name.");
@@ -62,7 +65,8 @@ Trace read_csv_trace(const TextFile& file, const TraceConfig& config, const Trac
       gpus, runtime, limit, dated ? std::nullopt : std::optional(submit), dated ? std::nullopt : start};
   const Cells cells(table, numeric, config.numbers);
 
-  const Duration unit = config.time_unit.value_or(kSecond);
+  const TimeUnits units(table, std::span(numeric).subspan(1), config.time_unit);
+  require_plain_count(table, gpus);
 
   Trace trace{.name = file.name};
   trace.jobs.reserve(table.rows());
@@ -70,13 +74,12 @@ Trace read_csv_trace(const TextFile& file, const TraceConfig& config, const Trac
   for (std::size_t row = 0; row < table.rows(); ++row) {
     const auto count = static_cast<int>(cells.whole(row, gpus, std::numeric_limits<int>::max()));
     if (count == 0) continue;
-    JobRequest& job = trace.jobs.emplace_back(labels.job(cells, row));
-    job.gpus = count;
-    job.submit = dated ? *dates[0][row] : cells.duration(row, submit, unit);
-    job.runtime = cells.duration(row, runtime, unit);
-    if (limit) job.limit = cells.limit(row, *limit, unit);
+    JobRequest& job = trace.jobs.emplace_back(labels.job(cells, row, count));
+    job.submit = dated ? *dates[0][row] : cells.duration(row, submit, units[submit]);
+    job.runtime = cells.duration(row, runtime, units[runtime]);
+    if (limit) job.limit = cells.limit(row, *limit, units[*limit]);
     if (start && !states_no_time(table.cell(row, *start))) {
-      const Time started = dated ? *dates[1][row] : cells.duration(row, *start, unit);
+      const Time started = dated ? *dates[1][row] : cells.duration(row, *start, units[*start]);
       if (started >= job.submit) job.recorded_wait = started - job.submit;
       early += started < job.submit ? 1 : 0;
     }
@@ -90,7 +93,7 @@ Trace read_csv_trace(const TextFile& file, const TraceConfig& config, const Trac
     trace.notes.push_back(fmt::format("{}:{}: left out: a row of totals.", file.name, trace.jobs.back().line));
     trace.jobs.pop_back();
   }
-  if (!dated && !config.time_unit) refuse_day_numbers(table, submit, trace.jobs);
+  if (!dated && !config.time_unit && !units.is_named(submit)) refuse_day_numbers(table, submit, trace.jobs);
   return trace;
 }
 

@@ -19,7 +19,15 @@ namespace {
 
 using Outages = std::map<std::string, std::vector<FaultTrace::Outage>>;  // By the node's name.
 
-bool names_software(std::string_view kind) { return lower(kind).find("software") != std::string::npos; }
+/// Of a kind such as "software" or "Hardware Failure".
+std::string cause_in(std::string_view kind) {
+  const std::string text = lower(trim(kind));
+  const std::size_t end = text.find_first_of(" _-");
+  constexpr std::array<std::string_view, 4> kNouns{"failure", "fault", "error", "issue"};
+  return end != std::string::npos && std::ranges::count(kNouns, text.substr(end + 1)) > 0 ? text.substr(0, end) : text;
+}
+
+bool names_software(std::string_view kind) { return cause_in(kind) == "software"; }
 
 struct Turn {
   Time time;
@@ -95,7 +103,7 @@ Outages read_csv(const TextFile& file, const FaultTraceConfig& config, std::vect
     const std::string name = cells.name(row, node);
     const std::string how = lower(cells.name(row, kind));
     if (name.empty()) table.refuse(row, node, "it is empty. Give the node's number or name.");
-    if (!how.empty() && !names_software(how) && how.find("hardware") == std::string::npos) {
+    if (!how.empty() && !names_software(how) && cause_in(how) != "hardware") {
       table.refuse(row, *kind, fmt::format("there is no kind {}. Write hardware or software.", quote(how)));
     }
     FaultTrace::Outage& outage = outages[name].emplace_back(

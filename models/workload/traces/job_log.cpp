@@ -94,9 +94,7 @@ int fit_log(const TextFile& file, const TraceConfig& config, const LogFormat& fo
 Trace read_log(const TextFile& file, const TraceConfig& config, const LogFormat& format) {
   const CsvTable table(file, find_log_header(file, config, format));
   JobLog log(table, config, format);
-  for (std::size_t row = 0; row < table.rows(); ++row) {
-    log.add_row(row, log.gpus(row), config.time_unit.value_or(kSecond));
-  }
+  for (std::size_t row = 0; row < table.rows(); ++row) log.add_row(row, log.gpus(row));
   return log.finish();
 }
 
@@ -112,15 +110,22 @@ JobLog::JobLog(const CsvTable& table, const TraceConfig& config, const LogFormat
       moments_(moment_columns(table, mapping_, format, runtime_.has_value())),
       // A list of resources has commas that are no decimal marks.
       cells_(table, with_moments({runtime_, limit_}, moments_, format), config.numbers),
-      unit_(config.time_unit.value_or(kSecond)) {
+      units_(table, with_moments({runtime_, limit_}, moments_, format), config.time_unit) {
+  require_plain_count(table, gpus_);
   if (format.dated) {
-    times_ = read_dates(table, moments_, config.date_format);
+    std::vector<std::size_t> columns = moments_;
+    if (const auto eligible = table.find(format.eligible); eligible && config.columns.submit.empty()) {
+      columns.push_back(*eligible);
+    }
+    times_ = read_dates(table, columns, config.date_format);
+    if (times_.size() > moments_.size()) eligible_ = std::move(times_.back());
+    times_.resize(moments_.size());
   } else {
     for (const std::size_t column : moments_) {
       std::vector<std::optional<Time>>& times = times_.emplace_back(table.rows());
       for (std::size_t row = 0; row < table.rows(); ++row) {
         const bool absent = column != moments_[kSubmit] && states_no_time(table.cell(row, column));
-        if (!absent) times[row] = cells_.duration(row, column, unit_);
+        if (!absent) times[row] = cells_.duration(row, column, units_[column]);
       }
     }
   }
@@ -133,7 +138,7 @@ int JobLog::gpus(std::size_t row) const {
   return static_cast<int>(cells_.whole(row, gpus_, std::numeric_limits<int>::max()));
 }
 
-bool JobLog::add_row(std::size_t row, int gpus, Duration limit_unit) {
+bool JobLog::add_row(std::size_t row, int gpus) {
   const auto without = [&](std::string_view why) {
     leave_out(why);
     return false;
@@ -147,11 +152,14 @@ bool JobLog::add_row(std::size_t row, int gpus, Duration limit_unit) {
   if (!timed && end && *end < *start) return without("with an end before the start");
   if (!end && times_.size() > kEnd) keep("still running, with the runtime so far");
 
-  JobRequest job = labels_.job(cells_, row);
-  job.gpus = gpus;
+  JobRequest job = labels_.job(cells_, row, gpus);
   job.submit = *times_[kSubmit][row];
-  job.runtime = timed ? cells_.duration(row, *runtime_, unit_) : end.value_or(last_) - *start;
-  if (limit_) job.limit = cells_.limit(row, *limit_, limit_unit);
+  if (!eligible_.empty() && eligible_[row] > job.submit && eligible_[row] <= start) {
+    job.submit = *eligible_[row];
+    keep("held back after the submit, and so queued from the time when eligible");
+  }
+  job.runtime = timed ? cells_.duration(row, *runtime_, units_[*runtime_]) : end.value_or(last_) - *start;
+  if (limit_) job.limit = cells_.limit(row, *limit_, units_[*limit_]);
   add(std::move(job), *start);
   return true;
 }

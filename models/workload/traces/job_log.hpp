@@ -8,6 +8,7 @@
 
 #include "models/workload/traces/csv_table.hpp"
 #include "models/workload/traces/mapping.hpp"
+#include "models/workload/traces/time_units.hpp"
 
 namespace tenantsim {
 
@@ -50,6 +51,7 @@ class TraceBuilder {
 struct LogFormat {
   TraceColumns columns;  ///< Where it has no runtime, that is the time from the start to the end.
   std::string end;
+  std::string eligible;       ///< When it first could have started, if a column says so. It joins the queue then.
   std::string_view fix;       ///< For a file that lacks a column.
   bool dated = true;          ///< Otherwise times are numbers.
   bool cuts_running = false;  ///< Whether a job without an end runs until the log's last moment, or is left out.
@@ -71,7 +73,7 @@ class JobLog : public TraceBuilder {
   /// For a column of plain counts.
   int gpus(std::size_t row) const;
   /// Adds the row's job, or counts why it is left out. Says whether it was added.
-  bool add_row(std::size_t row, int gpus, Duration limit_unit);
+  bool add_row(std::size_t row, int gpus);
   Trace finish();
 
  private:
@@ -84,8 +86,9 @@ class JobLog : public TraceBuilder {
   std::optional<std::size_t> limit_;
   std::vector<std::size_t> moments_;  ///< The columns of the submit, the start and, if there is one, the end.
   Cells cells_;
-  Duration unit_;
+  TimeUnits units_;
   std::vector<std::vector<std::optional<Time>>> times_;  ///< By moment, then by row.
+  std::vector<std::optional<Time>> eligible_;            ///< By row, or empty.
   Time last_;
 };
 

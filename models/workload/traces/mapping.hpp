@@ -34,13 +34,13 @@ class Mapping {
   std::string_view fix_;
 };
 
-/// The columns that say what a job is called and whose it is.
+/// The columns that say what a job is called, whose it is and how many nodes it had.
 class Labels {
  public:
   Labels(const CsvTable& table, const Mapping& mapping);
 
-  /// A job with the row's labels and line.
-  JobRequest job(const Cells& cells, std::size_t row) const;
+  /// A job of this size with the row's labels, shape and line.
+  JobRequest job(const Cells& cells, std::size_t row, int gpus) const;
 
  private:
   const CsvTable& table_;
@@ -49,6 +49,10 @@ class Labels {
   std::optional<std::size_t> pool_;
   std::optional<std::size_t> user_;
   std::optional<std::size_t> project_;
+  std::optional<std::size_t> nodes_;
 };
+
+/// GPUs split evenly over nodes, most first. Nodes that would get none are left out.
+std::vector<int> even_shape(int gpus, int nodes);
 
 }  // namespace tenantsim

@@ -1,14 +1,11 @@
 #include <algorithm>
 #include <array>
-#include <sstream>
 
-#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include "models/workload/traces/dates.hpp"
 #include "models/workload/traces/job_log.hpp"
-#include "sim/error.hpp"
-#include "sim/text.hpp"
+#include "models/workload/traces/json_records.hpp"
 
 namespace tenantsim {
 namespace {
@@ -17,7 +14,6 @@ using Json = nlohmann::json;
 
 constexpr std::string_view kShape =
     "Philly's cluster_job_log is a list of jobs, each with jobid, vc, submitted_time and a list of attempts.";
-constexpr int kDeepest = 32;
 constexpr std::array<std::size_t, 3> kMoments{4, 5, 6};
 
 /// The log as a table with a row for each attempt, or one for a job that had none.
@@ -25,29 +21,8 @@ class Attempts {
  public:
   explicit Attempts(const TextFile& file)
       : table(file.name, {.names = {"jobid", "vc", "user", "status", "submitted_time", "start_time", "end_time"}}),
-        text_(file.text) {
-    std::istringstream stream(file.text);
-    // Each job is dropped once it is read, so that the whole document is never held.
-    const auto take_job = [&](int depth, Json::parse_event_t event, const Json& parsed) {
-      using enum Json::parse_event_t;
-      if (depth > 1 && depth < kDeepest) return true;
-      if (depth == 0 && (event == array_start || event == array_end)) return true;
-      if (depth == 1 && event == object_end) {
-        add_job(parsed);
-        return false;
-      }
-      move_to(static_cast<std::size_t>(stream.rdbuf()->pubseekoff(0, std::ios::cur, std::ios::in)));
-      if (depth != 1 || event != object_start) refuse("this is not a job in a list of jobs.");
-      return true;
-    };
-    try {
-      const Json emptied = Json::parse(stream, take_job);
-    } catch (const Json::exception& error) {
-      move_to(static_cast<std::size_t>(stream.rdbuf()->pubseekoff(0, std::ios::cur, std::ios::in)));
-      const std::string_view cause = error.what();
-      throw InputError(fmt::format("{}:{}: this is not valid JSON: {}. Correct it, or copy the file again.", file.name,
-                                   line_, printable(cause.substr(cause.find(' ') + 1, 200))));
-    }
+        records_(file, kShape) {
+    records_.read({}, {}, [&](const Json& job) { add_job(job); });
   }
 
   CsvTable table;
@@ -55,59 +30,29 @@ class Attempts {
   std::vector<std::size_t> job_rows{0};  ///< Where each job's rows begin, and where the last one's end.
 
  private:
-  void move_to(std::size_t offset) {
-    for (; offset_ + 1 < std::min(offset, text_.size()); ++offset_) line_ += text_[offset_] == '\n' ? 1 : 0;
-  }
-
-  [[noreturn]] void refuse(std::string_view cause) const {
-    throw InputError(fmt::format("{}:{}: {} {}", table.name(), line_, cause, kShape));
-  }
-
-  std::string text(const Json& object, const char* key) const {
-    const auto value = object.find(key);
-    if (value == object.end() || value->is_null()) return {};
-    if (value->is_structured()) refuse(fmt::format("{} is not text.", key));
-    return value->is_string() ? std::string(trim(value->get_ref<const std::string&>())) : value->dump();
-  }
-
-  std::span<const Json> list(const Json& object, const char* key) const {
-    if (!object.is_object()) refuse(fmt::format("what should hold {} is not an object.", key));
-    const auto value = object.find(key);
-    if (value == object.end() || value->is_null()) return {};
-    if (!value->is_array()) refuse(fmt::format("{} is not a list.", key));
-    return value->get_ref<const Json::array_t&>();
-  }
-
   void add_job(const Json& job) {
-    std::array<std::string, 7> row{text(job, "jobid"), text(job, "vc"), text(job, "user"), text(job, "status"),
-                                   text(job, "submitted_time")};
-    if (row[kMoments[0]].empty()) refuse("the job has no submitted_time.");
-    const std::span<const Json> attempts = list(job, "attempts");
-    if (attempts.empty()) table.add_row(row, line_);
+    std::array<std::string, 7> row{records_.text(job, "jobid"), records_.text(job, "vc"), records_.text(job, "user"),
+                                   records_.text(job, "status"), records_.text(job, "submitted_time")};
+    if (row[kMoments[0]].empty()) records_.refuse("the job has no submitted_time.");
+    const std::span<const Json> attempts = records_.list(job, "attempts");
+    if (attempts.empty()) table.add_row(row, records_.line());
     gpus.resize(table.rows());
     for (const Json& attempt : attempts) {
       std::size_t count = 0;
-      for (const Json& server : list(attempt, "detail")) count += list(server, "gpus").size();
-      row[kMoments[1]] = text(attempt, "start_time");
-      row[kMoments[2]] = text(attempt, "end_time");
-      table.add_row(row, line_);
+      for (const Json& server : records_.list(attempt, "detail")) count += records_.list(server, "gpus").size();
+      row[kMoments[1]] = records_.text(attempt, "start_time");
+      row[kMoments[2]] = records_.text(attempt, "end_time");
+      table.add_row(row, records_.line());
       gpus.resize(table.rows(), static_cast<int>(count));
     }
     if (table.rows() > job_rows.back()) job_rows.push_back(table.rows());
   }
 
-  std::string_view text_;
-  std::size_t offset_ = 0;
-  int line_ = 1;
+  JsonRecords records_;
 };
 
 int fit_philly(const TextFile& file, const TraceConfig& /*config*/) {
-  const std::string_view start = std::string_view(file.text).substr(0, 65'536);
-  const auto has = [&](std::string_view key) {
-    const std::size_t at = start.find(key);
-    return at != std::string_view::npos && trim(start.substr(at + key.size())).starts_with(':');
-  };
-  return has("\"jobid\"") || has("\"attempts\"") ? kFitsColumns : kDoesNotFit;
+  return JsonRecords::has_key(file, "jobid") || JsonRecords::has_key(file, "attempts") ? kFitsColumns : kDoesNotFit;
 }
 
 Trace read_philly(const TextFile& file, const TraceConfig& config) {
@@ -120,9 +65,8 @@ Trace read_philly(const TextFile& file, const TraceConfig& config) {
   TraceBuilder trace(file.name);
   for (std::size_t next = 1; next < attempts.job_rows.size(); ++next) {
     const std::size_t first = attempts.job_rows[next - 1];
-    JobRequest job = labels.job(cells, first);
+    JobRequest job = labels.job(cells, first, 0);
     job.submit = *dates[0][first];
-    job.gpus = 0;
     Time started = kNever;
     std::size_t finished = 0;
     for (std::size_t row = first; row < attempts.job_rows[next]; ++row) {

@@ -114,8 +114,7 @@ Trace read_swf(const TextFile& file, const TraceConfig& config) {
       trace.leave_out("without a submit time");
     } else {
       seen[table.cell(row, kJob)] = {trace.jobs().size(), part};
-      JobRequest& job = trace.jobs().emplace_back(labels.job(cells, row));
-      job.gpus = gpus;
+      JobRequest& job = trace.jobs().emplace_back(labels.job(cells, row, gpus));
       job.submit = cells.duration(row, submit, unit);
       job.runtime = ran;
       job.limit = cells.limit(row, limit, unit);

@@ -55,6 +55,12 @@ Trace read_trace(const TextFile& file, const TraceConfig& config) {
     trace.notes.push_back(
         fmt::format("{}: read as {}, so `fields` and `delimiter` change nothing.", file.name, format.name));
   }
+  if (format.name != "sacct" && format.name != "sacct-json" && config.shards_per_gpu) {
+    trace.notes.push_back(fmt::format("{}: read as {}, so `shards_per_gpu` changes nothing.", file.name, format.name));
+  }
+  if (!config.keep_node_counts) {
+    for (JobRequest& job : trace.jobs) job.shape.clear();
+  }
   if (trace.jobs.empty()) {
     std::string message = fmt::format("{}: the trace has no job that uses a GPU. Add one.", file.name);
     for (const std::string& note : trace.notes) message.append(" ").append(note);
