@@ -23,8 +23,9 @@ using Count = Found<std::int64_t>;
 // A config gives the longest context, which models reach only in a short last phase of training.
 constexpr std::int64_t kLongestTrainingSequence = 8192;
 constexpr std::int64_t kMostLayers = 10'000;
-/// Their MLPs have a gate, though their activations are not those that come with one.
-constexpr auto kGatedFamilies = std::to_array<std::string_view>({"bitnet", "modernbert-decoder", "vaultgemma"});
+/// Their MLPs have a gate, though they name no activation that comes with one.
+constexpr auto kGatedFamilies =
+    std::to_array<std::string_view>({"bitnet", "chatglm", "qwen", "modernbert-decoder", "vaultgemma"});
 constexpr auto kGptFamilies =
     std::to_array<std::string_view>({"bloom", "falcon", "gpt2", "gpt_bigcode", "gptj", "gpt_neo", "mpt"});
 
@@ -154,7 +155,8 @@ class Translator {
     need("head_dim", width, "qk_nope_head_dim");
   }
 
-  /// No key says whether there is one. It comes with SiLU and with RMS norms, and in Gemma with GELU.
+  /// No key says whether there is one. It comes with SiLU, and in Gemma with GELU. In a file written by hand, RMS
+  /// norms stand for a Llama.
   void gate() {
     const Found<std::string> activation = config_.word({"hidden_act", "hidden_activation", "activation_function",
                                                         "activation", "activation_type", "ffn_config.ffn_act_fn.name"});
@@ -168,7 +170,7 @@ class Translator {
     }
     const bool gated = gating || config_.family().starts_with("gemma") ||
                        std::ranges::count(kGatedFamilies, config_.family()) > 0 ||
-                       (name.empty() && config_.in_use({"rms_norm_eps", "rmsnorm"}));
+                       (name.empty() && config_.family().empty() && config_.in_use({"rms_norm_eps", "rmsnorm"}));
     const bool is_told = gated || !name.empty() || has_names_of_gpt();
     need_unless_made_up("gated", is_told ? std::optional(Found<bool>{gated, activation.line}) : std::nullopt,
                         "hidden_act");

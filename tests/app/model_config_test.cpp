@@ -224,6 +224,7 @@ TEST(ModelConfig, RefusesWithThePlaceTheCauseAndTheFix) {
       {R"({"n_layer": 2, "head_dim": 8, "global_head_dim": 16})", "global_head_dim: this model has unequal layers"},
       {R"({"n_layer": 2, "per_layer_config": {"1": {"head_dim": 4}}})", "unequal layers"},
       {R"({"time_step_limit": [0, Infinity], "a": "NaN \" NaN", "ssm_state_size": 16})", "state-space layers"},
+      {R"({"num_layers": 2, "model_type": "ours", "rms_norm_eps": 1e-5})", "no value for hidden_act"},
       {R"({"n_layer": NaN})", "n_layer: it is the text \"NaN\""},
       {R"({"n_layer": 2, "expert_count": 8})", "expert_count: this model seems to have experts"},
       {R"({"n_layer": 2, "num_experts": 8, "moe_layer_freq": [1]})", "1 entry for 2 layers"},
