@@ -15,10 +15,14 @@ bool Scheduler::outranks(const Ticket& ticket, const RunningJob& victim) const {
 }
 
 bool Scheduler::is_spared(const Ticket& ticket, const RunningJob& victim) const {
-  // Below its floor, an account would only reclaim the GPUs.
-  return victim.job->job_class == JobClass::kReplica ||
-         (accounts_.has_floors() && ticket.queue->booking == nullptr &&
-          accounts_.shields(victim.account, victim.pool, victim.job->gpus, ticket.account));
+  if (victim.job->job_class == JobClass::kReplica) return true;
+  if (!accounts_.has_floors() || ticket.queue->booking != nullptr) return false;
+  // Below its floor, an account would only reclaim the GPUs. A job may take its own account there. But if it then
+  // borrows, it can be reclaimed from in turn, so it may do that only for its first start.
+  const bool has_run = ticket.pool.valid();
+  const bool as_stranger =
+      has_run && !accounts_.within_floor(ticket.account, victim.pool, ticket.job->gpus - victim.job->gpus);
+  return accounts_.shields(victim.account, victim.pool, victim.job->gpus, as_stranger ? AccountId() : ticket.account);
 }
 
 bool Scheduler::may_preempt_at_ceiling(const LaneKey& lane, PoolId pool) const {
