@@ -33,7 +33,7 @@ class CheckCommand : public Command {
     const GateEnd end = judge(console);
     const std::vector<Finding>& findings = end.findings;
     print_then_write(console, json_ ? findings_json(findings, end.remarks) : findings_text(findings), end.remarks, [&] {
-      if (end.renewed) write_baseline(*baseline_, *end.renewed);
+      if (end.renewed) update_baseline(*baseline_, *end.renewed);
       write_reports(findings);
       return "";
     });

@@ -37,11 +37,15 @@ class SweepCommand : public Command {
     if (!output_.out) throw InputError("command line: a sweep keeps its runs in a folder. Give --out DIR.");
     settings_.folder = *output_.out;
     read_shard();
-    const ResultsFolder folder(settings_.folder, /*for_sweep=*/true,
-                               {.inputs = {scenario_.path()}, .replace = output_.replace});
-    std::optional<ProgressLine> line;  // Only the first rank hears of progress.
+    // Only the first rank hears of progress, and only it need see the folder.
+    std::optional<ResultsFolder> folder;
+    std::optional<ProgressLine> line;
     settings_.progress = [&](const SweepProgress& runs) {
-      if (!line) line.emplace(console);
+      if (!folder) {
+        folder.emplace(settings_.folder, /*for_sweep=*/true,
+                       OutputRequest{.inputs = {scenario_.path()}, .replace = output_.replace});
+        line.emplace(console);
+      }
       line->update(runs.done == 0 ? 0 : static_cast<double>(runs.done) / static_cast<double>(runs.wanted),
                    fmt::format(", {} of {} runs", runs.kept + runs.done, runs.kept + runs.wanted));
     };
@@ -58,11 +62,11 @@ class SweepCommand : public Command {
     }
     const nlohmann::json summary = nlohmann::json::parse(end.results->summary);
     if (summary["points"].empty()) {
-      store(folder, *end.results);
+      store(*folder, *end.results);
       throw InputError(printable(summary["warnings"].back().get<std::string>()));
     }
     print_then_write(console, output_.json ? end.results->summary : sweep_text(*end.results),
-                     {summary["warnings"], summary["notes"]}, [&] { return store(folder, *end.results); });
+                     {summary["warnings"], summary["notes"]}, [&] { return store(*folder, *end.results); });
     fail_if_any(summary["failed"]);
   }
 

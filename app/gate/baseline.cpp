@@ -35,6 +35,18 @@ std::string checksum_of(Json entry) {
   return checksum(compact_json(entry));
 }
 
+std::string text_of(const Baseline& baseline) {
+  Json json{{"baseline_version", kBaselineVersion}, {"scenarios", Json::object()}};
+  for (const auto& [name, entry] : baseline)
+    json["scenarios"][name] = {{"first_seed", entry.first_seed},
+                               {"workloads", entry.workloads},
+                               {"metrics", entry.samples},
+                               {"model_revision", entry.model_revision},
+                               {"file", entry.file}};
+  for (Json& entry : json["scenarios"]) entry["checksum"] = checksum_of(entry);
+  return text_of_json(json);
+}
+
 }  // namespace
 
 Baseline read_baseline(const std::filesystem::path& path) {
@@ -65,16 +77,16 @@ Baseline read_baseline(const std::filesystem::path& path) {
   }
 }
 
-void write_baseline(const std::filesystem::path& path, const Baseline& baseline) {
-  Json json{{"baseline_version", kBaselineVersion}, {"scenarios", Json::object()}};
-  for (const auto& [name, entry] : baseline)
-    json["scenarios"][name] = {{"first_seed", entry.first_seed},
-                               {"workloads", entry.workloads},
-                               {"metrics", entry.samples},
-                               {"model_revision", entry.model_revision},
-                               {"file", entry.file}};
-  for (Json& entry : json["scenarios"]) entry["checksum"] = checksum_of(entry);
-  replace_file(path, text_of_json(json));
+void update_baseline(const std::filesystem::path& path, const BaselineChanges& changes) {
+  replace_file(path, [&] {
+    const bool is_stored = std::filesystem::exists(path) && !std::filesystem::is_empty(path);
+    Baseline baseline = is_stored ? read_baseline(path) : Baseline{};
+    for (const auto& [name, entry] : changes) {
+      baseline.erase(name);
+      if (entry) baseline.emplace(name, *entry);
+    }
+    return text_of(baseline);
+  });
 }
 
 std::string workload_fingerprint(const Setup& setup, std::uint64_t seed) {

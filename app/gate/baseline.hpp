@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,10 +24,13 @@ struct BaselineEntry {
 
 /// By the scenario's file name, without its ending.
 using Baseline = std::map<std::string, BaselineEntry>;
+/// An entry without a value is dropped.
+using BaselineChanges = std::map<std::string, std::optional<BaselineEntry>>;
 
 /// Throws InputError.
 Baseline read_baseline(const std::filesystem::path& path);
-void write_baseline(const std::filesystem::path& path, const Baseline& baseline);
+/// Changes the file as it is by now, which another check may have renewed too. Throws InputError or RunError.
+void update_baseline(const std::filesystem::path& path, const BaselineChanges& changes);
 
 /// Of the work that this seed brings, and for how long it is measured. The cluster and its policies are not in it.
 std::string workload_fingerprint(const Setup& setup, std::uint64_t seed);

@@ -71,7 +71,7 @@ class Gate {
     if (suite_.folder) judge_the_gone();
     if (!options_.update && end_.findings.empty())
       throw InputError("every tolerance is off, and there are no checks. Leave something to judge.");
-    if (options_.update && status_of(end_.findings) != Status::kFailed) end_.renewed = std::move(baseline_);
+    if (options_.update && status_of(end_.findings) != Status::kFailed) end_.renewed = std::move(changes_);
     return std::move(end_);
   }
 
@@ -187,34 +187,35 @@ class Gate {
     if (!options_.update) return;
     std::error_code unknown;
     const bool is_file = fs::exists(setup.source.name, unknown);
-    baseline_[subject.name] = {setup.scenario.seed, subject.workloads, watched_samples(measured), kModelRevision,
-                               is_file ? fs::relative(setup.source.name, baseline_folder(), unknown).string() : ""};
+    changes_[subject.name] =
+        BaselineEntry{setup.scenario.seed, subject.workloads, watched_samples(measured), kModelRevision,
+                      is_file ? fs::relative(setup.source.name, baseline_folder(), unknown).string() : ""};
   }
 
   /// A scenario that is deleted or renamed must not drop out of the gate unseen. One baseline may serve several
   /// folders.
   void judge_the_gone() {
-    std::erase_if(baseline_, [&](const auto& entry) {
-      const auto& [name, stored] = entry;
+    for (const auto& [name, stored] : baseline_) {
       std::error_code unknown;
-      if (std::ranges::count(subjects_, name, &Subject::name) > 0) return false;
-      if (!stored.file.empty() && fs::is_regular_file(baseline_folder() / stored.file, unknown)) return false;
+      if (std::ranges::count(subjects_, name, &Subject::name) > 0) continue;
+      if (!stored.file.empty() && fs::is_regular_file(baseline_folder() / stored.file, unknown)) continue;
       if (options_.update) {
         end_.remarks.notes.push_back(fmt::format("the scenario {} is gone, so it leaves the baseline.", quote(name)));
-        return true;
+        changes_[name] = std::nullopt;
+        continue;
       }
       end_.findings.push_back(
           {.scenario = name,
            .what = "its scenario is there",
            .status = Status::kFailed,
            .why = "the baseline has it, and the folder does not. Bring it back, or drop it with --update."});
-      return false;
-    });
+    }
   }
 
   const Suite& suite_;
   const GateOptions& options_;
   Baseline baseline_;
+  BaselineChanges changes_;
   InputCache cache_;
   std::vector<Subject> subjects_;
   std::vector<std::string> outdated_;

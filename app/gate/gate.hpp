@@ -23,7 +23,7 @@ struct GateOptions {
 
 struct GateEnd {
   std::vector<Finding> findings;
-  std::optional<Baseline> renewed;  ///< With `update`, for the caller to write. None if a check failed.
+  std::optional<BaselineChanges> renewed;  ///< With `update`, for the caller to write. None if a check failed.
   Remarks remarks;
 };
 

@@ -36,11 +36,11 @@ void require_writable(const fs::path& path) {
   }
 }
 
-void replace_file(const fs::path& path, std::string_view text) {
+void replace_file(const fs::path& path, const std::function<std::string()>& make_text) {
   require_writable(path);
   try {
     Draft draft(target_of(path));
-    draft.write(text);
+    draft.write(make_text());
     draft.publish();
   } catch (const std::system_error& error) {
     fail_to_write(path, error);

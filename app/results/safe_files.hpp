@@ -4,6 +4,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -16,7 +17,8 @@ namespace tenantsim {
 void require_writable(const std::filesystem::path& path);
 
 /// For a file that the caller knows to be tenantsim's own. Through a symbolic link, it replaces the link's target.
-void replace_file(const std::filesystem::path& path, std::string_view text);
+/// `make_text` may read the file: writers take turns, so none loses another's change.
+void replace_file(const std::filesystem::path& path, const std::function<std::string()>& make_text);
 
 /// These never replace a file. Those of a set appear together, in a folder that exists; "" is the working folder.
 void create_file(const std::filesystem::path& path, std::string_view text);

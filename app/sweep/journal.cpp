@@ -158,7 +158,7 @@ void check_resumes(const fs::path& folder, const SweepDesign& design) {
 /// Shards that start together must agree on which sweep it is, even where the file system has no locks.
 void publish(const fs::path& folder, const SweepDesign& design, const std::string& text, const std::string& name) {
   const fs::path own = folder / kJournalName / (name + ".draft");
-  replace_file(own, text);
+  replace_file(own, [&] { return text; });
   std::error_code taken;
   fs::create_hard_link(own, sweep_design_file(folder), taken);
   if (taken && holds_sweep(folder)) check_resumes(folder, design);

@@ -131,7 +131,7 @@ std::map<std::string, std::string> check(const Source& source, const Path& basel
     const auto [findings, renewed, remarks] =
         run_gate(source.text ? Suite{{source.file()}} : suite_at(source.name), source.overrides(),
                  {baseline, update, seeds, threads, {.edit_scheduler = edit, .progress = progress}});
-    if (renewed) write_baseline(*baseline, *renewed);
+    if (renewed) update_baseline(*baseline, *renewed);
     return std::map<std::string, std::string>{{"text", findings_text(findings)},
                                               {"json", findings_json(findings, remarks)},
                                               {"markdown", findings_markdown(findings)},

@@ -220,6 +220,16 @@ TEST_F(Files, ACheckThatDoesNotEndLeavesNoEarlierPass) {
   EXPECT_THAT(read_file(out), HasSubstr("has not ended"));
 }
 
+TEST_F(Files, ChecksThatRenewOneBaselineAtOnceAllKeepTheirEntries) {
+  std::string commands;
+  for (int i = 0; i < 4; ++i) {
+    commands += fmt::format("{} check {} --baseline {} --update & ", program(),
+                            scratch.write(fmt::format("s{}.yaml", i), read_file(scenario)), out);
+  }
+  shell(commands + "wait");
+  for (int i = 0; i < 4; ++i) EXPECT_THAT(read_file(out), HasSubstr(fmt::format("\"s{}\"", i)));
+}
+
 TEST_F(Files, ACalibrationWithoutASealIsKeptBesideTheNewOne) {
   const std::string stored = read_file("tests/data/calibration-v1.yaml");
   const std::string path = scratch.write("fitted.yaml", stored);
