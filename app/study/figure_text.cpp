@@ -11,16 +11,18 @@
 namespace tenantsim {
 namespace {
 
-constexpr double kLopsided = 1.5;  // One side of an interval ÷ the other, beyond which both ends are written.
+constexpr double kLopsided = 2;  // One side of an interval ÷ the other, beyond which both ends are written.
 constexpr int kMostDecimals = 9;
 
+/// Or if the longer side, written for both, would seem to reach zero.
 bool is_lopsided(const Estimate& value) {
-  return value.margin() > kLopsided * std::min(value.mean - value.low(), value.high() - value.mean);
+  return value.margin() > kLopsided * std::min(value.mean - value.low(), value.high() - value.mean) ||
+         (value.margin() >= std::abs(value.mean) && !value.within_noise());
 }
 
 /// Enough that a margin does not read as zero.
 int decimals_for(double margin, int least) {
-  return std::clamp(static_cast<int>(std::ceil(-std::log10(2 * margin))), least, kMostDecimals);
+  return margin > 0 ? std::clamp(static_cast<int>(std::ceil(-std::log10(1.9 * margin))), least, kMostDecimals) : least;
 }
 
 DisplayUnit unit_of(double value, Style style) {
@@ -55,10 +57,10 @@ std::string value_text(const Estimate& value, Style style) {
 
 std::string percent_text(const Estimate& difference, double of, bool with_sign) {
   const double scale = 100 / std::abs(of);
-  const double change = std::abs(scale * difference.mean);
+  const double size = scale * std::max(std::abs(difference.mean), difference.margin());
   const bool is_exact = difference.margin() <= kRounding * std::abs(of);
-  int decimals = change < 1 ? 2 + 2 * static_cast<int>(change < 0.01) : static_cast<int>(change < 100);
-  if (!is_exact) decimals = decimals_for(scale * difference.margin(), decimals);
+  int decimals = size < 1 ? 2 + static_cast<int>(size < 0.01) : static_cast<int>(size < 100);
+  decimals = decimals_for(scale * (is_exact ? std::abs(difference.mean) : difference.margin()), decimals);
   const auto number = [&](double x) {
     return fmt::format("{}{:.{}f}", with_sign && x >= 0 ? "+" : "", scale * x, decimals);
   };
