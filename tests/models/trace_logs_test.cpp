@@ -160,13 +160,18 @@ JobRequest job_with(const std::string& resources, const TraceConfig& config = {}
 }
 
 TEST(TraceSacct, TakesMigInstancesAndShardsAsPartsOfAGpu) {
-  for (const char* type : {"2g.20gb", "a100_2g.20gb", "nvidia_h100_80gb_hbm3_2g.20gb", "2g.20gb+me"}) {
+  for (const char* type :
+       {"2g.20gb", "a100_2g.20gb", "nvidia_h100_80gb_hbm3_2g.20gb", "2g.20gb+me", "a100_2g_20gb", "2g20gb"}) {
     const JobRequest job = job_with(fmt::format("gres/gpu:{}=1,gres/gpu=1", type));
     EXPECT_EQ(job.traits.fraction, 2.0 / 7) << type;
     EXPECT_EQ(job.recorded_slice, "2g.20gb") << type;
   }
   EXPECT_FALSE(job_with("gres/gpu:a100_80gb=1").traits.fraction);
   EXPECT_FALSE(job_with("gres/gpu:7g.80gb=1").traits.fraction);
+  EXPECT_FALSE(job_with("gres/gpu:t4g_16gb=1").traits.fraction);
+  EXPECT_EQ(job_with("gres/gpu:a30_2g.12gb=1").traits.fraction, 0.5);
+  EXPECT_DOUBLE_EQ(job_with("gres/gpu:1c.3g.20gb=1").traits.fraction.value_or(1), 1.0 / 7);
+  EXPECT_EQ(job_with("gres/gpu:a100_mig=1,gres/gpu=1", {.shards_per_gpu = 2}).traits.fraction, 0.5);
   EXPECT_DOUBLE_EQ(job_with("gres/gpu:1g.5gb=3,gres/gpu=3").traits.fraction.value_or(1), 3.0 / 7);
   EXPECT_EQ(job_with("gres/gpu:3g.20gb=4,gres/gpu=4").gpus, 2);
   EXPECT_EQ(job_with("gres/shard:a40=2,gres/shard=2", {.shards_per_gpu = 8}).traits.fraction, 0.25);
@@ -219,6 +224,7 @@ TEST(TraceSacctJson, RefusesWhatItCannotReadAndOtherOutput) {
   EXPECT_THAT(read(replaced(good, "1714550430", "\"soon\"")), StartsWith("t:3: start is not a whole number"));
   EXPECT_THAT(read(replaced(good, "\"count\": 4", "\"count\": 0.5")), StartsWith("t:3: AllocTRES: "));
   EXPECT_THAT(read(replaced(good, "\"errors\": []", "\"errors\": [\"timeout\"]")), HasSubstr("reported an error"));
+  EXPECT_THAT(read(replaced(good, "\"gpu\"", "null")), HasSubstr("lacks its type or its name"));
   EXPECT_THAT(read(good.substr(0, good.size() - 3)), HasSubstr("not valid JSON"));
   EXPECT_THAT(read(R"({"jobs": [{"job_id": 1, "job_state": ["PENDING"]}]})"), HasSubstr("from squeue"));
   EXPECT_THAT(read(R"({"sinfo": [{"nodes": {}}]})"), HasSubstr("no list of jobs"));

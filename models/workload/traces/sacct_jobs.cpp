@@ -32,20 +32,45 @@ std::optional<int> to_count(std::string_view text) {
   return whole && count >= 0 && count <= kMost ? std::optional(count) : std::nullopt;
 }
 
-/// The MIG instance in a GPU's type, such as 1g.10gb in nvidia_a100_1g.10gb. Empty if there is none.
-std::string slice_in(std::string_view type) {
-  std::string words(type);
-  std::ranges::replace_if(words, [](char c) { return c == '-' || c == '+' || c == ':'; }, '_');
-  for (const std::string& word : split(words, '_')) {
-    if (mig_compute(word)) return word;
+/// The number in a word such as 10gb.
+std::optional<int> count_before(std::string_view word, std::string_view unit) {
+  return word.ends_with(unit) ? to_count(word.substr(0, word.size() - unit.size())) : std::nullopt;
+}
+
+/// What a GPU's type, such as nvidia_a100_1g.10gb, says of MIG.
+struct MigType {
+  bool is_mig = false;
+  double fraction = 0;  ///< Of the GPU's compute; 0 where the type does not say.
+  std::string slice;
+};
+
+MigType mig_in(std::string type) {
+  std::ranges::replace_if(type, [](char c) { return c == '-' || c == '+' || c == ':' || c == '.'; }, '_');
+  const std::vector<std::string> words = split(type, '_');
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    const std::string_view word = words[at];
+    const std::size_t cut = std::min(word.find('g'), word.size());
+    const std::optional<int> compute = count_before(word.substr(0, cut + 1), "g");
+    if (!compute) continue;
+    const bool apart = cut + 1 == word.size() && at + 1 < words.size();
+    const std::optional<int> gigabytes = count_before(apart ? words[at + 1] : word.substr(cut + 1), "gb");
+    std::string slice = fmt::format("{}g.{}gb", *compute, gigabytes.value_or(0));
+    const std::optional<double> fraction = mig_compute(slice);
+    if (!gigabytes || !fraction) continue;
+    if (*gigabytes == 6 * *compute && *compute <= 4) return {true, *compute / 4.0, {}};  // An A30 has four slices.
+    // 1c.3g.20gb has one of its instance's three slices of compute.
+    const int own = at > 0 ? count_before(words[at - 1], "c").value_or(0) : 0;
+    if (own > 0 && own < *compute) return {true, *fraction * own / *compute, {}};
+    return {true, *fraction, std::move(slice)};
   }
-  return {};
+  return {std::ranges::count(words, "mig") > 0, 0, {}};
 }
 
 /// What a job had.
 struct Resources {
   int devices = 0;  ///< Whole GPUs and MIG instances.
   int slices = 0;
+  int unsized_slices = 0;  ///< Of those, the ones whose type is only called MIG.
   double sliced_gpus = 0;
   std::string slice;
   int shards = 0;
@@ -78,12 +103,12 @@ Resources read_resources(const CsvTable& table, std::size_t row, std::size_t col
       continue;
     }
     typed.*total += *count;
-    if (std::string slice = kind == "gres/gpu" ? slice_in(name.substr(kind.size())) : "";
-        !slice.empty() && *count > 0) {
-      plain.slices += *count;
-      plain.sliced_gpus += *count * *mig_compute(slice);
-      plain.slice = std::move(slice);
-    }
+    MigType mig = kind == "gres/gpu" && *count > 0 ? mig_in(std::string(name.substr(kind.size()))) : MigType{};
+    if (!mig.is_mig) continue;
+    plain.slices += *count;
+    plain.sliced_gpus += *count * mig.fraction;
+    plain.unsized_slices += mig.fraction == 0 ? *count : 0;
+    plain.slice = std::move(mig.slice);
   }
   plain.devices = std::max(plain.devices > 0 ? plain.devices : typed.devices, plain.slices);
   if (plain.shards == 0) plain.shards = typed.shards;
@@ -168,13 +193,15 @@ class SacctJobs {
   }
 
   double gpus_of(std::size_t row, const Resources& had) const {
-    if (had.devices > 0 || had.shards == 0) return had.devices - had.slices + had.sliced_gpus;
+    const double known = had.devices - had.slices + had.sliced_gpus;
+    const int shares = had.devices > 0 ? had.unsized_slices : had.shards;
+    if (shares == 0) return known;
     if (!config_.shards_per_gpu) {
       table_.refuse(row, log_.gpu_column(),
-                    "the job has shards or MPS shares of a GPU, and the file does not say how many make one. Set "
-                    "`shards_per_gpu` beside the file's name: their Count in gres.conf, divided by the node's GPUs.");
+                    "the job has shards, MPS shares or MIG instances, and the file does not say how many make one GPU. "
+                    "Set `shards_per_gpu` beside the file's name: how many a node has, divided by its GPUs.");
     }
-    return static_cast<double>(had.shards) / *config_.shards_per_gpu;
+    return known + static_cast<double>(shares) / *config_.shards_per_gpu;
   }
 
   void add(std::size_t row, bool stands_in) {

@@ -89,7 +89,9 @@ class JobRows {
     for (const Json& resource : records_.list(section(job, "tres"), key)) {
       const std::string type = records_.text(resource, "type");
       const std::string name = records_.text(resource, "name");
-      if (type.empty()) records_.refuse(fmt::format("a resource in tres.{} has no type.", key));
+      if (type.empty() || (type == "gres" && name.empty())) {
+        records_.refuse(fmt::format("a resource in tres.{} lacks its type or its name.", key));
+      }
       listed.push_back(fmt::format("{}{}{}={}", type, name.empty() ? "" : "/", name, records_.text(resource, "count")));
     }
     return join(listed, ",");
