@@ -41,6 +41,10 @@ class ValidateCommand : public Command {
       }
       contents.push_back(counted(std::ssize(variants.all), "variant"));
     }
+    if (setup.plugin) {
+      remarks.notes.emplace_back(
+          "the plug-in was not loaded, so it and its parameters are unchecked. Commands that play jobs run its code.");
+    }
     validate_checks(setup);
     if (setup.scenario.study && !setup.scenario.study->vary.empty()) {
       const SweepDesign design = with_origins(setup.origins, [&] { return design_of(setup, ""); });

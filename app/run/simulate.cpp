@@ -16,6 +16,7 @@
 #include "app/run/network.hpp"
 #include "app/run/packet_budget.hpp"
 #include "app/run/unfinished.hpp"
+#include "app/run/work_limits.hpp"
 #include "models/reliability/script.hpp"
 #include "sim/text.hpp"
 
@@ -51,6 +52,7 @@ struct Players {
     if (BackEnd::is_needed(setup, workload.jobs)) {
       back_end.emplace(events, setup, outcome.tenants, outcome.traffic).time_checkpoints(workload.jobs);
     }
+    check_work_limits(setup, workload.jobs);
     outcome.feed = std::make_unique<JobFeed>(std::move(workload.jobs));
     make_network(setup, outcome);
     if (network && outcome.flows) {
@@ -116,7 +118,7 @@ Outcome simulate(const Setup& setup, std::uint64_t seed, const RunHooks& hooks) 
   const Scenario& scenario = setup.scenario;
   Workload workload = setup.workload(seed, hooks.edit_job);
   if (hooks.jitters_arrivals) jitter_arrivals(scenario, seed, workload.jobs);
-  SchedulerParts parts = setup.make_parts();
+  SchedulerParts parts = hooks.only_check ? scenario.scheduler.make_parts() : setup.make_parts();
   if (hooks.edit_scheduler) hooks.edit_scheduler(parts);
   Outcome outcome{.seed = seed, .tenants = std::move(workload.tenants), .flows = setup.all_flows(seed)};
   Players players = with_origins(setup.origins, [&] {
