@@ -3,6 +3,7 @@
 #include "app/cli/progress_line.hpp"
 #include "app/cli/scenario_options.hpp"
 #include "app/results/metrics.hpp"
+#include "app/scenario/unused.hpp"
 #include "app/study/single_run.hpp"
 #include "app/text/network_text.hpp"
 #include "app/text/run_text.hpp"
@@ -28,7 +29,9 @@ class RunCommand : public Command {
     std::string answer = output_.json ? summary_json(played.summary) : run_text(setup.scenario, played.summary);
     if (!output_.json && played.outcome.network)
       answer += '\n' + network_text(*setup.topology, *played.outcome.network);
-    print_then_write(console, answer, played.remarks(), [&] { return folder ? store(*folder, played.results()) : ""; });
+    Remarks remarks = played.remarks();
+    if (std::string note = note_on_study_keys(setup); !note.empty()) remarks.notes.push_back(std::move(note));
+    print_then_write(console, answer, remarks, [&] { return folder ? store(*folder, played.results()) : ""; });
   }
 
  private:

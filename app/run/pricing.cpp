@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "app/scenario/embedded.hpp"
+#include "app/scenario/unused.hpp"
 #include "app/scenario/yaml_reader.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"
@@ -88,8 +89,7 @@ Pricing price(LoadedScenario& loaded, const Layout& layout, const Topology* topo
   for (const auto& [name, item] : config.items) {
     const auto name_of = [](const BillLine& line) { return lower(line.each.name); };
     if (std::ranges::count(pricing.bill.lines, lower(name), name_of) > 0) continue;
-    const std::string key = "costs.items." + name;
-    loaded.unused.push_back({key, loaded.origins.locate(key, "has no effect, since the design has no such item.")});
+    note_unused(loaded, {"costs.items." + name}, "the design has no such item");
   }
   return pricing;
 }

@@ -7,9 +7,13 @@
 
 #include <fmt/core.h>
 
+#include "app/run/job_kinds.hpp"
 #include "app/run/reachability.hpp"
 #include "app/run/recorded_on.hpp"
+#include "app/run/tenant_entries.hpp"
+#include "app/run/unused_settings.hpp"
 #include "app/scenario/files.hpp"
+#include "app/scenario/tenant_tree.hpp"
 #include "app/scenario/yaml_writer.hpp"
 #include "models/reliability/script.hpp"
 #include "models/storage/io_plan.hpp"
@@ -99,12 +103,11 @@ Setup::Setup(LoadedScenario loaded, InputCache& cache)
              [&, &own = service] { own.check(scenario.duration.has_value() || scenario.has_jobs()); });
       services.push_back({name, static_cast<const ServiceConfig&>(service)});
     }
+    const TenantTree tree(scenario.tenants);
     for (const auto& [name, tenant] : scenario.tenants) {
       accounts.push_back({name, static_cast<const AccountConfig&>(tenant)});
       partitions.add(name, tenant.network.partition, layout);
-      const bool is_above = std::ranges::any_of(
-          scenario.tenants, [&, &own = name](const auto& other) { return other.value.parent == own; });
-      if (tenant.arrivals || (!is_above && name.find('/') == std::string::npos))
+      if (tenant.arrivals || !tree.is_department(name))
         tenants.push_back({name, static_cast<const TenantWorkload&>(tenant)});
     }
     if (scenario.scheduler.plugin) plugin.emplace(*scenario.scheduler.plugin);
@@ -130,6 +133,9 @@ Setup::Setup(LoadedScenario loaded, InputCache& cache)
       partitions.check(*flows);
     }
     if (topology) patterns = resolve_patterns(config.patterns, partitions, *topology);
+    const std::vector<JobRequest> kinds = kinds_of_jobs(*this);
+    match_tenant_entries(*this, kinds);
+    note_unused_settings(*this, kinds);
   });
 }
 

@@ -5,6 +5,8 @@
 #include <fmt/core.h>
 
 #include "app/scenario/side_files.hpp"
+#include "app/scenario/tenant_tree.hpp"
+#include "app/scenario/unused.hpp"
 #include "app/scenario/walk.hpp"
 #include "app/scenario/yaml_reader.hpp"
 #include "app/scenario/yaml_writer.hpp"
@@ -15,11 +17,37 @@
 namespace tenantsim {
 namespace {
 
-/// A load with nothing to apply to means one tenant with the built-in mix.
-void add_implied_tenant(Scenario& scenario) {
-  if (!scenario.workload.load || scenario.has_jobs()) return;
-  if (scenario.tenants.empty()) scenario.tenants.push_back({std::string(kDefaultTenant), {}});
-  for (auto& [name, tenant] : scenario.tenants) tenant.arrivals.emplace();
+bool is_another(const NodeConfig& old, const NodeConfig& node) {
+  const auto differs = [](const auto& one, const auto& other) {
+    return lower(one.value_or("")) != lower(other.value_or(""));
+  };
+  return (old.model || old.gpu) &&
+         (differs(old.model, node.model) || (node.gpu && differs(old.gpu, node.gpu)) || (!node.model && !node.gpu));
+}
+
+/// The file's quote for a node is no price for one that an override puts in its place.
+void apply_overrides(LoadedScenario& loaded, Field& root) {
+  Scenario& scenario = loaded.scenario;
+  const std::vector<Named<PoolConfig>> stated = scenario.pools;
+  const std::vector<Named<ItemConfig>> quotes = scenario.costing().items;
+  for (const Override& change : loaded.overrides) apply_override(change, root, loaded.origins);
+  bool dropped_any = false;
+  for (const Named<PoolConfig>& old : stated) {
+    const auto quoted =
+        std::ranges::find(quotes, lower(old.name) + "-node", [](const auto& item) { return lower(item.name); });
+    if (quoted == quotes.end() || !scenario.costs) continue;
+    const auto pool = std::ranges::find(scenario.pools, old.name, &Named<PoolConfig>::name);
+    if (pool == scenario.pools.end() || !is_another(old.value.node, pool->value.node)) continue;
+    const std::string key = "costs.items." + quoted->name;
+    loaded.notes.push_back(fmt::format("the node of the pool {} is replaced, so what the file says in {} is left out.",
+                                       quote(old.name), printable(key)));
+    std::erase_if(scenario.costs->items, [&](const auto& item) { return item.name == quoted->name; });
+    loaded.origins.forget(key);
+    dropped_any = true;
+  }
+  for (const Override& change : loaded.overrides) {
+    if (dropped_any && change.key.starts_with("costs")) apply_override(change, root, loaded.origins);
+  }
 }
 
 bool is_known_gpu(const std::string& name) { return std::ranges::count(catalog_names("gpus"), lower(name)) > 0; }
@@ -79,31 +107,15 @@ void note_idle_nics(LoadedScenario& loaded) {
   }
 }
 
-std::vector<UnusedSetting> find_unused(Field& root, const Origins& origins) {
-  std::vector<UnusedSetting> found;
-  walk_parameters(root, "", [&](const Parameter& parameter, const std::string& key) {
-    for (const Unused& unused : parameter.unused) {
-      const std::string pattern = dotted(key, unused.part);
-      const std::vector<std::string> keys = origins.matching(pattern);
-      const bool told = std::ranges::any_of(found, [&](const UnusedSetting& outer) {
-        return pattern == outer.key || pattern.starts_with(outer.key + '.');
-      });
-      if (keys.empty() || told) continue;
-      found.push_back({pattern, origins.locate(keys.front(), fmt::format("has no effect, since {}.", unused.because))});
-    }
-  });
-  return found;
-}
-
 }  // namespace
 
 LoadedScenario load_scenario(const TextFile& file, const Overrides& overrides, SideFiles side_files) {
   LoadedScenario loaded{
       .origins = Origins(file.name), .source = file, .overrides = overrides, .side_files = side_files};
   const Field::Pointer root = field_of(loaded.scenario);
-  read_yaml(file.text, file.name, *root, loaded.origins);
-  for (const Override& change : overrides) apply_override(change, *root, loaded.origins);
-  add_implied_tenant(loaded.scenario);
+  read_yaml(file.text, file.name, *root, loaded.origins, /*is_stored=*/side_files == SideFiles::kAlreadyIn);
+  apply_overrides(loaded, *root);
+  add_implied_arrivals(loaded.scenario);
   liken_gpus_to_their_namesakes(loaded.scenario);
 
   walk_parameters(*root, "", [&](const Parameter& parameter, const std::string& key) {
@@ -118,7 +130,8 @@ LoadedScenario load_scenario(const TextFile& file, const Overrides& overrides, S
   inherit_pcie_rates(loaded.scenario.pools, loaded.scenario.gpus);
   fit_mixes_to_pools(loaded.scenario, loaded.origins);
   note_idle_nics(loaded);
-  loaded.unused = find_unused(*root, loaded.origins);
+  note_declared_unused(loaded);
+  pass_settings_down(loaded.scenario, loaded.origins);
   loaded.resolved = write_yaml(*root);
   return loaded;
 }

@@ -65,7 +65,7 @@ void Scenario::declare(Parameters& p) {
   p.add("pools", pools, "the nodes, by pool; nodes and NICs are numbered from 0 across pools, in this order")
       .required()
       .unused_when(offline && no_models, kNoNetwork, "*.node.gpu_link_rate")
-      .unused_when(no_models, kNoModels, "*.node.pcie_rate");
+      .unused_when(offline && no_models, kNoNetwork, "*.node.pcie_rate");
   p.add("gpus", gpus, "figures of the pools' GPUs, by name, where they differ from the catalog's")
       .from_catalog("gpus", "like")
       .unused_when(no_models && !calibration && !slices, kNoModels);

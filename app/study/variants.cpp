@@ -70,7 +70,12 @@ Overrides pin_arrivals(const LoadedScenario& base) {
   const Scenario& scenario = base.scenario;
   if (!scenario.draws_jobs()) return {};
   const int gpus = with_origins(base.origins, [&] { return Layout(scenario.pools).gpus(); });
-  Overrides pins{{"workload.load_gpus", std::to_string(scenario.workload.load_gpus.value_or(gpus))}};
+  const auto has_load = [](const Named<TenantConfig>& entry) {
+    return entry.value.arrivals && entry.value.arrivals->load;
+  };
+  Overrides pins;
+  if (scenario.workload.load || std::ranges::any_of(scenario.tenants, has_load))
+    pins.push_back({"workload.load_gpus", std::to_string(scenario.workload.load_gpus.value_or(gpus))});
   for (const auto& [name, tenant] : scenario.tenants) {
     if (!tenant.arrivals || !tenant.arrivals->max_gpus) continue;
     pins.push_back({"tenants." + name + ".arrivals.max_gpus", std::to_string(*tenant.arrivals->max_gpus)});
