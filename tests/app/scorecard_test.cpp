@@ -78,6 +78,12 @@ TEST(Scorecard, SaysWhatASmallTopologyCannotShow) {
   EXPECT_THAT(score(1, 1, 1, {}).err, HasSubstr("nothing to measure"));
 }
 
+// With one connection a flow, a failure often parts two that had collided, and in such a seed they end sooner for it.
+TEST(Scorecard, AFailureIsNoGainForAFabricThatHashes) {
+  const Card card{Json::parse(score(2, 8, 8, {"--json", "--set=fabric.roce.queue_pairs=1"}).out)};
+  EXPECT_GT(card("failure", "spine", "roce"), 0);
+}
+
 TEST(Scorecard, GivesTheSameBytesOnAnyThreads) {
   const Scratch scratch;
   const Called one = score(2, 2, 2, {"--jobs=1", "--out", scratch.path("one")});
