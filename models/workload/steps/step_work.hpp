@@ -31,8 +31,8 @@ struct StepWork {
   // Of a training job.
   double parameters = 0;
   double tokens = 0;
-  double model_flops = 0;   ///< Of all GPUs, without recomputation: what MFU counts.
-  double memory_bytes = 0;  ///< On the fullest GPU.
+  double model_flops = 0;         ///< Of all GPUs, without recomputation: what MFU counts.
+  double memory_bytes = 0;        ///< On the fullest GPU.
   double least_memory_bytes = 0;  ///< Likewise, if that estimate is as much too high as any has been.
   double checkpoint_bytes = 0;
 };
