@@ -22,7 +22,11 @@ MAY_INCLUDE = {
 # Each may include those before it, and every folder above.
 APP = "table site scenario run results calibrate import study scorecard zoom text report sweep plan gate cli"
 ONLY_IN_APP = ("yaml-cpp/", "hdf5", "nlohmann/", "CLI/", "pugixml", "filesystem", "fstream", "iostream")
-EXCEPTIONS = {(f"models/workload/traces/{name}.cpp", "nlohmann/json.hpp") for name in ("philly", "fault_trace")}
+JSON_TRACES = ("philly", "fault_trace", "sacct_json", "json_records")
+EXCEPTIONS = {
+    *((f"models/workload/traces/{name}.cpp", "nlohmann/json.hpp") for name in JSON_TRACES),
+    ("models/workload/traces/json_records.hpp", "nlohmann/json_fwd.hpp"),
+}
 # The probe is copied to clusters alone, so beside its own folder and the standard library it has only these.
 PROBE_MAY_INCLUDE = re.compile(r"[a-z_]+|(cuda_\w+|cublas_v2|nccl)\.h")
 

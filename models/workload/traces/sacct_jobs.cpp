@@ -27,9 +27,8 @@ std::string either(const CsvHeader& header, std::initializer_list<const char*> f
 
 std::optional<int> to_count(std::string_view text) {
   int count = -1;
-  const char* end = text.data() + text.size();
-  const bool whole = std::from_chars(text.data(), end, count).ptr == end;
-  return whole && count >= 0 && count <= kMost ? std::optional(count) : std::nullopt;
+  const char* end = std::from_chars(text.data(), text.data() + text.size(), count).ptr;
+  return end == text.data() + text.size() && count >= 0 && count <= kMost ? std::optional(count) : std::nullopt;
 }
 
 /// The number in a word such as 10gb.
