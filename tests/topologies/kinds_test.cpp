@@ -119,7 +119,7 @@ TEST(GraphFiles, ALosslessRingNamesItsDeadlock) {
 TEST(GraphFiles, AFaultTraceMayNameItsHosts) {
   const Scratch scratch;
   const std::string yaml = "duration: 1d\npools: {main: {nodes: 2, node: {gpus: 1}}}\ntopology: {kind: file, file: " +
-                           scratch.write("c.csv", "from,nic,to,speed\nz,0,l,1\na,0,l,1\n") + "}\n" +
+                           scratch.write("c.csv", "from,nic,to,vendor\nz,0,l,1\na,0,l,1\n") + "}\n" +
                            jobs({"gpus: 1, runtime: 1s"});
   const auto with = [&](const char* rows) {
     return "faults.trace.file=" + scratch.write("f.csv", std::string("node,start_s,end_s\n") + rows);
@@ -127,7 +127,7 @@ TEST(GraphFiles, AFaultTraceMayNameItsHosts) {
   const Played played = play(yaml, {with("a,1000,1100\n")});
   ASSERT_EQ(played.outcome.faults.size(), 1);
   EXPECT_EQ(played.outcome.faults[0].place, "node 1");
-  EXPECT_THAT(played.setup->input_notes(), ::testing::ElementsAre(HasSubstr("\"speed\"")));
+  EXPECT_THAT(played.setup->input_notes(), ::testing::ElementsAre(HasSubstr("\"vendor\"")));
   EXPECT_THAT(refusal(yaml, {with("0,1,2\nTotal,3,4\n")}), HasSubstr("\"Total\" is not"));
   EXPECT_THAT(play(yaml, {with("0,1700000000,1700001000\n")}).setup->input_notes().back(), HasSubstr("after the run"));
 }
