@@ -24,6 +24,7 @@ class Rules {
   void workload() {
     unless(!demands_.jobs.empty(), "there are no jobs", "workload",
            {"comm", "training", "checkpoint", "data", "backlog", "backlog_depth", "reference_rate", "jitter"});
+    unless(!demands_.jobs.empty(), "there are no jobs", "costs", {"backlog"});
     unless(!demands_.jobs.empty() || scenario_.workload.has_flows(), "there are no jobs", "", {"drain"});
     const bool sends = demands_.any([](const SampleJob& one) { return one.talks && one.job.communicates(); });
     unless(sends, kNoTalk, "workload", {"reference_rate"});
@@ -57,6 +58,10 @@ class Rules {
         config.backfill ? config.backfill != "none" : Registry<Policy>::get(config.policy).backfill != Backfill::kNone;
     unless(backfills || by_plugin || !scenario_.reservations.empty(), "there is no backfill", "scheduler",
            {"backfill_depth"});
+    const bool queues = demands_.jobs.size() > 1 || demands_.scales || scenario_.workload.backlog ||
+                        demands_.any([](const SampleJob& one) { return !one.listed; });
+    unless(queues, "there is only one job", "scheduler", {"policy", "backfill", "backfill_depth"});
+    entries({"strict_order"}, "there is only one job", [&](std::size_t) { return queues; });
     unless(setup_.layout.nodes() > 1, "there is one node", "scheduler", {"placement"});
     unless(std::ranges::any_of(scenario_.tenants, [](const auto& entry) { return is_capped(entry.value.quota); }),
            "no tenant has a ceiling", "scheduler", {"overtake_at_ceiling"});
@@ -74,15 +79,16 @@ class Rules {
 
   void tenants() {
     const bool by_plugin = scenario_.scheduler.plugin.has_value();
+    entries(
+        {"comm", "training", "jobs", "strict_order", "preempt_own", "reclaim"}, "it has no jobs",
+        [&](std::size_t entry) { return has_job(entry) || (demands_.scales && owns_any(entry, scenario_.services)); });
+    entries({"quota"}, "nothing holds GPUs", [&](std::size_t) { return holds_gpus(); });
     entries({"share"}, "the policy ignores shares, so only the fairness index follows from it",
             [&](std::size_t) { return by_plugin || weighs_usage() || has_policy(scenario_, "drf"); });
     entries({"share", "isolation"}, "no other tenant has work", [&](std::size_t) {
       return demands_.has_rivals || !scenario_.services.empty() || !scenario_.reservations.empty();
     });
-    entries({"quota.floor", "quota.lending_limit"}, "no other tenant has jobs", [&](std::size_t entry) {
-      const Quota& quota = scenario_.tenants[entry].value.quota;
-      return demands_.has_rivals || quota.borrowing_limit || !has_job(entry, [](const SampleJob&) { return true; });
-    });
+    entries({"quota.lending_limit"}, "no other tenant has jobs", [&](std::size_t) { return demands_.has_rivals; });
     entries({"reclaim"}, "no tenant with jobs has a floor", [&](std::size_t) { return demands_.has_floors; });
     entries({"preempt_own"}, "all jobs have the same priority",
             [&](std::size_t) { return demands_.priorities_differ || demands_.scales; });
@@ -106,6 +112,7 @@ class Rules {
         return has_jobs_in(pool.name) || demands_.scales || !scenario_.scheduler.fallback.empty();
       });
     }
+    unless(holds_gpus(), "nothing holds GPUs", "", {"prices"});
     const auto overruns = [](const Named<TenantConfig>& entry) { return entry.value.quota.budget.has_value(); };
     unless(std::ranges::any_of(scenario_.tenants, overruns), "no tenant has a budget", "prices",
            {"on_demand_gpu_hour"});
@@ -124,12 +131,16 @@ class Rules {
       const auto names_it = [&, &own = name](const SampleJob& one) {
         return one.job.reservation >= 0 && scenario_.reservations[to_index(one.job.reservation)].name == own;
       };
-      unless(demands_.any(names_it), "no job names the reservation", "reservations." + name, {"policy"});
+      unless(demands_.any(names_it), "no job names the reservation", "reservations." + name,
+             {"policy", "provisioning", "acceptance_test"});
     }
   }
 
   void network() {
     const FabricConfig& fabric = scenario_.fabric;
+    const TopologyConfig& topology = scenario_.topology;
+    unless(topology.grow_to > setup_.layout.nodes() && !topology.spines,
+           "the cluster is that large already, or topology.spines is given", "topology", {"grow_to"});
     if (!fabric.has_network()) return;
     const bool traffic = demands_.has_traffic;
     unless(traffic, kNoTraffic, "fabric", {"fidelity", "head_of_line_blocking", "classes", "tcp", "packets", "ideal"});
@@ -144,9 +155,19 @@ class Rules {
                  std::ranges::any_of(scenario_.tenants, names_it),
              "no tenant names that class", "fabric.classes", {name});
     }
-    const bool one_leaf = setup_.topology->count(kLeafTier) == static_cast<int>(setup_.topology->switches());
-    unless(!one_leaf || scenario_.topology.kind == "file", "no traffic leaves its leaf", "fabric." + fabric.kind,
-           {"routing", "flowlet_gap"});
+    const bool has_uplinks =
+        setup_.topology->count(kLeafTier) < static_cast<int>(setup_.topology->switches()) || topology.kind == "file";
+    unless(has_uplinks, "no traffic leaves its leaf", "fabric." + fabric.kind, {"routing", "flowlet_gap"});
+    unless(has_uplinks, "one switch holds all the nodes, so only the price follows from it", "topology",
+           {"oversubscription", "link_rate"});
+    if (const std::optional<Mechanisms> parts = fabric.model().mechanisms; !fabric.plays_packets()) {
+      const bool pauses = parts && parts->backpressure != Backpressure::kNone;
+      const bool slows_senders = parts && parts->control != Control::kNone;
+      unless(pauses && !slows_senders, "only a lossless fabric without congestion control blocks", "fabric",
+             {"head_of_line_blocking"});
+      unless(!slows_senders, "with ecn on, only packet fidelity and `zoom` heed it", "fabric.roce", {"pfc"});
+      unless(pauses, "with pfc off, only packet fidelity and `zoom` heed it", "fabric.roce", {"ecn"});
+    }
     unless(!fabric.plays_packets() || demands_.any([](const SampleJob& one) { return one.talks; }), kNoTalk, "fabric",
            {"packets.collective_buffer"});
     unless(!fabric.plays_packets() || scenario_.faults.scripts_link_faults(), "no link fails", "fabric." + fabric.kind,
@@ -154,16 +175,31 @@ class Rules {
   }
 
   void nodes() {
+    const bool has_rails = scenario_.topology.kind != "leaf-spine" && scenario_.topology.kind != "fat-tree";
+    const bool has_other_traffic =
+        scenario_.workload.has_flows() || !scenario_.services.empty() || scenario_.converges();
     for (const Pool& pool : setup_.layout.pools()) {
+      const NodeConfig& node = pool.node;
+      const std::string key = "pools." + pool.name + ".node";
       const auto is_here = [&](const SampleJob& one) {
         return setup_.layout[one.job.pool].name == pool.name || !scenario_.scheduler.fallback.empty();
       };
-      const bool talks =
-          demands_.any([&](const SampleJob& one) { return is_here(one) && (one.talks || one.job.plan); });
-      unless(talks || scenario_.workload.has_flows() || !scenario_.services.empty() || scenario_.converges() ||
-                 scenario_.exposure || scenario_.isolates(),
-             "no job of the pool has a model or spans nodes", "pools." + pool.name + ".node",
-             {"gpu_link_rate", "pcie_rate", "gpu_nics"});
+      const bool plans = demands_.any([&](const SampleJob& one) { return is_here(one) && one.job.plan; });
+      const bool talks = demands_.any([&](const SampleJob& one) { return is_here(one) && one.talks; });
+      const bool relays = has_other_traffic && has_rails;
+      const bool is_exposed = scenario_.exposure || scenario_.isolates();
+      const bool moves_caches = demands_.has_traffic && !scenario_.services.empty();
+      constexpr std::string_view kQuiet = "no job of the pool has a model or spans nodes";
+      unless(plans || talks || relays || moves_caches, kQuiet, key, {"gpu_link_rate", "pcie_rate"});
+      unless(plans || talks || relays || moves_caches || is_exposed, kQuiet, key, {"nvlink_gpus"});
+      unless(plans || talks || is_exposed || !scenario_.services.empty() || scenario_.converges(), kQuiet, key,
+             {"gpu_nics"});
+      const bool outruns =
+          node.port_rate().bytes_per_s * node.nics_per_gpu() > scenario_.workload.reference_rate.bytes_per_s;
+      unless(plans || has_rails || moves_caches || outruns || node.nvlink_count() > node.gpus,
+             "a stated runtime holds the traffic inside nodes, and no NIC is faster than workload.reference_rate", key,
+             {"gpu_link_rate", "pcie_rate"});
+      unless(holds_gpus(), "nothing holds GPUs", key, {"cpus", "memory"});
     }
   }
 
@@ -208,6 +244,8 @@ class Rules {
     unless(demands_.writes(Tier::kObject), "no job writes to the object store", "storage.object",
            {"write_rate", "protection"});
     unless(scenario_.storage.has_value(), "there is no `storage` to price", "costs", {"storage_server"});
+    unless(setup_.storage.capacity || setup_.storage.object.capacity, "the storage has no capacity", "costs",
+           {"storage_server.capacity"});
 
     std::set<Plane> loaded;
     const auto load = [&](bool carries, Plane plane) {
@@ -277,7 +315,7 @@ class Rules {
       std::vector<std::string> idle;
       for (std::size_t entry = 0; entry < scenario_.tenants.size(); ++entry) {
         std::string whole = fmt::format("tenants.{}.{}", scenario_.tenants[entry].name, key);
-        if (setup_.origins.has(whole) && !acts(entry)) idle.push_back(std::move(whole));
+        if (setup_.origins.has(whole) && !acts(entry) && is_busy(entry)) idle.push_back(std::move(whole));
       }
       note_unused(setup_, std::move(idle), because);
     }
@@ -285,6 +323,20 @@ class Rules {
 
   bool has_job(std::size_t entry, auto holds) const {
     return demands_.any([&](const SampleJob& one) { return std::ranges::count(one.entries, entry) > 0 && holds(one); });
+  }
+
+  bool has_job(std::size_t entry) const {
+    return has_job(entry, [](const SampleJob&) { return true; });
+  }
+
+  /// An entry that is not gets a warning of its own.
+  bool is_busy(std::size_t entry) const {
+    return scenario_.workload.has_flows() || has_job(entry) || owns_any(entry, scenario_.services) ||
+           owns_any(entry, scenario_.reservations);
+  }
+
+  bool holds_gpus() const {
+    return !demands_.jobs.empty() || !scenario_.services.empty() || !scenario_.reservations.empty();
   }
 
   bool owns_any(std::size_t entry, const auto& things) const {
@@ -340,6 +392,11 @@ class Rules {
     const bool trains =
         demands_.any([&](const SampleJob& one) { return one.job.plan && one.job.plan->trains() && runs_on_it(one); });
     const bool parts = demands_.any([&](const SampleJob& one) { return one.job.fraction < 1 && runs_on_it(one); });
+    const auto has_slots = [&](const Pool& pool) { return has_it(pool) && pool.node.nvlink_count() < pool.node.gpus; };
+    const bool on_pcie = std::ranges::any_of(setup_.layout.pools(), has_slots);
+    unless(plans || parts || (on_pcie && demands_.has_traffic), "no job with a model, a halo or a part runs on it", "",
+           {key});
+    unless(on_pcie, "all GPUs of its nodes share NVLink", key, {"pcie_rate"});
     unless(plans, "no job with a model or a halo runs on it", key, {"collectives", "link_reduces", "link_rate"});
     unless(trains, "no job with a model runs on it", key, {"compute", "tflops", "sms", "memory_rate"});
     unless(trains || parts, "no job with a model or a MIG instance runs on it", key, {"memory"});

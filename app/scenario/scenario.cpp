@@ -55,8 +55,6 @@ void Scenario::declare(Parameters& p) {
   constexpr std::string_view kNoModels = "no job has a model or a halo";
   const bool no_models = !plans_steps();
   const bool offline = !fabric.has_network();
-  const bool slices = gpu_sharing.mode == "mig" ||
-                      std::ranges::any_of(workload.jobs, [](const JobRequest& job) { return job.slice.has_value(); });
   p.add("seed", seed, "what all random numbers follow from").at_least(0);
   p.add("duration", duration, "when the run ends; by default when all work has ended").at_least(Duration{1});
   p.add("drain", drain, "only arrivals stop at `duration`, and the run goes on until all work has ended")
@@ -67,8 +65,7 @@ void Scenario::declare(Parameters& p) {
       .unused_when(offline && no_models, kNoNetwork, "*.node.gpu_link_rate")
       .unused_when(offline && no_models, kNoNetwork, "*.node.pcie_rate");
   p.add("gpus", gpus, "figures of the pools' GPUs, by name, where they differ from the catalog's")
-      .from_catalog("gpus", "like")
-      .unused_when(no_models && !calibration && !slices, kNoModels);
+      .from_catalog("gpus", "like");
   p.add("calibration", calibration, "a file that `tenantsim calibrate` wrote; it fills in the keys of `gpus` left out")
       .unused_when(no_models, kNoModels);
   p.add("collectives", collectives, "how the collective library is set up")

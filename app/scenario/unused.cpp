@@ -36,6 +36,13 @@ bool is_noted(const LoadedScenario& loaded, std::string_view key) {
   });
 }
 
+/// A calibration, an nccl.conf or a model's config sets what it has, whether this scenario needs it or not.
+bool is_users_own(const LoadedScenario& loaded, const std::string& key) {
+  if (!loaded.origins.has(key)) return false;
+  const std::string place = loaded.origins.locate(key, "");
+  return place.starts_with(loaded.source.name + ':') || place.starts_with("command line:");
+}
+
 std::string message_of(const LoadedScenario& loaded, const std::string& key, std::string_view because) {
   return loaded.origins.locate(key, fmt::format("has no effect, since {}.", because));
 }
@@ -43,7 +50,7 @@ std::string message_of(const LoadedScenario& loaded, const std::string& key, std
 }  // namespace
 
 void note_unused(LoadedScenario& loaded, std::vector<std::string> keys, std::string_view because) {
-  std::erase_if(keys, [&](const std::string& key) { return !loaded.origins.has(key) || is_noted(loaded, key); });
+  std::erase_if(keys, [&](const std::string& key) { return !is_users_own(loaded, key) || is_noted(loaded, key); });
   for (std::size_t i = 0; i < std::min(keys.size(), kMostAlike); ++i)
     loaded.unused.push_back({keys[i], message_of(loaded, keys[i], because)});
   if (keys.size() > kMostAlike) {

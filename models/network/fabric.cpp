@@ -20,7 +20,9 @@ FabricConfig::FabricConfig() {
 void FabricConfig::declare(Parameters& p) {
   constexpr std::string_view kNoNetwork = "fabric.fidelity is none";
   constexpr std::string_view kNoPackets = "only packet fidelity and `zoom` heed it";
-  p.add("kind", kind, "the network's technology").one_registered<FabricKind>().unused_when(!has_network(), kNoNetwork);
+  p.add("kind", kind, "the network's technology")
+      .one_registered<FabricKind>()
+      .unused_when(!has_network(), "fabric.fidelity is none, so only the price follows from it");
   p.add("fidelity", fidelity, "how closely the network is modelled")
       .one_of({{"none", "a job takes its stated runtime"},
                {"flow", "flows on real routes share links fairly"},

@@ -20,7 +20,7 @@ tenants:
   experiments:
     arrivals: {load: 0.3, max_gpus: 8, max_runtime: 4h}
   fine-tuning:
-    arrivals: {load: 0.1, sizes: [{gpus: 16, weight: 1, median: 1h, sigma: 0.5}]}
+    arrivals: {load: 0.1, sizes: [{gpus: 16, median: 1h, sigma: 0.5}]}
     comm: {pattern: ring, share: 0.2}
 
 plan:

@@ -23,7 +23,7 @@ tenants:
     arrivals: {load: 0.3, max_gpus: 8, max_runtime: 8h}
   training:
     quota: {floor: 16}
-    arrivals: {load: 0.2, sizes: [{gpus: 16, weight: 1, median: 2h, sigma: 0.6}]}
+    arrivals: {load: 0.2, sizes: [{gpus: 16, median: 2h, sigma: 0.6}]}
     comm: {pattern: ring, share: 0.25}
 
 plan:

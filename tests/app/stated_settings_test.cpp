@@ -27,7 +27,7 @@ std::vector<std::string> unused_keys(const std::string& yaml, const std::vector<
   return keys;
 }
 
-std::string one_job() { return batch(1) + jobs({"id: x, runtime: 3h"}); }
+std::string one_job() { return "pools: {main: {nodes: 1}}\n" + jobs({"id: x, runtime: 3h"}); }
 
 TEST(Replacing, LeavesWhatWritingTheNewThingAloneWould) {
   const auto expect_clean = [](const std::string& form, const std::string& key, const std::vector<std::string>& all) {
