@@ -87,14 +87,25 @@ void FolderWriter::point(const fs::path& link, const fs::path& target) const {
   fs::rename(work_ / "link", link);
 }
 
+/// The earlier files are moved aside even if they are to be dropped, so that nothing deletes them before the end.
 fs::path FolderWriter::move_in_turn(const std::vector<std::string>& leaving, const FileSet& coming, bool keep) const {
-  fs::path aside = keep ? next_earlier(folder_) : fs::path();
-  if (keep) fs::create_directory(aside);
-  for (auto name = leaving.rbegin(); name != leaving.rend(); ++name)
-    fs::rename(folder_ / *name, (keep ? aside : work_ / kDropped) / *name);
-  for (const auto& file : coming) fs::rename(work_ / kNew / file.name, folder_ / file.name);
+  const fs::path aside = next_earlier(folder_);
+  std::vector<std::pair<fs::path, fs::path>> moves;
+  for (auto name = leaving.rbegin(); name != leaving.rend(); ++name) moves.emplace_back(folder_ / *name, aside / *name);
+  for (const auto& file : coming) moves.emplace_back(work_ / kNew / file.name, folder_ / file.name);
+  fs::create_directory(aside);
+  for (std::size_t done = 0; done < moves.size(); ++done) {
+    try {
+      fs::rename(moves[done].first, moves[done].second);
+    } catch (const std::system_error&) {
+      for (; done > 0; --done) fs::rename(moves[done - 1].second, moves[done - 1].first);
+      fs::remove(aside);
+      throw;
+    }
+  }
   settle();
-  return aside;
+  if (!keep) fs::remove_all(aside);
+  return keep ? aside : fs::path();
 }
 
 /// Puts each file that is shown in the place of its link. It is safe to do again, wherever it was stopped.

@@ -1,5 +1,6 @@
 // What every command's files have in common: they appear whole, and cost the user no other file.
 
+#include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <filesystem>
@@ -12,19 +13,32 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "app/results/folder_writer.hpp"
 #include "app/results/sealed_file.hpp"
 #include "sim/error.hpp"
 #include "tests/support/harness.hpp"
 
 namespace {
 int renames_until_kill = 0;
+int renames_until_failure = 0;
+bool has_symbolic_links = true;
 }  // namespace
 
-/// Takes the place of the C library's, so that a test can end its process between any two renames.
+/// Takes the place of the C library's, so that a test can end its process between any two renames, or fail one.
 extern "C" int rename(const char* from, const char* to) noexcept {  // NOLINT(readability-inconsistent-declaration-*)
   if (renames_until_kill == 1) std::raise(SIGKILL);
   if (renames_until_kill > 1) --renames_until_kill;
-  return renameat(AT_FDCWD, from, AT_FDCWD, to);
+  const bool fails = renames_until_failure == 1;
+  if (renames_until_failure > 0) --renames_until_failure;
+  if (!fails) return renameat(AT_FDCWD, from, AT_FDCWD, to);
+  errno = ENOSPC;
+  return -1;
+}
+
+extern "C" int symlink(const char* from, const char* to) noexcept {  // NOLINT(readability-inconsistent-declaration-*)
+  if (has_symbolic_links) return symlinkat(from, AT_FDCWD, to);
+  errno = EPERM;
+  return -1;
 }
 
 namespace tenantsim::testing {
@@ -159,6 +173,32 @@ TEST_F(Files, AKillAtAnyRenameLeavesOneWholeSetAndARetryWorks) {
       EXPECT_EQ(contents_of(out + "/earlier-1") == before, was_used) << number;
     }
     EXPECT_GT(number, std::ssize(after));
+  }
+}
+
+TEST_F(Files, ARenameThatFailsLeavesOneWholeSetWithOrWithoutLinks) {
+  const FileSet earlier{{"a", "1"}, {"stale", "1"}};
+  const Contents before{{"a", "1"}, {"stale", "1"}};
+  const Contents after{{"a", "2"}, {"b", "2"}};
+  for (const auto& [links, keep] : {std::pair{true, true}, {true, false}, {false, true}, {false, false}}) {
+    bool failed = true;
+    for (int number = 1; failed; ++number) {
+      SCOPED_TRACE(fmt::format("links {}, keep {}, rename {}", links, keep, number));
+      fs::remove_all(out);
+      create_folder(out, earlier);
+      has_symbolic_links = links;
+      renames_until_failure = number;
+      try {
+        FolderWriter(out).exchange({"a", "stale"}, {{"a", "2"}, {"b", "2"}}, keep);
+        failed = false;
+      } catch (const std::system_error&) {
+        EXPECT_TRUE(contents_of(out) == before || (links && contents_of(out) == after));
+      }
+      has_symbolic_links = true;
+      renames_until_failure = 0;
+      EXPECT_TRUE(failed || (number > 4 && contents_of(out) == after));
+      EXPECT_EQ(contents_of(out + "/earlier-1"), keep && contents_of(out) == after ? before : Contents{});
+    }
   }
 }
 
