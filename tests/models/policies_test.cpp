@@ -234,7 +234,14 @@ TEST(Policies, OnRandomSitesEveryJobEndsNoCapIsPassedAndTheBooksBalance) {
   for (std::uint64_t seed = 0; seed < 600 && !HasFailure(); ++seed) {
     SCOPED_TRACE(fmt::format("seed {}\n{}", seed, random_site(seed).substr(0, 1000)));
     try {
-      const Played played = play(random_site(seed), {"duration=30d"});
+      std::vector<std::string> set{"duration=30d"};
+      Random random(seed, "rules", 0);
+      for (const char* rule : {"tenants.lab.strict_order=true", "tenants.c.strict_order=true",
+                               "tenants.a.preempt_own=true", "tenants.b.reclaim=lower-priority",
+                               "tenants.c.reclaim=never", "scheduler.fallback={main: dev, dev: main}"}) {
+        if (seed >= 400 && random.below(2) == 0) set.emplace_back(rule);
+      }
+      const Played played = play(random_site(seed), set);
       check_invariants(played);
       evictions += played.summary.all.preemptions;
     } catch (const std::exception& error) {
