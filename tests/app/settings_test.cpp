@@ -227,12 +227,14 @@ TEST(Settings, EachOneMovesAResult) {
   };
   scratch.write("star.csv", cables(1));
   scratch.write("two-leaves.csv", cables(2));
-  bool priced = false;  // Nearly every key moves a price, which must not pass for its effect.
+  bool priced = false;                // Nearly every key moves a price, which must not pass for its effect.
+  std::vector<UnusedSetting> unused;  // In the last run.
   const auto results = [&](std::vector<std::string> set) {
     for (std::string& setting : set) setting = placed(setting);
     if (join(set, "").find("date_format") != std::string::npos)
       set.insert(set.begin(), {"duration=90d", "tenants=null"});
     Played played = play(placed(std::string(kBase)), set);
+    unused = played.setup->unused;
     if (!priced) played.summary.cost.reset();
     std::string text = summary_json(played.summary);
     for (Table& table : run_tables(*played.setup, played.outcome)) {
@@ -283,6 +285,12 @@ TEST(Settings, EachOneMovesAResult) {
       std::vector<std::string> set = group.given;
       set.push_back(change);
       EXPECT_TRUE(results_or_refusal(set) != before) << change << " changes nothing";
+      for (const UnusedSetting& note : unused) {
+        const bool covers = change.starts_with(note.key + '=') || change.starts_with(note.key + '.');
+        const bool turns_it_off = change.find("training.0.min_gpus") != std::string::npos;
+        EXPECT_FALSE(covers && !turns_it_off && note.message.find(", so only the") == std::string::npos)
+            << note.message;
+      }
       untested.erase(schema_key(change));
     }
   }
