@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "app/cli/scenario_options.hpp"
-#include "app/gate/rules.hpp"
 #include "app/run/simulate.hpp"
+#include "app/study/check.hpp"
 #include "app/study/variants.hpp"
 #include "app/sweep/design.hpp"
 #include "sim/text.hpp"

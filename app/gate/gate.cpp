@@ -196,20 +196,33 @@ class Gate {
   /// folders.
   void judge_the_gone() {
     for (const auto& [name, stored] : baseline_) {
-      std::error_code unknown;
-      if (std::ranges::count(subjects_, name, &Subject::name) > 0) continue;
-      if (!stored.file.empty() && fs::is_regular_file(baseline_folder() / stored.file, unknown)) continue;
-      if (options_.update) {
+      if (std::ranges::count(subjects_, name, &Subject::name) > 0 || is_of_another_folder(stored)) continue;
+      if (!options_.update) {
+        const std::string_view fix =
+            stored.file.empty() ? "If another folder has it, run --update on that one. If it is gone for good, "
+                                  "delete its entry from the baseline."
+                                : "Bring it back, or drop it with --update.";
+        end_.findings.push_back({.scenario = name,
+                                 .what = "its scenario is there",
+                                 .status = Status::kFailed,
+                                 .why = fmt::format("the baseline has it, and the folder does not. {}", fix)});
+      } else if (!stored.file.empty()) {
         end_.remarks.notes.push_back(fmt::format("the scenario {} is gone, so it leaves the baseline.", quote(name)));
         changes_[name] = std::nullopt;
-        continue;
       }
-      end_.findings.push_back(
-          {.scenario = name,
-           .what = "its scenario is there",
-           .status = Status::kFailed,
-           .why = "the baseline has it, and the folder does not. Bring it back, or drop it with --update."});
     }
+  }
+
+  bool is_of_another_folder(const BaselineEntry& stored) const {
+    std::error_code unknown;
+    const fs::path file = baseline_folder() / stored.file;
+    if (!fs::is_regular_file(file, unknown) || fs::equivalent(file.parent_path(), *suite_.folder, unknown))
+      return false;
+    // The baseline may lie in another checkout, where this folder's twin still has the scenario.
+    return std::ranges::none_of(subjects_, [&](const Subject& subject) {
+      return subject.before != nullptr && !subject.before->file.empty() &&
+             fs::path(subject.before->file).parent_path() == fs::path(stored.file).parent_path();
+    });
   }
 
   const Suite& suite_;

@@ -41,18 +41,20 @@ void doubt_if_thin(std::span<const double> values, Finding& finding) {
   finding.why = fmt::format("only {} of {} seeds had anything to measure", measured, values.size());
 }
 
-/// A bound says nothing of a run that was rid of some of its jobs. Those left waiting add nothing to the work done.
+/// A bound says nothing of a run that was rid of some of its work. Jobs that are left waiting can flatter a time or a
+/// loss, but add nothing to the work done.
 void fail_if_flattered(const Check& check, const std::vector<Shortfall>& shortfalls, Finding& finding) {
-  if (finding.status == Status::kFailed || counts_undone_jobs(check.metric)) return;
+  if (finding.status == Status::kFailed) return;
+  const bool is_time_or_loss = !higher_is_better(check.metric).value_or(true) && !counts_undone_jobs(check.metric);
   for (const Shortfall& shortfall : shortfalls) {
-    if (!shortfall.is_dropped && higher_is_better(check.metric).value_or(true)) continue;
+    if (check.metric == shortfall.metric || (!shortfall.is_dropped && !is_time_or_loss)) continue;
     finding.status = Status::kFailed;
     finding.why = fmt::format("{}. {}", shortfall.text(), shortfall.remedy());
     return;
   }
 }
 
-Finding judge_check(const GateRuns& measured, const std::string& text, const std::vector<Shortfall>& shortfalls) {
+Finding judge_check(const GateRuns& measured, const std::string& text, std::vector<Shortfall> shortfalls) {
   const Check check = parse_check(text);
   const Runs::Samples& samples = samples_of(measured.runs, check.metric);
   const double bound = amount_in(check.bound, samples.unit);
@@ -70,6 +72,8 @@ Finding judge_check(const GateRuns& measured, const std::string& text, const std
   if (finding.status == Status::kFailed) finding.why = "it is " + finding.value;
   if (finding.status == Status::kInconclusive) finding.why = more_seeds(value, bound, samples.values.size());
   doubt_if_thin(samples.values, finding);
+  if (auto flows = flows_cut_short(check.metric, measured.runs.sampler(), measured.setup.scenario.checks))
+    shortfalls.push_back(*std::move(flows));
   fail_if_flattered(check, shortfalls, finding);
   return finding;
 }
@@ -148,7 +152,7 @@ std::vector<Finding> judge_against(const GateRuns& measured, const Samples& base
   for (const Tolerance& tolerance : tolerances) {
     const auto before = baseline.find(tolerance.metric);
     if (before == baseline.end()) {
-      if (may_lack_some) continue;
+      if (may_lack_some || !tolerance.of_each.empty()) continue;  // A tenant with a quota alone may be new.
       throw InputError(fmt::format("the baseline of {} has no {}. Write it again with --update.", quote(measured.name),
                                    quote(tolerance.metric)));
     }

@@ -8,7 +8,6 @@
 #include <string>
 #include <vector>
 
-#include "app/study/check.hpp"
 #include "app/study/comparison.hpp"
 
 namespace tenantsim {

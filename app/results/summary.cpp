@@ -35,15 +35,19 @@ class Tally {
     const Job& job = *record.job;
     for (const Attempt& attempt : record.attempts) add_hours(job.used_gpus(), attempt, warmup, job.plan.get());
     totals_.makespan_s = std::max(totals_.makespan_s, record.end.value_or(Time{}).seconds());
-    totals_.starved += starved ? 1 : 0;  // Whenever it came, since its waiting makes room for the jobs that count.
-    if (job.submit < warmup || job.carried_over()) return;
+    // Whenever a job came, leaving it undone makes room for the jobs that count.
+    const bool is_early = job.submit < warmup || job.carried_over();
+    const bool would_count = !is_early || record.end.value_or(job.submit) + job.runtime > warmup;
+    totals_.starved += starved ? 1 : 0;
+    totals_.timed_out += would_count && record.state == JobState::kTimeout ? 1 : 0;
+    if (is_early && !(would_count && record.state == JobState::kRejected)) return;
+    totals_.submitted_early += is_early ? 1 : 0;
     ++totals_.submitted;
     if (record.state == JobState::kRejected) {
       ++totals_.rejected;
       return;
     }
     totals_.completed += record.state == JobState::kCompleted || record.state == JobState::kExpired ? 1 : 0;
-    totals_.timed_out += record.state == JobState::kTimeout ? 1 : 0;
     totals_.expired += record.state == JobState::kExpired ? 1 : 0;
     totals_.preemptions += record.preemptions;
     totals_.restarts += record.restarts;

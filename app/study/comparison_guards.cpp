@@ -88,8 +88,9 @@ class ComparisonGuard {
 
   void check_jobs() {
     if (comparison_.baseline_scenario().workload.backlog) return;
-    const auto other_jobs =
-        variants_where([](const Summary& run, const Summary& base) { return run.all.submitted != base.all.submitted; });
+    const auto other_jobs = variants_where([](const Summary& run, const Summary& base) {
+      return run.all.submitted - run.all.submitted_early != base.all.submitted - base.all.submitted_early;
+    });
     if (!other_jobs.empty()) {
       remarks_.warnings.push_back(
           fmt::format("the jobs of {} are not those of {}, so their differences include that "

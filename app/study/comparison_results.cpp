@@ -112,7 +112,7 @@ std::string comparison_json(const Comparison& comparison) {
     Json entry{{"case", ranking.name}, {"holds", ranking.reversals.empty()}};
     for (const std::size_t v : ranking.order) entry["order"].push_back(variants[v].name);
     for (std::size_t v = 0; v < variants.size(); ++v) {
-      if (ranking.work[v].tier > 0) entry["behind"][variants[v].name] = ranking.work[v].shortcoming;
+      if (ranking.work[v].tier > 0) entry["behind"][variants[v].name] = ranking.work[v].verb;
     }
     json["rankings"].push_back(entry);
   }

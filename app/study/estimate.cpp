@@ -13,6 +13,7 @@
 namespace tenantsim {
 namespace {
 
+constexpr double kLastDigits = 1e-12;  // In which two sums of the same terms can differ.
 constexpr double kNormal = 1.96;
 constexpr double kSkewWeight = (2 * kNormal * kNormal + 1) / 6;  // Cornish and Fisher's, for a Studentized mean.
 constexpr double kUnseenSeeds = 3;  // The rule of three: n seeds can all miss what happens in 3 of n.
@@ -122,9 +123,19 @@ Estimate estimate(std::string_view metric, const Sampler& design) {
   return value;
 }
 
+std::vector<std::string> inputs_of(std::string_view metric) {
+  std::vector<std::string> names;
+  estimate(metric, [&](std::string_view name) {
+    names.emplace_back(name);
+    return std::vector<double>(2);
+  });
+  return names;
+}
+
 Estimate paired_difference(std::span<const double> samples, std::span<const double> baseline) {
   std::vector<double> differences;
-  std::ranges::transform(samples, baseline, std::back_inserter(differences), std::minus());
+  std::ranges::transform(samples, baseline, std::back_inserter(differences),
+                         [](double a, double b) { return std::abs(a - b) <= kLastDigits * std::abs(b) ? 0 : a - b; });
   return skewed_estimate(differences, 0);
 }
 

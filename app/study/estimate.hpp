@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -42,6 +43,9 @@ Estimate student_estimate(std::span<const double> samples);
 
 /// Allows for the skew of the metric, so its interval may reach farther on one side.
 Estimate estimate(std::string_view metric, const Sampler& design);
+
+/// The metrics that `estimate` asks a design for, this one first.
+std::vector<std::string> inputs_of(std::string_view metric);
 
 /// `samples` less `baseline`, over the seeds that both have. What the two share, such as a heavy week of arrivals,
 /// cancels out.

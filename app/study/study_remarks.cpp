@@ -14,13 +14,14 @@ namespace {
 
 constexpr std::size_t kMostNamed = 8;
 constexpr std::size_t kMostWordings = 4;
+constexpr std::string_view kFirstExample = " The first: ";
 
-/// Without its figures, or the words that agree with them in number.
+/// Without its example, its figures, or the words that agree with them in number.
 std::string kind_of(std::string_view text) {
   constexpr auto kVerbs = std::to_array<std::string_view>({"is", "are", "was", "were", "has", "have"});
   std::string kind;
   bool follows_figure = false;
-  for (const std::string_view word : split(text, ' ')) {
+  for (const std::string_view word : split(text.substr(0, text.find(kFirstExample)), ' ')) {
     const bool is_figure = !word.empty() && std::isdigit(static_cast<unsigned char>(word.front())) != 0;
     if (!is_figure && !follows_figure && std::ranges::count(kVerbs, word) == 0) kind += word;
     follows_figure = is_figure;

@@ -52,6 +52,9 @@ class Judge {
   const std::string& name(std::size_t v) const { return comparison_.variants.all[v].name; }
   std::size_t second() const { return ranking_.order[1]; }
   bool does_the_work(std::size_t v) const { return ranking_.work[v].tier == 0; }
+  std::string shortcoming(std::size_t v) const {
+    return fmt::format("{} more {}", ranking_.work[v].verb, ranking_.work[v].noun);
+  }
   bool has_backlog() const { return by_.metric == kBacklogCost; }
   const UnitCost& unit(const Summary& run) const { return has_backlog() ? *run.cost->backlog : run.cost->at_demand; }
 
@@ -62,8 +65,8 @@ class Judge {
     if (runs_.size() == 1) return fmt::format("A useful GPU-hour costs {} {}.", dollars(cost), when);
     const double other = runs_[second()].mean(by_.metric);
     if (!does_the_work(second())) {
-      return fmt::format("{} costs {} a useful GPU-hour {}. It alone does the work: {} {} more jobs.", name(winner),
-                         dollars(cost), when, name(second()), ranking_.work[second()].shortcoming);
+      return fmt::format("{} costs {} a useful GPU-hour {}. It does the most of the work: {} {}.", name(winner),
+                         dollars(cost), when, name(second()), shortcoming(second()));
     }
     if (ranking_.tied[1]) {
       return fmt::format("{} and {} cost the same within the noise: {} and {} a useful GPU-hour {}.", name(winner),
@@ -92,8 +95,8 @@ class Judge {
     if (!does_the_work(second())) return;  // The answer says so.
     for (const std::size_t v : ranking_.order) {
       if (does_the_work(v) || runs_[v].mean(by_.metric) >= runs_[verdict_.winner].mean(by_.metric)) continue;
-      verdict_.unless.push_back(fmt::format("{} costs less, {}, but it {} more jobs.", name(v),
-                                            dollars(runs_[v].mean(by_.metric)), ranking_.work[v].shortcoming));
+      verdict_.unless.push_back(
+          fmt::format("{} costs less, {}, but it {}.", name(v), dollars(runs_[v].mean(by_.metric)), shortcoming(v)));
     }
   }
 

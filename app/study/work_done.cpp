@@ -30,23 +30,38 @@ constexpr std::size_t kDroppedFates = 2;
 /// Which jobs wait as a run ends is partly chance, so starving counts only at this many times the other's.
 constexpr double kStarvingFactor = 2;
 
+/// Services miss a few requests on any design. One that misses this part of them more is starving them.
+constexpr double kStarvedRequests = 0.05;
+
 /// Jobs of each seed, as a count and as a part of all. Designs may be offered different numbers of jobs.
 struct Tally {
   Values count;
   Values part;
-
-  Tally(const Sampler& design, std::span<const Fate> fates) {
-    const Values submitted = design("jobs.submitted");
-    count.resize(submitted.size());
-    for (const Fate& fate : fates) {
-      const Values jobs = design(fate.metric);  // A stored sweep may lack one.
-      for (std::size_t seed = 0; seed < std::min(jobs.size(), count.size()); ++seed)
-        count[seed] += std::isnan(jobs[seed]) ? 0 : jobs[seed];
-    }
-    for (std::size_t seed = 0; seed < count.size(); ++seed)
-      part.push_back(std::isnan(submitted[seed]) ? submitted[seed] : count[seed] / std::max(1.0, submitted[seed]));
-  }
 };
+
+Tally jobs_of(const Sampler& design, std::span<const Fate> fates) {
+  const Values submitted = design("jobs.submitted");
+  Tally tally{Values(submitted.size())};
+  for (const Fate& fate : fates) {
+    const Values jobs = design(fate.metric);  // A stored sweep may lack one.
+    for (std::size_t seed = 0; seed < std::min(jobs.size(), submitted.size()); ++seed)
+      tally.count[seed] += std::isnan(jobs[seed]) ? 0 : jobs[seed];
+  }
+  for (std::size_t seed = 0; seed < submitted.size(); ++seed) {
+    const double all = submitted[seed];
+    tally.part.push_back(std::isnan(all) ? all : tally.count[seed] / std::max(1.0, all));
+  }
+  return tally;
+}
+
+Tally dropped_jobs(const Sampler& design) { return jobs_of(design, std::span(kFates).first(kDroppedFates)); }
+Tally starved_jobs(const Sampler& design) { return jobs_of(design, std::span(kFates).subspan(kDroppedFates)); }
+
+Tally missed_requests(const Sampler& design) {
+  Tally tally{.part = design("attainment")};
+  for (double& part : tally.part) part = 1 - part;
+  return tally;
+}
 
 bool is_clearly_more(const Values& a, const Values& b) {
   const Estimate gap = paired_difference(a, b);
@@ -68,24 +83,48 @@ bool leaves_far_more(const Tally& a, const Tally& b) {
   return is_clearly_more(a.part, b.part) && mean_of(a.part) > kStarvingFactor * mean_of(b.part);
 }
 
-/// Sorts designs by their tallies, and cuts the list wherever one falls behind the first of its group.
-std::vector<std::vector<std::size_t>> groups_of(std::vector<std::size_t> designs, const std::vector<Tally>& tallies,
-                                                bool (*falls_behind)(const Tally&, const Tally&)) {
-  std::ranges::stable_sort(designs, {}, [&](std::size_t design) { return mean_of(tallies[design].part); });
-  std::vector<std::vector<std::size_t>> groups;
-  for (const std::size_t design : designs) {
-    if (groups.empty() || falls_behind(tallies[design], tallies[groups.back().front()])) groups.emplace_back();
-    groups.back().push_back(design);
-  }
-  return groups;
+bool misses_far_more(const Tally& a, const Tally& b) {
+  return leaves_far_more(a, b) && mean_of(a.part) - mean_of(b.part) >= kStarvedRequests;
 }
 
-std::string_view shortcoming_of(const Sampler& design, const Sampler& leader) {
-  return std::ranges::max(kFates, {},
-                          [&](const Fate& fate) {
-                            return mean_of(Tally(design, {&fate, 1}).part) - mean_of(Tally(leader, {&fate, 1}).part);
-                          })
-      .verb;
+/// In the order in which they count. Dropping comes first, since it also rids a design of the jobs that would starve.
+struct Step {
+  Tally (*tally_of)(const Sampler&);
+  bool (*falls_behind)(const Tally&, const Tally&);
+  std::string_view verb;  ///< Empty where it depends on how the jobs were dropped.
+  std::string_view noun;
+};
+constexpr auto kSteps = std::to_array<Step>({{dropped_jobs, drops_more, "", "jobs"},
+                                             {starved_jobs, leaves_far_more, "starves", "jobs"},
+                                             {missed_requests, misses_far_more, "starves", "requests"}});
+
+std::string_view verb_of(const Step& step, const Sampler& design, const Sampler& leader) {
+  const auto excess = [&](const Fate& fate) {
+    return mean_of(jobs_of(design, {&fate, 1}).part) - mean_of(jobs_of(leader, {&fate, 1}).part);
+  };
+  return step.verb.empty() ? std::ranges::max(std::span(kFates).first(kDroppedFates), {}, excess).verb : step.verb;
+}
+
+/// Sorts each tier by the step's tally, and cuts it wherever a design falls behind the first of its part.
+std::vector<std::vector<std::size_t>> split_tiers(std::vector<std::vector<std::size_t>> tiers, const Step& step,
+                                                  std::span<const Sampler> designs, std::vector<WorkRank>& ranks) {
+  std::vector<Tally> tallies;
+  std::vector<double> means;
+  for (const Sampler& design : designs) means.push_back(mean_of(tallies.emplace_back(step.tally_of(design)).part));
+  std::vector<std::vector<std::size_t>> parts;
+  for (std::vector<std::size_t>& tier : tiers) {
+    std::ranges::stable_sort(tier, {}, [&](std::size_t design) { return means[design]; });
+    for (const std::size_t design : tier) {
+      if (design == tier.front() || step.falls_behind(tallies[design], tallies[parts.back().front()]))
+        parts.emplace_back();
+      parts.back().push_back(design);
+      WorkRank& rank = ranks[design];
+      rank.tier = static_cast<int>(parts.size()) - 1;
+      if (rank.tier > 0 && rank.verb.empty())
+        rank = {rank.tier, verb_of(step, designs[design], designs[tier.front()]), step.noun};
+    }
+  }
+  return parts;
 }
 
 /// "" for all jobs, "tenants.a." for one tenant's, and nothing if the metric is not this count.
@@ -96,15 +135,19 @@ std::optional<std::string_view> owner_of(std::string_view metric, std::string_vi
   return std::nullopt;
 }
 
+bool is_cap_that_holds(const Check& check, const Sampler& design) {
+  return !check.relation.starts_with('>') &&
+         check.holds(mean_of(design(check.metric)), amount_in(check.bound, "count"));
+}
+
 /// Those whose jobs of this fate are capped by a check that holds.
 std::set<std::string> excused_owners(const Sampler& design, const Fate& fate, std::span<const std::string> checks) {
   std::set<std::string> owners;
   for (const std::string& text : checks) {
     const Check check = parse_check(text);
-    if (check.relation.starts_with('>')) continue;
     for (const std::string_view count : {fate.metric, fate.within}) {
       const std::optional<std::string_view> owner = owner_of(check.metric, count);
-      if (owner && check.holds(mean_of(design(check.metric)), amount_in(check.bound, "jobs"))) owners.emplace(*owner);
+      if (owner && is_cap_that_holds(check, design)) owners.emplace(*owner);
     }
   }
   return owners;
@@ -113,30 +156,15 @@ std::set<std::string> excused_owners(const Sampler& design, const Fate& fate, st
 }  // namespace
 
 std::vector<WorkRank> work_ranks(std::span<const Sampler> designs) {
-  std::vector<Tally> undone;
-  std::vector<Tally> dropped;
-  for (const Sampler& design : designs) {
-    undone.emplace_back(design, kFates);
-    dropped.emplace_back(design, std::span(kFates).first(kDroppedFates));
-  }
-  std::vector<std::size_t> all(designs.size());
-  std::iota(all.begin(), all.end(), 0);
   std::vector<WorkRank> ranks(designs.size());
-  int tier = 0;
-  std::size_t leader = 0;
-  for (const std::vector<std::size_t>& alike : groups_of(all, undone, leaves_far_more)) {
-    for (const std::vector<std::size_t>& group : groups_of(alike, dropped, drops_more)) {
-      if (tier == 0) leader = group.front();
-      for (const std::size_t design : group)
-        ranks[design] = {tier, tier == 0 ? "" : shortcoming_of(designs[design], designs[leader])};
-      ++tier;
-    }
-  }
+  std::vector tiers(1, std::vector<std::size_t>(designs.size()));
+  std::iota(tiers.front().begin(), tiers.front().end(), 0);
+  for (const Step& step : kSteps) tiers = split_tiers(std::move(tiers), step, designs, ranks);
   return ranks;
 }
 
 std::string Shortfall::text() const {
-  return fmt::format("it {} {:g} {} a run", verb, std::ceil(100 * jobs) / 100, jobs == 1 ? "job" : "jobs");
+  return fmt::format("it {} {:g} {}{} a run", verb, std::ceil(100 * count) / 100, noun, count == 1 ? "" : "s");
 }
 
 std::string Shortfall::remedy() const {
@@ -162,9 +190,22 @@ std::vector<Shortfall> shortfalls_of(const Sampler& design, std::span<const std:
     const auto seeds = std::ranges::count_if(jobs, [](double count) { return count > 0; });
     const bool is_dropped = index < kDroppedFates;
     if (is_dropped ? seeds > 0 : 2 * seeds > std::ssize(jobs))
-      all.push_back({fate.metric, fate.verb, mean_of(jobs), is_dropped});
+      all.push_back({std::string(fate.metric), fate.verb, "job", mean_of(jobs), is_dropped});
   }
   return all;
+}
+
+std::optional<Shortfall> flows_cut_short(std::string_view metric, const Sampler& design,
+                                         std::span<const std::string> checks) {
+  if (!metric.starts_with("flows.") || metric.rfind(".time_s.") == std::string_view::npos) return std::nullopt;
+  const std::string count = fmt::format("{}.unfinished", metric.substr(0, metric.rfind(".time_s.")));
+  const auto caps_them = [&](const std::string& text) {
+    const Check check = parse_check(text);
+    return (check.metric == count || check.metric == "flows.unfinished") && is_cap_that_holds(check, design);
+  };
+  const double flows = mean_of(design(count));
+  if (flows == 0 || std::ranges::any_of(checks, caps_them)) return std::nullopt;
+  return Shortfall{count, "cuts short", "flow", flows};
 }
 
 }  // namespace tenantsim

@@ -128,19 +128,24 @@ Overrides SweepDesign::settings_of(std::size_t point) const {
   return set;
 }
 
-bool SweepDesign::wants_more(std::span<const double> values) const {
-  if (std::ssize(values) < study.seeds) return true;
-  if (std::ssize(values) >= most_seeds()) return false;
-  return values.size() < 2 || !is_precise(values);
+bool SweepDesign::wants_more(std::span<const std::vector<double>> runs) const {
+  if (std::ssize(runs) < study.seeds) return true;
+  if (std::ssize(runs) >= most_seeds()) return false;
+  const std::vector<std::string> names = watched();
+  const auto values_of = [&](std::string_view name) {
+    std::vector<double> values;
+    for (const std::vector<double>& run : runs)
+      values.push_back(run.at(to_index(std::ranges::find(names, name) - names.begin())));
+    return values;
+  };
+  // A stored sweep has the seeds that the intervals of its own revision asked for.
+  const Estimate so_far =
+      model_revision == 1 ? student_estimate(values_of(names.front())) : estimate(names.front(), values_of);
+  return runs.size() < 2 ||
+         (!so_far.empty && (!so_far.interval || so_far.margin() > *study.precision * std::abs(so_far.mean)));
 }
 
-bool SweepDesign::is_precise(std::span<const double> values) const {
-  const std::string& metric = study.metrics.front();
-  const Estimate so_far = estimate(metric, [&](std::string_view name) {
-    return name == metric ? std::vector(values.begin(), values.end()) : std::vector<double>();
-  });
-  return so_far.empty || (so_far.interval && so_far.margin() <= *study.precision * std::abs(so_far.mean));
-}
+std::vector<std::string> SweepDesign::watched() const { return inputs_of(study.metrics.front()); }
 
 SweepDesign design_of(const LoadedScenario& base, std::string_view salt) {
   SweepDesign design{.first_seed = base.scenario.seed_at(), .study = base.scenario.study.value_or(StudyConfig{})};

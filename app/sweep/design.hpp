@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "app/results/revision.hpp"
 #include "app/scenario/load.hpp"
 
 namespace tenantsim {
@@ -17,12 +18,14 @@ struct SweepDesign {
   std::string fingerprint;                       ///< Of the scenario, its files and the points.
   std::uint64_t first_seed = 0;
   StudyConfig study;  ///< With its metrics filled in.
+  int model_revision = kModelRevision;
 
   Overrides settings_of(std::size_t point) const;
   int most_seeds() const { return study.precision ? std::max(study.seeds, study.max_seeds) : study.seeds; }
-  /// Whether a point whose first metric has these values, one for each seed so far, is to get another.
-  bool wants_more(std::span<const double> values) const;
-  bool is_precise(std::span<const double> values) const;
+  /// The metrics that the first one's interval rests on.
+  std::vector<std::string> watched() const;
+  /// Whether a point is to get another seed. Each of its runs so far has a value for each watched metric.
+  bool wants_more(std::span<const std::vector<double>> runs) const;
 };
 
 /// From the scenario's `study`. `salt` stands for what else decides the results. Throws InputError.

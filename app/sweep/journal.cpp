@@ -74,47 +74,13 @@ std::string text_of(const SweepDesign& design, const StoredPaths& paths) {
   return text_of_json(json);
 }
 
-struct StoredDesign {
-  SweepDesign design;
-  int model_revision = 1;
-};
-
-StoredDesign read_stored_design(const fs::path& folder) {
-  const fs::path file = sweep_design_file(folder);
-  try {
-    Json json = Json::parse(std::ifstream(file));
-    const int version = json.at("journal_version");
-    if (version > kJournalVersion)
-      throw InputError(
-          fmt::format("{} holds a sweep of a newer format. Use a newer tenantsim.", printable(folder.string())));
-    if (version > 1 || json.contains("checksum")) {
-      const std::string stated = json.at("checksum");
-      json.erase("checksum");
-      if (stated != checksum(compact_json(json))) refuse_damage(file, 0);
-    }
-    SweepDesign design{json.at("keys"),
-                       json.at("points"),
-                       json.at("scenario"),
-                       json.at("fingerprint"),
-                       json.at("first_seed"),
-                       {.seeds = json.at("seeds"), .max_seeds = json.at("max_seeds"), .metrics = json.at("metrics")}};
-    if (json.at("precision").is_number()) design.study.precision = json["precision"];
-    const auto fits = [&](const std::vector<std::string>& point) { return point.size() == design.keys.size(); };
-    if (design.study.metrics.empty() || design.most_seeds() > kMostSeeds || !std::ranges::all_of(design.points, fits))
-      refuse_damage(file, 0);
-    return {std::move(design), json.value("model_revision", 1)};
-  } catch (const Json::exception&) {
-    refuse_damage(file, 0);
-  }
-}
-
 /// Whether it would stop adding seeds to some point before a run that is there.
 bool leaves_out_runs(const SweepDesign& design, const std::map<RunKey, RunRecord>& runs) {
   for (std::size_t point = 0; point < design.points.size(); ++point) {
-    std::vector<double> values;
+    std::vector<std::vector<double>> values;
     for (int seed = 0; runs.contains({point, seed}) && runs.at({point, seed}).error.empty(); ++seed) {
       if (!design.wants_more(values)) return true;
-      values.push_back(runs.at({point, seed})[design.study.metrics.front()]);
+      values.push_back(runs.at({point, seed}).values_of(design.watched()));
     }
   }
   return false;
@@ -125,8 +91,8 @@ void check_resumes(const fs::path& folder, const SweepDesign& design) {
   const auto refuse = [&](std::string_view cause) {
     throw InputError(fmt::format("--out {}: {}", printable(folder.string()), cause));
   };
-  const StoredDesign stored = read_stored_design(folder);
-  const StudyConfig& before = stored.design.study;
+  const SweepDesign stored = read_design(folder);
+  const StudyConfig& before = stored.study;
   const StudyConfig& now = design.study;
   if (stored.model_revision != kModelRevision) {
     refuse(fmt::format(
@@ -135,7 +101,7 @@ void check_resumes(const fs::path& folder, const SweepDesign& design) {
         "one.",
         stored.model_revision, kModelRevision));
   }
-  if (stored.design.fingerprint != design.fingerprint) {
+  if (stored.fingerprint != design.fingerprint) {
     refuse(
         "it holds a sweep whose scenario, files or points were not these, or that another version played. Name a new "
         "folder.");
@@ -233,6 +199,13 @@ void read_file(const fs::path& path, const std::function<bool(RunKey)>& wanted, 
 
 }  // namespace
 
+std::vector<double> RunRecord::values_of(const std::vector<std::string>& names) const {
+  std::vector<double> found;
+  found.reserve(names.size());
+  for (const std::string& name : names) found.push_back((*this)[name]);
+  return found;
+}
+
 double RunRecord::operator[](std::string_view metric) const {
   if (!metrics) return std::nan("");
   const auto found = std::ranges::find(metrics->names, metric);
@@ -307,7 +280,35 @@ bool holds_sweep(const fs::path& folder) {
   return fs::exists(sweep_design_file(folder), unknown);
 }
 
-SweepDesign read_design(const fs::path& folder) { return read_stored_design(folder).design; }
+SweepDesign read_design(const fs::path& folder) {
+  const fs::path file = sweep_design_file(folder);
+  try {
+    Json json = Json::parse(std::ifstream(file));
+    const int version = json.at("journal_version");
+    if (version > kJournalVersion)
+      throw InputError(
+          fmt::format("{} holds a sweep of a newer format. Use a newer tenantsim.", printable(folder.string())));
+    if (version > 1 || json.contains("checksum")) {
+      const std::string stated = json.at("checksum");
+      json.erase("checksum");
+      if (stated != checksum(compact_json(json))) refuse_damage(file, 0);
+    }
+    SweepDesign design{json.at("keys"),
+                       json.at("points"),
+                       json.at("scenario"),
+                       json.at("fingerprint"),
+                       json.at("first_seed"),
+                       {.seeds = json.at("seeds"), .max_seeds = json.at("max_seeds"), .metrics = json.at("metrics")}};
+    if (json.at("precision").is_number()) design.study.precision = json["precision"];
+    const auto fits = [&](const std::vector<std::string>& point) { return point.size() == design.keys.size(); };
+    if (design.study.metrics.empty() || design.most_seeds() > kMostSeeds || !std::ranges::all_of(design.points, fits))
+      refuse_damage(file, 0);
+    design.model_revision = json.value("model_revision", 1);
+    return design;
+  } catch (const Json::exception&) {
+    refuse_damage(file, 0);
+  }
+}
 
 std::map<RunKey, RunRecord> read_runs(const fs::path& folder, const std::function<bool(RunKey)>& wanted) {
   const std::size_t runs_before = wanted ? 0 : runs_in_summary(folder);

@@ -44,6 +44,7 @@ struct RunRecord {
 
   /// NaN if it has none.
   double operator[](std::string_view metric) const;
+  std::vector<double> values_of(const std::vector<std::string>& names) const;
 };
 
 /// One line, with its names, as ranks send it.

@@ -118,7 +118,7 @@ class Dealer {
         journal_(options.folder, design,
                  options.shards > 1 ? fmt::format("shard-{}-of-{}", options.shard, options.shards) : "all") {
     for (const auto& [id, record] : read_runs(options.folder, [&](RunKey id) { return is_ours(id); })) {
-      if (record.error.empty()) values_[id] = record[design.study.metrics.front()];  // One that failed is tried again.
+      if (record.error.empty()) values_[id] = record.values_of(design.watched());  // One that failed is tried again.
     }
     for (std::size_t point = 0; point < design.points.size(); ++point) {
       for (int seed = 0; seed < design.study.seeds; ++seed) want({point, seed});
@@ -141,7 +141,7 @@ class Dealer {
     journal_.add(record);
     ++progress_.done;
     progress_.failed += record.error.empty() ? 0 : 1;
-    if (record.error.empty()) values_[record.id] = record[design_.study.metrics.front()];
+    if (record.error.empty()) values_[record.id] = record.values_of(design_.watched());
     extend(record.id.point);
     if (options_.progress) options_.progress(progress_);
     changed_.notify_all();
@@ -187,7 +187,7 @@ class Dealer {
 
   /// One seed at a time, so that where it stops does not depend on who played what.
   void extend(std::size_t point) {
-    std::vector<double> values;
+    std::vector<std::vector<double>> values;
     for (int seed = 0; design_.study.precision && design_.wants_more(values); ++seed) {
       want({point, seed});
       if (!values_.contains({point, seed})) return;
@@ -200,7 +200,7 @@ class Dealer {
   Journal journal_;
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::map<RunKey, double> values_;  ///< Of the first metric.
+  std::map<RunKey, std::vector<double>> values_;  ///< Of the watched metrics.
   std::set<RunKey> asked_;
   std::set<RunKey> waiting_;
   SweepProgress progress_;

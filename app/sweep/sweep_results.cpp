@@ -29,8 +29,9 @@ constexpr std::size_t kPointsShown = 24;
 /// The runs that the sweep asks for, in order, whatever else its journal holds.
 struct Asked {
   Asked(const SweepDesign& design, const std::map<RunKey, RunRecord>& all) {
+    const std::vector<std::string> watched = design.watched();
     for (std::size_t point = 0; point < design.points.size(); ++point) {
-      std::vector<double> values;
+      std::vector<std::vector<double>> values;
       bool is_whole = true;
       for (int seed = 0; seed < design.study.seeds || (is_whole && design.wants_more(values)); ++seed) {
         const auto found = all.find({point, seed});
@@ -38,7 +39,7 @@ struct Asked {
         missing += found == all.end() ? 1 : 0;
         if (found == all.end()) continue;
         runs.push_back(&found->second);
-        values.push_back(found->second[design.study.metrics.front()]);
+        values.push_back(found->second.values_of(watched));
       }
     }
   }
@@ -88,6 +89,7 @@ std::string doubt_about(const SweepAnalysis& sweep, const std::vector<std::size_
   const Estimate lead = sweep.difference(metric, order[1], order[0]);
   if (lead.interval && lead.margin() == 0 && lead.mean == 0)
     return fmt::format(" It is the same at {}.", sweep.name(order[1]));
+  if (lead.interval && lead.margin() == 0) return " Every seed gives the same lead.";
   if (lead.interval && !lead.within_noise()) return "";
   return fmt::format(" Its lead over {} is inconclusive.", sweep.name(order[1]));
 }
@@ -154,9 +156,10 @@ std::vector<std::string> warnings_of(const SweepDesign& design, const Asked& ask
           fmt::format("{} moves none of these metrics. Check its name, and its values.", printable(design.keys[key])));
   }
   if (behind > 0)
-    warnings.push_back(fmt::format(
-        "{} more jobs than others, which flatters the figures. Such points are ranked last, and kept off the frontier.",
-        counted(behind, "point rejects, kills or starves", "points reject, kill or starve")));
+    warnings.push_back(
+        fmt::format("{} more of the work than others, which flatters the figures. Such points are ranked last, and "
+                    "kept off the frontier.",
+                    counted(behind, "point rejects, kills or starves", "points reject, kill or starve")));
   return warnings;
 }
 
@@ -194,7 +197,7 @@ Results merge(const std::filesystem::path& folder) {
     for (const std::string& metric : metrics) {
       if (const Estimate value = sweep.mean(metric, point); !value.empty) entry["metrics"][metric] = json_of(value);
     }
-    if (sweep.work(point).tier > 0) entry["behind"] = sweep.work(point).shortcoming;
+    if (sweep.work(point).tier > 0) entry["behind"] = sweep.work(point).verb;
     json["points"].push_back(std::move(entry));
   }
   for (const std::size_t point : sweep.frontier(metrics.front(), metrics.at(metrics.size() > 1 ? 1 : 0)))
@@ -246,7 +249,7 @@ std::string sweep_text(const Results& results) {
     for (const std::string& metric : metrics)
       cells.push_back(value_text(sweep.mean(metric, point), style_in(runs, metric)));
     cells.emplace_back(summary["points"][point]["on_frontier"].get<bool>() ? "*" : "");
-    if (sweep.work(point).tier > 0) cells.back() = fmt::format("{} jobs", sweep.work(point).shortcoming);
+    if (sweep.work(point).tier > 0) cells.back() = fmt::format("{} {}", sweep.work(point).verb, sweep.work(point).noun);
     table.add(cells);
   }
   std::string text = fmt::format("{} of {}{}.\n\n{}\n", counted(summary["runs"], "run"),

@@ -209,7 +209,7 @@ std::string ranking_text(const Comparison& comparison) {
       if (i > 0) text += ranking.tied[i] ? " ~ " : " > ";
       text += printable(comparison.variants.all[ranking.order[i]].name);
       if (const WorkRank& work = ranking.work[ranking.order[i]]; work.tier > 0)
-        text += fmt::format(" ({} jobs)", work.shortcoming);
+        text += fmt::format(" ({} {})", work.verb, work.noun);
     }
     for (const std::string& pair : ranking.reversals)
       reversals.push_back(fmt::format("with {}, {}", ranking.name, pair));

@@ -122,6 +122,7 @@ TEST_F(Check, ABaselineWatchesEachTenant) {
   const Called swapped = against(yaml, {"--set", "tenants.b.jobs.priority=10"});
   EXPECT_EQ(swapped.status, kFailed);
   EXPECT_THAT(swapped.out, HasSubstr("tenants.a.wait_s.mean within 5%: it went from"));
+  EXPECT_EQ(against(yaml, {"--set", "tenants.new.quota.ceiling=1"}).status, 0);
   const std::string lenient = "gate.tolerances={wait_s.mean: 1h, wait_s.p95: off, tenants.a.jct_s.mean: 100%}";
   EXPECT_EQ(against(yaml, {"--set", "tenants.b.jobs.priority=10", "--set", lenient}).status, 0);
 }
@@ -149,11 +150,23 @@ TEST_F(Check, NoScenarioOfAFolderDropsOutUnseen) {
   ASSERT_EQ(judge(other, {"--update"}).status, 0);
   EXPECT_THAT(judge(scratch).out, HasSubstr("gone "));
   EXPECT_EQ(judge(scratch).status, 0);
+  scratch.write("gone.JSON", "");
+  EXPECT_EQ(judge(scratch).status, kFailed);
   std::filesystem::remove(gone);
   EXPECT_EQ(judge(scratch).status, kFailed);
   EXPECT_THAT(judge(scratch, {"--update"}).err, HasSubstr("\"gone\" is gone"));
   EXPECT_EQ(judge(scratch).status, 0);
   EXPECT_EQ(judge(other).status, 0);
+}
+
+TEST_F(Check, UpdateKeepsAnEntryWhoseFolderIsNotKnown) {
+  scratch.write("baseline.json", read_file("tests/data/baseline-v1.json"));
+  scratch.write("other.yaml", two_hours);
+  Words words{"check", scratch.path(""), "--baseline", scratch.path("baseline.json"), "--update"};
+  ASSERT_EQ(call(words).status, 0);
+  words.pop_back();
+  EXPECT_THAT(call(words).out, HasSubstr("If another folder"));
+  EXPECT_EQ(nlohmann::json::parse(read_file(scratch.path("baseline.json")))["scenarios"].size(), 2U);
 }
 
 // The first release wrote the file from this scenario.

@@ -102,6 +102,39 @@ TEST_P(WorkDone, BaselineCatchesIt) {
   EXPECT_EQ(study("check", "", {baseline[0], baseline[1], "--set", GetParam().setting}).status, 1);
 }
 
+TEST_P(WorkDone, AJobOfTheWarmUpCountsToo) {
+  EXPECT_EQ(study("check", "warmup: 5m\nchecks: [wait_s.p95 <= 30m]", {"--set", GetParam().setting}).status, 1);
+}
+
+TEST(WorkLeft, ABoundOnOneCountDoesNotHideAnother) {
+  const Scratch scratch;
+  const std::string yaml = batch(1) + jobs({"gpus: 9, runtime: 1h", "gpus: 1, runtime: 1h"});
+  EXPECT_EQ(call({"check", scratch.write("s.yaml", yaml + "\nchecks: [jobs.unfinished == 0, starved == 0]")}).status,
+            1);
+}
+
+TEST(WorkLeft, FlowsThatDoNotEndMeetNoBoundOnTheirTime) {
+  const Scratch scratch;
+  const std::string yaml =
+      leaf_spine(1, 2, 1) + fmt::format("\nduration: 1s\nworkload: {{flows: {{file: {}}}}}\n",
+                                        scratch.write("f.csv", "src,dst,bytes,start_s\n0,1,1e12,0\n"));
+  const auto status = [&](const std::string& checks) {
+    return call({"check", scratch.write("s.yaml", yaml + checks)}).status;
+  };
+  EXPECT_EQ(status("checks: [flows.time_s.max <= 2s]"), 1);
+  EXPECT_EQ(status("checks: [flows.time_s.max <= 2s, flows.unfinished <= 1]"), 0);
+}
+
+TEST(WorkLeft, AWarningIsGivenOnceForAllSeeds) {
+  const Scratch scratch;
+  const std::string yaml = batch(1) +
+                           "duration: 2d\nchecks: [goodput >= 0]\ntenants: {a: {arrivals: {jobs_per_day: 20, "
+                           "sizes: [{gpus: 1, median: 1m}, {gpus: 8, median: 1m}]}, quota: {ceiling: 4}}}";
+  const std::string err = call({"check", scratch.write("s.yaml", yaml)}).err;
+  EXPECT_THAT(err, HasSubstr("rejected: "));
+  EXPECT_EQ(err.find("rejected: "), err.rfind("rejected: "));
+}
+
 std::vector<int> tiers_of(const std::vector<std::map<std::string, std::vector<double>>>& designs) {
   std::vector<Sampler> samplers;
   samplers.reserve(designs.size());
@@ -120,7 +153,10 @@ TEST(WorkRanks, TellChanceFromShirking) {
   EXPECT_THAT(tiers_of({{{"timeouts", {0, 9, 0}}}, {}}), ElementsAre(1, 0));
   EXPECT_THAT(tiers_of({{{"timeouts", {5, 9, 7}}}, {{"timeouts", {6, 7, 7}}}}), ElementsAre(0, 0));
   EXPECT_THAT(tiers_of({{{"starved", {0, 2, 0}}}, {}}), ElementsAre(0, 0));
-  EXPECT_THAT(tiers_of({{{"starved", {500, 510, 490}}}, {{"jobs.rejected", {1, 1, 1}}}}), ElementsAre(1, 0));
+  EXPECT_THAT(tiers_of({{{"starved", {500, 510, 490}}}, {{"jobs.rejected", {1, 1, 1}}}}), ElementsAre(0, 1));
+  EXPECT_THAT(
+      tiers_of({{{"attainment", {0.4, 0.41, 0.4}}}, {{"attainment", {0.99, 0.98, 0.99}}}, {{"attainment", {1, 1, 1}}}}),
+      ElementsAre(1, 0, 0));
   // Twice the jobs, of which the same part is too large.
   EXPECT_THAT(tiers_of({{{"jobs.rejected", {20, 20, 20}}, {"jobs.submitted", {2000, 2000, 2000}}},
                         {{"jobs.rejected", {10, 10, 10}}}}),
