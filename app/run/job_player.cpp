@@ -65,12 +65,23 @@ bool JobPlayer::refill() {
   if (!scenario_.workload.backlog || around_.events.now() >= cutoff_) return false;
   const auto depth = static_cast<std::size_t>(scenario_.workload.backlog_depth);
   const std::size_t before = outcome_.jobs.size();
+  const auto waiting_in_all = [&] {
+    std::size_t jobs = 0;
+    for (std::size_t index = 0; index < hopeless_.size(); ++index) jobs += scheduler_.waiting(PoolId(index));
+    return jobs;
+  };
   for (std::size_t index = 0; index < hopeless_.size(); ++index) {
     const PoolId pool(index);
-    for (std::size_t in_vain = 0; scheduler_.waiting(pool) < depth && !hopeless_[index];) {
-      const std::size_t waiting = scheduler_.waiting(pool);
-      if (const Job* job = feed_.submit_to(pool, around_.events.now())) submit(*job);
-      in_vain = scheduler_.waiting(pool) > waiting ? 0 : in_vain + 1;
+    std::vector<JobId>& away = queued_elsewhere_[pool];
+    std::erase_if(away, [&](JobId id) { return outcome_.jobs[id.index()].state != JobState::kWaiting; });
+    for (std::size_t in_vain = 0; scheduler_.waiting(pool) + away.size() < depth && !hopeless_[index];) {
+      const std::size_t here = scheduler_.waiting(pool);
+      const std::size_t anywhere = waiting_in_all();
+      const Job* job = feed_.submit_to(pool, around_.events.now());
+      if (job != nullptr) submit(*job);
+      const bool is_queued = job != nullptr && waiting_in_all() > anywhere;
+      if (is_queued && scheduler_.waiting(pool) == here) away.push_back(job->id);
+      in_vain = is_queued ? 0 : in_vain + 1;
       hopeless_[index] = in_vain > 0 && in_vain >= feed_.jobs_of(pool);
     }
   }

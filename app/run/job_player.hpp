@@ -92,7 +92,9 @@ class JobPlayer final : private SchedulerHost {
   Time cutoff_;
   std::string progress_;
   Scheduler scheduler_;
-  std::vector<bool> hopeless_;               ///< By pool: under a backlog, every one of its jobs is rejected.
+  std::vector<bool> hopeless_;  ///< By pool: under a backlog, every one of its jobs is rejected.
+  std::map<PoolId, std::vector<JobId>>
+      queued_elsewhere_;                     ///< Of a backlog: in a fallback, as their own pool cannot run them.
   std::vector<std::unique_ptr<Live>> live_;  ///< By job.
   std::size_t ended_ = 0;
   std::map<JobId, Replica> replicas_;

@@ -46,7 +46,7 @@ std::vector<Round> rounds_of(const Setup& setup, std::span<const Job> jobs) {
     if (submit >= scenario.duration.value_or(kNever)) continue;
     Round& round = rounds[job.pool.index()];
     ++round.jobs;
-    if (job.gpus > pool.gpus() || job.refusal) continue;
+    if (job.gpus > (scenario.scheduler.fallback.empty() ? pool.gpus() : setup.layout.gpus()) || job.refusal) continue;
     const bool is_killed = scenario.scheduler.enforce_limits && job.states_limit;
     const double running_s = std::min({job.runtime, is_killed ? job.limit : kNever, scenario.cut() - submit}).seconds();
     const double part = job.held_gpus() / std::max(room[job.pool.index()], job.gpus);

@@ -301,5 +301,14 @@ TEST(Parts, AnEvictedJobStartsOverInItsOldPlaceInTheQueue) {
   EXPECT_NEAR(played.summary.all.lost_gpu_hours, 8 * 40.0 / 3600, 1e-12);
 }
 
+TEST(Backlog, KeepsAFallbackFullOfJobsThatTheirOwnPoolCannotRun) {
+  const Played played = play(R"(duration: 1h
+pools: {small: {nodes: 1}, large: {nodes: 2}}
+fabric: {fidelity: none}
+scheduler: {fallback: {small: large}}
+workload: {backlog: true, jobs: [{gpus: 16, runtime: 10m, pool: small}]})");
+  EXPECT_EQ(played.summary.all.completed, 6);
+}
+
 }  // namespace
 }  // namespace tenantsim::testing

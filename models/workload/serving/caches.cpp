@@ -1,24 +1,26 @@
 #include "models/workload/serving/caches.hpp"
 
+#include <algorithm>
 #include <vector>
 
 namespace tenantsim {
 namespace {
 
-/// The ports of a replica's GPUs, in their order.
-struct Ports {
-  std::vector<EndpointId> ids;
-  std::vector<int> domains;
+struct Gpu {
+  std::vector<EndpointId> ports;
+  int domain = 0;
 };
 
-Ports ports_of(const Allocation& replica, const Layout& layout) {
-  Ports ports;
+std::vector<Gpu> gpus_of(const Allocation& replica, const Layout& layout) {
+  std::vector<Gpu> gpus;
   replica.for_each_node([&](const Holding& holding, std::span<const Device> devices) {
     const Pool& pool = layout.pool_at(holding.node);
-    for (const Device& device : devices) pool.add_ports_of(holding.node, device.gpu, ports.ids);
-    ports.domains.resize(ports.ids.size(), pool.first_node + pool.domain_of(holding.node));
+    for (const Device& device : devices) {
+      gpus.push_back({.domain = pool.first_node + pool.domain_of(holding.node)});
+      pool.add_ports_of(holding.node, device.gpu, gpus.back().ports);
+    }
   });
-  return ports;
+  return gpus;
 }
 
 }  // namespace
@@ -27,13 +29,18 @@ Transfer cache_transfer(std::span<const Allocation* const> replicas, const Layou
                         std::uint64_t key) {
   Transfer transfer{.key = key, .lockstep = true};
   for (std::size_t i = 0; i < replicas.size(); ++i) {
-    const Ports from = ports_of(*replicas[i], layout);
-    const Ports to = ports_of(*replicas[(i + 1) % replicas.size()], layout);
-    const double bytes = kv_cache.value() / static_cast<double>(from.ids.size());
-    for (std::size_t port = 0; port < from.ids.size(); ++port) {
-      if (from.domains[port] == to.domains[port]) continue;  // They share NVLink.
-      transfer.sender_bytes = kv_cache.value() / static_cast<double>(replicas[i]->devices.size());
-      transfer.flows.push_back({from.ids[port], to.ids[port], bytes});
+    const std::vector<Gpu> from = gpus_of(*replicas[i], layout);
+    const std::vector<Gpu> to = gpus_of(*replicas[(i + 1) % replicas.size()], layout);
+    for (std::size_t gpu = 0; gpu < from.size(); ++gpu) {
+      if (from[gpu].domain == to[gpu].domain) continue;  // They share NVLink.
+      transfer.sender_bytes = kv_cache.value() / static_cast<double>(from.size());
+      const std::vector<EndpointId>& sources = from[gpu].ports;
+      const std::vector<EndpointId>& targets = to[gpu].ports;  // In another pool, they may be more or fewer.
+      const std::size_t flows = std::max(sources.size(), targets.size());
+      for (std::size_t flow = 0; flow < flows; ++flow) {
+        transfer.flows.push_back({sources[flow % sources.size()], targets[flow % targets.size()],
+                                  transfer.sender_bytes / static_cast<double>(flows)});
+      }
     }
   }
   return transfer;
