@@ -130,7 +130,8 @@ class Matcher {
     const bool may_be_typo = is_idle || !is_project_or_user(name);
     if (folded(own) != folded(theirs) && !(may_be_typo && is_a_typo_apart(own, theirs))) return;
     const bool has_entry = setup_.origins.has(fmt::format("tenants.{}", other));
-    if (is_idle ? has_quota(other) && !is_set_apart(entry) : has_entry) return;
+    const bool is_known = has_quota(other) || (has_entry && !has_quota(entry));
+    if (is_idle ? is_known && !is_set_apart(entry) : has_entry) return;
     throw SettingError(
         "tenants." + entry,
         fmt::format("{} {}, so this entry misses that work. Spell the two alike{}.",

@@ -13,6 +13,19 @@ namespace {
 
 using Acts = std::function<bool(const SampleJob&)>;
 
+/// Some variant or axis of a sweep sets a key of such a section.
+bool is_left_to_a_study(const LoadedScenario& loaded, std::string_view section) {
+  Overrides own = loaded.overrides;
+  std::erase_if(own, [](const Override& change) { return change.key == "variants" && change.value == "null"; });
+  const Scenario whole = load_scenario(loaded.source, own, loaded.side_files).scenario;
+  const auto sets_it = [&](const Override& change) {
+    return (change.key + '.').find(fmt::format(".{}.", section)) != std::string::npos;
+  };
+  return (whole.study && std::ranges::any_of(whole.study->vary, sets_it)) ||
+         std::ranges::any_of(whole.variants,
+                             [&](const auto& variant) { return std::ranges::any_of(variant.value, sets_it); });
+}
+
 class JobSettings {
  public:
   JobSettings(Setup& setup, const Demands& demands) : setup_(setup), demands_(demands) {}
@@ -30,14 +43,15 @@ class JobSettings {
                 "each job that it could act on, or its tenant, has its own");
   }
 
-  /// Refuses the section where no job below it has the key that makes it act. Unsetting that key in a variant is a way
-  /// to turn the section off, and gets a note.
+  /// Refuses the section where no job below it has the key that makes it act. Unsetting that key in a variant, or
+  /// leaving it to the variants, is a way to turn the section off, and gets a note.
   void require(std::string_view name, std::string_view needed, std::string_view message, const Acts& has_it) {
     const bool turned_off = std::ranges::any_of(setup_.overrides, [&](const Override& change) {
       return change.key.ends_with(dotted(name, needed)) && (change.value == "null" || change.value == "~");
     });
     const std::vector<std::string> halves = idle(name, has_it, /*lowest_only=*/false);
-    for (const std::string& half : turned_off ? std::span<const std::string>() : halves) {
+    const bool is_meant = halves.empty() || turned_off || is_left_to_a_study(setup_, name);
+    for (const std::string& half : is_meant ? std::span<const std::string>() : halves) {
       const std::vector<std::string> stated = setup_.origins.matching(half + ".*");
       if (!stated.empty() && !setup_.origins.has(dotted(half, needed))) throw SettingError(half, std::string(message));
     }

@@ -11,12 +11,14 @@
 namespace tenantsim {
 namespace {
 
-/// Sums that run into thousands. A price an hour, a metre or a kilowatt-hour does have three decimals at times.
-constexpr auto kMoney = std::to_array<std::string_view>(
-    {"usd", "budget_usd", "staff_usd_per_year", "facility_usd_per_kw", "hosted_usd_per_kw_month"});
+/// Sums and budgets that run into thousands. A price an hour, a metre or a kilowatt-hour does have three decimals at
+/// times.
+constexpr auto kMoney =
+    std::to_array<std::string_view>({"usd", "budget_usd", "staff_usd_per_year", "facility_usd_per_kw",
+                                     "hosted_usd_per_kw_month", "gpu_hours", "node_hours"});
 /// Other figures that do. Any decimals are in order here, but no one ends three of them in a zero.
-constexpr auto kLarge = std::to_array<std::string_view>(
-    {"gpu_hours", "node_hours", "weight_kg", "tflops", "jobs_per_day", "per_second", "age", "fair_share"});
+constexpr auto kLarge =
+    std::to_array<std::string_view>({"weight_kg", "tflops", "jobs_per_day", "per_second", "age", "fair_share"});
 
 constexpr std::size_t kGroup = 3;
 

@@ -25,12 +25,35 @@ bool is_another(const NodeConfig& old, const NodeConfig& node) {
          (differs(old.model, node.model) || (node.gpu && differs(old.gpu, node.gpu)) || (!node.model && !node.gpu));
 }
 
+/// Says which stated keys a replacement dropped, and which a node keeps when only its model is set.
+void apply_and_tell(LoadedScenario& loaded, const Override& change, Field& root) {
+  Origins& origins = loaded.origins;
+  const bool sets_model = change.key.starts_with("pools.") && change.key.ends_with(".node.model");
+  const std::string section = sets_model ? change.key.substr(0, change.key.rfind('.')) : change.key;
+  std::vector<std::string> keys = origins.matching(section + ".*");
+  const bool was_described = sets_model && !origins.has(change.key);
+  apply_override(change, root, origins);
+  std::erase_if(keys, [&](const std::string& key) {
+    const std::string outer = key.substr(0, key.rfind('.'));
+    const bool may_be_replaced = outer.ends_with(".node") || outer.ends_with(".model") || outer.ends_with(".trace") ||
+                                 outer.ends_with(".flows") || outer.ends_with(".plugin") || outer.starts_with("gpus.");
+    return !was_described && (origins.has(key) || !origins.has(outer) || !may_be_replaced);
+  });
+  if (keys.empty() || (!was_described && change.value.find("null") != std::string::npos)) return;
+  for (std::string& key : keys) key = printable(key.substr(section.size() + 1));
+  loaded.notes.push_back(origins.locate(
+      change.key, was_described ? fmt::format("the node keeps its stated {}. To replace it, set {} as a whole.",
+                                              join(keys, ", "), printable(section))
+                                : fmt::format("it replaces what was there, so its earlier {} {} left out.",
+                                              join(keys, ", "), keys.size() > 1 ? "are" : "is")));
+}
+
 /// The file's quote for a node is no price for one that an override puts in its place.
 void apply_overrides(LoadedScenario& loaded, Field& root) {
   Scenario& scenario = loaded.scenario;
   const std::vector<Named<PoolConfig>> stated = scenario.pools;
   const std::vector<Named<ItemConfig>> quotes = scenario.costing().items;
-  for (const Override& change : loaded.overrides) apply_override(change, root, loaded.origins);
+  for (const Override& change : loaded.overrides) apply_and_tell(loaded, change, root);
   bool dropped_any = false;
   for (const Named<PoolConfig>& old : stated) {
     const auto quoted =
@@ -131,7 +154,8 @@ LoadedScenario load_scenario(const TextFile& file, const Overrides& overrides, S
   fit_mixes_to_pools(loaded.scenario, loaded.origins);
   note_idle_nics(loaded);
   note_declared_unused(loaded);
-  pass_settings_down(loaded.scenario, loaded.origins);
+  if (side_files == SideFiles::kRead)  // A stored scenario holds what each tenant had in its run.
+    with_origins(loaded.origins, [&] { pass_settings_down(loaded.scenario, loaded.origins); });
   loaded.resolved = write_yaml(*root);
   return loaded;
 }

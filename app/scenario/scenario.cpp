@@ -55,6 +55,7 @@ void Scenario::declare(Parameters& p) {
   constexpr std::string_view kNoModels = "no job has a model or a halo";
   const bool no_models = !plans_steps();
   const bool offline = !fabric.has_network();
+  const bool serves = std::ranges::any_of(services, [](const auto& entry) { return entry.value.requests.has_value(); });
   p.add("seed", seed, "what all random numbers follow from").at_least(0);
   p.add("duration", duration, "when the run ends; by default when all work has ended").at_least(Duration{1});
   p.add("drain", drain, "only arrivals stop at `duration`, and the run goes on until all work has ended")
@@ -81,7 +82,7 @@ void Scenario::declare(Parameters& p) {
   p.add("planes", planes, "the networks beside the compute fabric");
   p.add("storage", storage, "the shared file system, in total, and the other tiers");
   p.add("scheduler", scheduler, "who runs when, and where")
-      .unused_when(!has_jobs(), "there are no jobs")
+      .unused_when(!has_jobs() && !serves, "there are no jobs")
       .unused_when(topology.sites == 1 || !needs_topology(), "there is one site", "sites");
   p.add("gpu_sharing", gpu_sharing, "how jobs that need less than a GPU share one");
   p.add("exposure", exposure, "reports for how long tenants shared hardware, as it does where any demands isolation");

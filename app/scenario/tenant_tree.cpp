@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "app/scenario/unset_mark.hpp"
 #include "app/scenario/walk.hpp"
 
 namespace tenantsim {
@@ -36,7 +37,12 @@ void inherit(Field& own, Field& above, const std::string& key, const Origins& or
   Field::Pointer holder;
   Field* value = present(above, holder);
   if (value == nullptr) return;
-  if (!origins.has(key)) return copy_field(above, own);
+  if (!origins.has(key)) {
+    if (!origins.has(unset_mark(key))) return copy_field(above, own);
+    throw SettingError(key,
+                       "null cannot undo what an entry above it states. Give it a value, or move the setting from "
+                       "that entry to those that need it.");
+  }
   if (value->type() != Field::Type::kSection) return;
   inherit_keys(own.type() == Field::Type::kOptional ? *own.insert("") : own, *value, key, origins);
 }

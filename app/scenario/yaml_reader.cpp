@@ -13,6 +13,7 @@
 #include "app/scenario/grouped_numbers.hpp"
 #include "app/scenario/replacement.hpp"
 #include "app/scenario/schema.hpp"
+#include "app/scenario/unset_mark.hpp"
 #include "app/scenario/walk.hpp"
 #include "app/scenario/yaml_documents.hpp"
 #include "models/workload/request.hpp"
@@ -77,6 +78,7 @@ class Reader {
     if (field.type() == Field::Type::kOptional) {
       if (!node.IsNull()) return read(node, line, *field.insert(""), parameter, key);
       origins_.forget(key);
+      if (key.starts_with("tenants.")) origins_.record(unset_mark(key), place(line));
       return field.clear();
     }
     if (!key.empty()) origins_.record(key, place(line));

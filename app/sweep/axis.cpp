@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 #include <yaml-cpp/yaml.h>
 
+#include "app/scenario/grouped_numbers.hpp"
 #include "app/scenario/walk.hpp"
 #include "app/study/variants.hpp"
 #include "sim/error.hpp"
@@ -134,7 +135,8 @@ std::string SweepAxis::text_of(double number, int digits) const {
   if (type_ == Type::kDuration) return to_text(from_seconds(number));
   if (type_ == Type::kSize) return to_text(Bytes{std::llround(number)});
   if (type_ == Type::kRate) return to_text(Rate{number});
-  return type_ == Type::kPower ? to_text(Power{number}) : fmt::format("{}", number);
+  return type_ == Type::kPower ? to_text(Power{number})
+                               : unambiguous(key().substr(key().rfind('.') + 1), type_, fmt::format("{}", number));
 }
 
 std::vector<std::string> SweepAxis::values() const {

@@ -40,7 +40,7 @@ TEST(Replacing, LeavesWhatWritingTheNewThingAloneWould) {
     }
   };
   std::vector<std::string> nodes = catalog_names("nodes");
-  nodes.insert(nodes.end(), {"{gpu: x, gpus: 8}", "{gpus: 2, nvlink_gpus: 8, gpu_nics: [1, 0]}",
+  nodes.insert(nodes.end(), {"{gpu: x, gpus: 8}", "{gpus: 2, nics: 2, nvlink_gpus: 8, gpu_nics: [1, 0]}",
                              "{model: dgx-a100, nics: 2, pcie_rate: 9GB/s}"});
   expect_clean("pools: {{p: {{nodes: 4, node: {}}}}}", "pools.p.node", nodes);
   const std::string pools = "pools: {{p: {{nodes: 1}}}}\n";
@@ -52,9 +52,20 @@ TEST(Replacing, LeavesWhatWritingTheNewThingAloneWould) {
 }
 
 TEST(Replacing, IsNotWhatChangingAKeyDoes) {
-  for (const std::string change : {"pools.p.node={nic_rate: 1Gbps}", "pools.p.node.gpus=8"})
+  for (const std::string change : {"pools.p.node={nic_rate: 1Gbps}", "pools.p.node={gpus: 8}", "pools.p.node.gpus=8"})
     EXPECT_EQ(loaded("pools: {p: {nodes: 18, node: gb300-nvl72}}", {change}).scenario.pools[0].value.node.nvlink_gpus,
               72);
+}
+
+TEST(Replacing, SaysWhatItDropsAndKeepsWhatShapesATrace) {
+  const std::string yaml =
+      "pools: {p: {nodes: 1, node: {nics: 2}}}\nworkload: {trace: {file: a, time_unit: 1m, load_factor: 2}}";
+  const LoadedScenario other = loaded(yaml, {"workload.trace={file: b}"});
+  EXPECT_EQ(other.scenario.workload.trace->load_factor, 2);
+  EXPECT_THAT(other.notes, ElementsAre(HasSubstr("its earlier time_unit is left out")));
+  EXPECT_THAT(loaded(yaml, {"pools.p.node=dgx-h100"}).notes, ElementsAre(HasSubstr("its earlier nics is left out")));
+  EXPECT_THAT(loaded(yaml, {"pools.p.node.model=dgx-h100"}).notes, ElementsAre(HasSubstr("keeps its stated nics")));
+  EXPECT_THAT(loaded(yaml, {"pools.p.node={nic_rate: 1Gbps}"}).notes, ElementsAre());
 }
 
 TEST(Replacing, ANodeDropsTheQuoteForTheOldOne) {
@@ -72,7 +83,7 @@ TEST(GroupedNumbers, AreRefusedWhereThousandsAreAsLikely) {
               AllOf(HasSubstr("ambiguous"), HasSubstr("Write 310000 or 310.")));
   for (const std::string setting :
        {"costs.items.roce-nic.usd=1.299", "costs.staff_usd_per_year=120.500", "plan.limits.budget_usd=900.000",
-        "tenants.default.quota.budget.gpu_hours=50.000", "pools.main.nodes=1.000", "costs.racks.feed=17.300W"})
+        "tenants.default.quota.budget.gpu_hours=50.125", "pools.main.nodes=1.000", "costs.racks.feed=17.300W"})
     EXPECT_THAT(refusal(one_job(), {setting}), HasSubstr("ambiguous")) << setting;
   EXPECT_THAT(refusal(one_job(), {"costs.items.main-node.usd=000"}), HasSubstr("a comma has cut"));
   for (const std::string setting : {"costs.items.main-node.usd=310000.00", "costs.usd_per_kwh=0.125",
@@ -99,6 +110,23 @@ TEST(HalfASetting, MayGetItsOtherHalfFromAnotherPlaceOrBeTurnedOff) {
               ElementsAre());
   EXPECT_THAT(unused_keys(one_job(), {"workload.checkpoint={size: 2TB, every: 1h}", "workload.checkpoint.every=null"}),
               ElementsAre("workload.checkpoint"));
+}
+
+TEST(HalfASetting, MayBeLeftToTheVariantsOrASweep) {
+  const Scratch scratch;
+  for (const std::string study : {"variants: {never: {}, hourly: {workload.checkpoint.every: 1h}}",
+                                  "study: {vary: {workload.checkpoint.every: [1h, 2h]}}"}) {
+    const Called called =
+        call({"validate", scratch.write("s.yaml", one_job() + "  checkpoint: {size: 1TB}\n" + study)});
+    EXPECT_EQ(called.status, 0) << called.err;
+  }
+}
+
+TEST(UnusedSettings, LeaveOutTheSchedulerOfServicesThatScale) {
+  EXPECT_THAT(
+      unused_keys("duration: 1h\npools: {main: {nodes: 1}, spare: {nodes: 1}}\nscheduler: {fallback: {main: spare}}\n"
+                  "services: {s: {tenant: a, gpus: 8, requests: {per_second: 9}, autoscale: {max_replicas: 2}}}"),
+      ElementsAre());
 }
 
 TEST(UnusedSettings, IncludeADefaultThatEveryJobOverrides) {

@@ -63,6 +63,19 @@ tenants:
   EXPECT_EQ(job.io->keep, 5);
 }
 
+TEST(TenantTree, NullCannotUndoWhatPassesDown) {
+  const std::string yaml =
+      cluster() + "tenants: {dept: {comm: {share: 0.7}}, lab: {parent: dept}}\n" + jobs({"tenant: lab, runtime: 1h"});
+  EXPECT_THAT(refusal(yaml, {"tenants.lab.comm={share: null}"}), HasSubstr("tenants.lab.comm.share: null cannot undo"));
+  EXPECT_EQ(refusal(yaml, {"tenants.lab.comm={overlap: null}"}), "accepted");
+}
+
+TEST(TenantTree, AStoredScenarioKeepsWhatEachTenantHad) {
+  const TextFile file{"s.yaml", cluster() + "tenants: {dept: {network: {rate_limit: 1Gbps}}, lab: {parent: dept}}"};
+  EXPECT_TRUE(load_scenario(file).scenario.tenant("lab").network.rate_limit);
+  EXPECT_FALSE(load_scenario(file, {}, SideFiles::kAlreadyIn).scenario.tenant("lab").network.rate_limit);
+}
+
 TEST(TenantTree, AJobOfTheDepartmentItselfGetsItsSettings) {
   const Played played = play(cluster() + "tenants: {dept: {comm: {share: 0.7}}, lab: {parent: dept}}\n" +
                              jobs({"id: x, tenant: dept, runtime: 1h"}));
@@ -108,6 +121,9 @@ TEST(TenantTree, AnEntryThatNearlyMatchesIsRefused) {
            {"a", "b"}, {"team1", "team2"}, {"team", "team2"}, {"group-a", "group-b"}, {"jsmith", "ksmith"}})
     EXPECT_EQ(with(entry, "tenant: " + tenant), "accepted") << entry;
 
+  EXPECT_EQ(refusal(batch(1) + "tenants: {lab/petra: {share: 2}, lab/petro: {share: 3}}\n" +
+                    jobs({"tenant: lab, user: petro, runtime: 1m"})),
+            "accepted");
   const std::string both = batch(1) + "tenants: {physics: {quota: {ceiling: 4}}}\n";
   EXPECT_THAT(refusal(both + jobs({"tenant: physics, runtime: 1m"}), {"tenants.phisics.quota.ceiling=2"}),
               HasSubstr("nothing belongs to \"phisics\""));

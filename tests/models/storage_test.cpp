@@ -242,7 +242,8 @@ TEST(Planes, AsPacketsKeepToTheRateOfTheStorage) {
 TEST(Storage, RefusesWhatCannotBe) {
   const std::string yaml = stored(8) + jobs({trainer("a")});
   EXPECT_THAT(refusal(yaml, {"planes.storage.on=in_band", "planes.in_band.on=storage"}), HasSubstr("leads back"));
-  EXPECT_THAT(refusal(yaml, {"workload.jobs.0.checkpoint.every=100us"}), HasSubstr("limit of 20,000,000 checkpoints"));
+  EXPECT_THAT(refusal(yaml, {"workload.jobs.0.checkpoint.every=100us"}),
+              HasSubstr("checkpoints, past the limit of 20,000,000"));
   EXPECT_THAT(refusal(yaml, {"fabric.fidelity=flow", "planes={storage: {on: compute}, class: bulk}"}),
               HasSubstr("planes.class: "));
   EXPECT_THAT(refusal(yaml, {"fabric.fidelity=packet", "workload.comm.share=0", "planes.storage.on=compute"}),
