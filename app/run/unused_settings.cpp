@@ -36,6 +36,7 @@ class Rules {
            {"load_gpus"});
     each(scenario_.workload.jobs, "workload.jobs", {"submit"}, "a backlog ignores submit times",
          [&](const JobRequest&) { return !scenario_.workload.backlog; });
+    unless(!scenario_.workload.backlog, "a backlog ignores submit times", "workload", {"trace.load_factor"});
     for (const ArrivalStream& stream : setup_.streams) arrivals(stream);
   }
 

@@ -146,6 +146,15 @@ TEST(UnusedSettings, FollowFromTheJobsOfATrace) {
   EXPECT_THAT(with_rows("1,0,9,\n1,0,9,5\n"), ElementsAre());
 }
 
+TEST(UnusedSettings, IncludeWhatATraceOrABacklogIgnores) {
+  const Scratch scratch;
+  const std::string trace = "workload.trace.file=" + scratch.write("t.csv", "gpus,submit_s,runtime_s\n8,0,600\n");
+  EXPECT_THAT(play(batch(1), {trace, "workload.trace.keep_node_counts=false"}).setup->input_notes(),
+              ElementsAre(HasSubstr("`keep_node_counts` changes nothing")));
+  EXPECT_THAT(unused_keys(batch(1), {trace, "workload.trace.load_factor=2", "workload.backlog=true", "duration=1h"}),
+              ElementsAre("workload.trace.load_factor"));
+}
+
 TEST(WorkLimits, RefuseARunBeforeItBegins) {
   const std::string backlog = "duration: 20d\npools: {main: {nodes: 2}}\nworkload: {backlog: true}\n";
   EXPECT_THAT(refusal(backlog, {"workload.jobs=[{runtime: 2s}]"}), HasSubstr("about 1.4e+07 jobs"));

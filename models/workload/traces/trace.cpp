@@ -59,6 +59,9 @@ Trace read_trace(const TextFile& file, const TraceConfig& config) {
     trace.notes.push_back(fmt::format("{}: read as {}, so `shards_per_gpu` changes nothing.", file.name, format.name));
   }
   if (!config.keep_node_counts) {
+    if (std::ranges::all_of(trace.jobs, [](const JobRequest& job) { return job.shape.empty(); }))
+      trace.notes.push_back(
+          fmt::format("{}: no job has a node count, so `keep_node_counts` changes nothing.", file.name));
     for (JobRequest& job : trace.jobs) job.shape.clear();
   }
   if (trace.jobs.empty()) {
