@@ -44,7 +44,7 @@ void check_flows(const FlowList& list, const Topology& topology) {
   }
 }
 
-void check_jobs(std::span<const Job> jobs, const Layout& layout, const Topology& topology) {
+void check_jobs(std::span<const Job> jobs, const Layout& layout, const Topology& topology, bool is_from_file) {
   const Blocks blocks(topology);
   if (blocks.join_all_nodes(topology)) return;
   for (const Job& job : jobs) {
@@ -57,10 +57,11 @@ void check_jobs(std::span<const Job> jobs, const Layout& layout, const Topology&
     const bool whole_nodes =
         job.pins.empty() ? job.gpus % pool.node.gpus == 0 && job.shape.empty() : job.pins.back().gpus == pool.node.gpus;
     if (const auto far = first_unreachable(nodes, whole_nodes && job.comm.pattern == "ring", pool, topology, blocks)) {
-      throw SettingError(topology.count(kSpineTier) > 0 || topology.is_mesh() ? "topology.file" : "topology.spines",
-                         fmt::format("the job {} could need a path from node {} to node {}, and there is none. Add a "
-                                     "spine, or pin the job to one leaf.",
-                                     quote(job.name), nodes.front().value(), far->value()));
+      throw SettingError(is_from_file ? "topology.file" : "topology.spines",
+                         fmt::format("the job {} could need a path from node {} to node {}, and there is none. {}",
+                                     quote(job.name), nodes.front().value(), far->value(),
+                                     is_from_file ? "Cable the two together, or give each island a pool of its own."
+                                                  : "Add a spine, or pin the job to one leaf."));
     }
   }
 }

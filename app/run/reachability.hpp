@@ -15,6 +15,6 @@ namespace tenantsim {
 void check_flows(const FlowList& list, const Topology& topology);
 
 /// Throws SettingError for a job that could be given two NICs with no path between them.
-void check_jobs(std::span<const Job> jobs, const Layout& layout, const Topology& topology);
+void check_jobs(std::span<const Job> jobs, const Layout& layout, const Topology& topology, bool is_from_file);
 
 }  // namespace tenantsim

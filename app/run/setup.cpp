@@ -156,7 +156,7 @@ Workload Setup::workload(std::uint64_t seed, const std::function<void(Job&)>& ed
     if (edit) std::ranges::for_each(built.jobs, edit);
     if (scenario.workload.backlog) check_backlog(built.jobs, layout);
     if (topology && scenario.fabric.has_network()) {
-      check_jobs(built.jobs, layout, *topology);
+      check_jobs(built.jobs, layout, *topology, scenario.topology.kind == "file");
       partitions.check(built.jobs, built.tenants, layout);
     }
     return built;

@@ -55,7 +55,8 @@ std::vector<Group> groups() {
   return {
       {{},
        {"seed=2", "duration=7h", "drain=true", "pools.main.nodes=15", "fabric.kind=cell", "workload.load=0.9",
-        "workload.reference_rate=200Gbps", "workload.load_gpus=30", "workload.backlog=true", "workload.start=empty"}},
+        "workload.reference_rate=200Gbps", "workload.load_gpus=30", "workload.backlog=true"}},
+      {{"tenants.a.arrivals.daily_swing=0", "tenants.a.arrivals.weekend=1"}, {"workload.start=empty"}},
       {{"workload.flows=null"}, {"fabric.fidelity=none"}},
       {{"workload.comm.step=30s"}, {"fabric.fast_forward=false"}},
       {{"pools.main.nodes=64", "pools.dev.node={gpus: 4, nics: 2}", "scheduler.placement=random",

@@ -78,7 +78,7 @@ TEST(Arrivals, TheBuiltInMixResemblesItsTrace) {
 
 TEST(Arrivals, OfOneTenantDoNotDependOnAnotherOrOnTheRate) {
   const auto shapes = [](std::vector<Job> all) {
-    std::erase_if(all, [](const Job& job) { return !job.name.starts_with("a-"); });
+    std::erase_if(all, [](const Job& job) { return !job.name.starts_with("a-") || job.carried_over(); });
     std::vector<std::pair<int, std::int64_t>> first(100);
     for (std::size_t i = 0; i < first.size(); ++i) first[i] = {all.at(i).gpus, all.at(i).runtime.ns};
     return first;
@@ -93,7 +93,7 @@ TEST(Arrivals, KeepTheSizesAndRuntimesThatTheUserWrote) {
   const std::vector<Job> all =
       drawn("duration: 9d\ntenants: {a: {arrivals: {jobs_per_day: 9, sizes: [{gpus: 2048, median: 7d}]}}}");
   EXPECT_EQ(all.at(0).gpus, 2048);
-  EXPECT_EQ(all.at(0).runtime, kDay * 7);
+  EXPECT_EQ(all.at(0).age + all.at(0).runtime, kDay * 7);
 }
 
 TEST(Arrivals, ThatCannotBeDrawnAreRefused) {
