@@ -93,6 +93,10 @@ class CheckCommand : public Command {
       if (other && place_of(*other) == place_of(path))
         throw InputError(fmt::format("{} {}: that is {}. Name another file.", option, printable(path), use));
     }
+    std::error_code unknown;
+    if (std::filesystem::equivalent(path, "/dev/stdout", unknown) ||
+        std::filesystem::equivalent(path, "/dev/stderr", unknown))
+      throw InputError(fmt::format("{} {}: the command prints to that. Name another file.", option, printable(path)));
     return path;
   }
 

@@ -204,7 +204,7 @@ class Searcher {
       return false;
     }
     for (const Shortfall& shortfall : shortfalls_of(design.runs.sampler(), plan_.base.scenario.checks)) {
-      design.misses.push_back(fmt::format("{} jobs", shortfall.verb));
+      design.misses.push_back(fmt::format("{} {}s", shortfall.verb, shortfall.noun));
       design.falls_short = true;
     }
     if (2 * std::ranges::count(design.runs.summaries, true, &Summary::queue_grows) > plan_.seeds)

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "app/results/starvation.hpp"
 #include "sim/text.hpp"
 
 namespace tenantsim {
@@ -20,14 +21,6 @@ constexpr auto kSizeBands =
     std::to_array<SizeBand>({{"1", 1}, {"2-8", 8}, {"9-64", 64}, {"65+", std::numeric_limits<int>::max()}});
 
 constexpr Duration kShortJob = kSecond * 10;  // The usual bound of the bounded slowdown.
-
-constexpr std::int64_t kStarvingPart = 4;  // A job starves once it has queued for this part of the run.
-
-/// Whether the run leaves the job waiting with no end in sight. A backlog's queue is deep on purpose.
-bool starves(const JobRecord& record, const Scenario& scenario, Time run_end, bool queue_grows) {
-  if (record.state != JobState::kWaiting || scenario.workload.backlog) return false;
-  return queue_grows || record.queued().ns > run_end.ns / kStarvingPart;
-}
 
 class Tally {
  public:
@@ -230,14 +223,14 @@ std::optional<double> slowdown_of(const JobRecord& record) {
 Summary summarise(const Setup& setup, const Outcome& outcome) {
   const Time warmup = setup.scenario.warmup;
   const bool grows = !setup.scenario.workload.backlog && queue_grows(outcome);
+  const std::vector<bool> starved = starved_jobs(outcome, setup.scenario.workload.backlog, grows);
   Tally all;
   std::vector<Tally> tenants(outcome.tenants.size());
   std::array<Tally, kSizeBands.size()> sizes;
   for (const JobRecord& record : outcome.jobs) {
     const auto* band = std::ranges::lower_bound(kSizeBands, record.job->gpus, {}, &SizeBand::largest);
-    const bool starved = starves(record, setup.scenario, outcome.end, grows);
     for (Tally* tally : {&all, &tenants[record.job->tenant.index()], &sizes[to_index(band - kSizeBands.begin())]})
-      tally->add(record, warmup, outcome.end, starved);
+      tally->add(record, warmup, outcome.end, starved[to_index(&record - outcome.jobs.data())]);
   }
 
   for (const JobRecord& replica : outcome.replicas) {

@@ -47,7 +47,9 @@ void validate_checks(const LoadedScenario& loaded) {
   const std::vector<std::string>& checks = loaded.scenario.checks;
   for (std::size_t i = 0; i < checks.size(); ++i) {
     try {
-      if (const Check check = parse_check(checks[i]); counts_undone_jobs(check.metric)) amount_in(check.bound, "jobs");
+      const Check check = parse_check(checks[i]);
+      if (counts_undone_jobs(check.metric) || check.metric == "flows.unfinished") amount_in(check.bound, "count");
+      if (check.metric.ends_with("attainment")) amount_in(check.bound, "ratio");
     } catch (const ValueError& error) {
       throw InputError(loaded.origins.locate(fmt::format("checks.{}", i), error.what()));
     }

@@ -14,6 +14,8 @@
 namespace tenantsim {
 namespace {
 
+constexpr std::size_t kMostIdleNamed = 5;
+
 void add_plan_remarks(const Setup& setup, const Summary& summary, Remarks& remarks) {
   for (const std::string& warning : memory_warnings(summary.steps)) remarks.warnings.push_back(warning);
   for (const StepsDone& done : summary.steps)
@@ -31,7 +33,7 @@ void add_undone_jobs(const Setup& setup, const Summary& summary, Remarks& remark
         "the queue grows throughout, so waits measure the length of the run more than the cluster. {}", kUseBacklog));
   } else if (summary.all.starved > 0) {
     warnings.push_back(
-        fmt::format("starved: {} still waiting at the end, after over a quarter of the run in the queue.",
+        fmt::format("starved: {} unfinished, after over a quarter of the run in the queue or in work that was lost.",
                     counted(summary.all.starved, "job")));
   }
   for (const auto& [pool, load] : summary.pool_loads) {
@@ -54,6 +56,7 @@ void add_idle_tenants(const Setup& setup, const Summary& summary, Remarks& remar
     if (tenant.submitted > 0 || tenant.gpu_hours > 0) busy.push_back(name);
   }
   for (const auto& [name, flows] : summary.tenant_flows) busy.push_back(name);
+  std::vector<std::string> idle;
   for (const auto& [name, tenant] : setup.tenants) {
     const Quota& quota = setup.scenario.tenant(name).quota;
     const bool holds_back = quota.unlent() > 0 || std::ranges::any_of(quota.pools, [](const Named<Caps>& pool) {
@@ -61,9 +64,18 @@ void add_idle_tenants(const Setup& setup, const Summary& summary, Remarks& remar
                             });
     if (busy.empty() || tenant.arrivals || holds_back || is_project_or_user(name) || std::ranges::count(busy, name) > 0)
       continue;
-    std::string warning =
-        fmt::format("tenants.{}: has no jobs, and so no effect. {}", printable(name), suggest(name, busy));
-    if (std::ranges::count(remarks.warnings, warning) == 0) remarks.warnings.push_back(std::move(warning));
+    idle.push_back(name);
+  }
+  if (idle.size() > kMostIdleNamed) {  // As where a site's accounts meet a short trace.
+    remarks.warnings.push_back(
+        fmt::format("{} tenants have no jobs, and so no effect. The first: {}.", idle.size(), quote(idle.front())));
+    return;
+  }
+  // One with an entry of its own was not what the user meant.
+  std::erase_if(busy, [&](const std::string& name) { return setup.origins.has("tenants." + name); });
+  for (const std::string& name : idle) {
+    remarks.warnings.push_back(fmt::format("tenants.{}: has no jobs, and so no effect.{}", printable(name),
+                                           busy.empty() ? "" : ' ' + suggest(name, busy)));
   }
 }
 

@@ -55,7 +55,12 @@ Tally jobs_of(const Sampler& design, std::span<const Fate> fates) {
 }
 
 Tally dropped_jobs(const Sampler& design) { return jobs_of(design, std::span(kFates).first(kDroppedFates)); }
-Tally starved_jobs(const Sampler& design) { return jobs_of(design, std::span(kFates).subspan(kDroppedFates)); }
+Tally waiting_jobs(const Sampler& design) { return jobs_of(design, std::span(kFates).subspan(kDroppedFates)); }
+
+Tally unfinished_flows(const Sampler& design) {
+  const Values flows = design("flows.unfinished");
+  return {flows, flows};
+}
 
 Tally missed_requests(const Sampler& design) {
   Tally tally{.part = design("attainment")};
@@ -95,7 +100,8 @@ struct Step {
   std::string_view noun;
 };
 constexpr auto kSteps = std::to_array<Step>({{dropped_jobs, drops_more, "", "jobs"},
-                                             {starved_jobs, leaves_far_more, "starves", "jobs"},
+                                             {unfinished_flows, drops_more, "cuts short", "flows"},
+                                             {waiting_jobs, leaves_far_more, "starves", "jobs"},
                                              {missed_requests, misses_far_more, "starves", "requests"}});
 
 std::string_view verb_of(const Step& step, const Sampler& design, const Sampler& leader) {
@@ -127,11 +133,12 @@ std::vector<std::vector<std::size_t>> split_tiers(std::vector<std::vector<std::s
   return parts;
 }
 
-/// "" for all jobs, "tenants.a." for one tenant's, and nothing if the metric is not this count.
+/// "" for all jobs, "tenants.a." or "sizes.1." for some, and nothing if the metric is not this count.
 std::optional<std::string_view> owner_of(std::string_view metric, std::string_view count) {
   if (count.empty() || !metric.ends_with(count)) return std::nullopt;
   const std::string_view owner = metric.substr(0, metric.size() - count.size());
-  if (owner.empty() || (owner.starts_with("tenants.") && owner.ends_with('.'))) return owner;
+  if (owner.empty() || ((owner.starts_with("tenants.") || owner.starts_with("sizes.")) && owner.ends_with('.')))
+    return owner;
   return std::nullopt;
 }
 
@@ -153,6 +160,29 @@ std::set<std::string> excused_owners(const Sampler& design, const Fate& fate, st
   return owners;
 }
 
+/// The jobs of a fate, less those of the excused owners whose names begin with `group`.
+Values left_by(const Sampler& design, const Fate& fate, const std::set<std::string>& excused, std::string_view group) {
+  Values jobs = design(fate.metric);
+  for (const std::string& owner : excused) {
+    const Values own = owner.starts_with(group) ? design(owner + std::string(fate.metric)) : Values();
+    for (std::size_t seed = 0; seed < own.size(); ++seed) jobs[seed] -= std::isnan(own[seed]) ? 0 : own[seed];
+  }
+  return jobs;
+}
+
+/// A scenario that bounds any attainment has said what it expects of its services.
+std::optional<Shortfall> starved_services(const Sampler& design, std::span<const std::string> checks) {
+  const double missed = mean_of(missed_requests(design).part);
+  const auto is_of_services = [](const std::string& text) { return parse_check(text).metric.ends_with("attainment"); };
+  const auto holds = [&](const std::string& text) {
+    const Check check = parse_check(text);
+    return !is_of_services(text) || check.holds(mean_of(design(check.metric)), amount_in(check.bound, "ratio"));
+  };
+  if (std::ranges::any_of(checks, is_of_services) ? std::ranges::all_of(checks, holds) : missed < kStarvedRequests)
+    return std::nullopt;
+  return Shortfall{"attainment", "starves", "request", missed, false};
+}
+
 }  // namespace
 
 std::vector<WorkRank> work_ranks(std::span<const Sampler> designs) {
@@ -164,11 +194,13 @@ std::vector<WorkRank> work_ranks(std::span<const Sampler> designs) {
 }
 
 std::string Shortfall::text() const {
+  if (metric == "attainment") return fmt::format("its services miss {:.1f}% of their requests", 100 * count);
   return fmt::format("it {} {:g} {}{} a run", verb, std::ceil(100 * count) / 100, noun, count == 1 ? "" : "s");
 }
 
 std::string Shortfall::remedy() const {
-  return fmt::format("If that is meant, add `{} <= N` to the scenario's checks.", metric);
+  return fmt::format("If that is meant, add `{} {} N` to the scenario's checks.", metric,
+                     metric == "attainment" ? ">=" : "<=");
 }
 
 bool counts_undone_jobs(std::string_view metric) {
@@ -182,16 +214,15 @@ std::vector<Shortfall> shortfalls_of(const Sampler& design, std::span<const std:
     const Fate& fate = kFates.at(index);
     const std::set<std::string> excused = excused_owners(design, fate, checks);
     if (excused.contains("")) continue;
-    Values jobs = design(fate.metric);
-    for (const std::string& owner : excused) {
-      const Values own = design(owner + std::string(fate.metric));
-      for (std::size_t seed = 0; seed < own.size(); ++seed) jobs[seed] -= std::isnan(own[seed]) ? 0 : own[seed];
-    }
+    // A job has a tenant and a size, so caps on the two cannot be added up.
+    const Values jobs = std::min(left_by(design, fate, excused, "tenants."), left_by(design, fate, excused, "sizes."),
+                                 [](const Values& a, const Values& b) { return mean_of(a) < mean_of(b); });
     const auto seeds = std::ranges::count_if(jobs, [](double count) { return count > 0; });
     const bool is_dropped = index < kDroppedFates;
     if (is_dropped ? seeds > 0 : 2 * seeds > std::ssize(jobs))
       all.push_back({std::string(fate.metric), fate.verb, "job", mean_of(jobs), is_dropped});
   }
+  if (auto requests = starved_services(design, checks)) all.push_back(*std::move(requests));
   return all;
 }
 

@@ -69,7 +69,7 @@ TEST(Compare, PrintsRoutingDifferencesAndNoise) {
   EXPECT_THAT(compare(starter(), {"--vary", "seed=1,100"}).out, ::testing::ContainsRegex("mean job time[^\n]*\n +~ "));
   // Alone on a leaf, a job that always communicates takes 4178 ÷ 4122 as long with RoCE's headers as with InfiniBand's.
   EXPECT_THAT(compare("pools: {main: {nodes: 2}}\n" + jobs({"gpus: 16, runtime: 1h, comm: {share: 1}"})).out,
-              HasSubstr(" +1.4 ± 0.0 %"));
+              HasSubstr(" +1.4 % "));
 }
 
 TEST(Compare, WarnsOfTheWaysInWhichItCanMislead) {
@@ -90,7 +90,7 @@ TEST(Compare, WarnsOfTheWaysInWhichItCanMislead) {
   const std::string traced = compare("pools: {main: {nodes: 2}}\nworkload: {trace: {file: " +
                                      scratch.write("t.csv", "gpus,submit_s,runtime_s\n16,0,9\n") + "}}")
                                  .err;
-  EXPECT_THAT(traced, HasSubstr("cover only hashes"));
+  EXPECT_THAT(traced, HasSubstr("cover only arrivals that move by up to 1m, hashes"));
   EXPECT_THAT(traced, HasSubstr("recorded on"));
 }
 
@@ -136,7 +136,7 @@ TEST(Compare, PointsOutSlipsInTheDesign) {
   EXPECT_THAT(compare(batch(2) + jobs({"gpus: 16, runtime: 1h"}), {"--set", "duration=30m"}).err,
               HasSubstr("left undone"));
   EXPECT_THAT(compare(starter(), {"--vary", "tenants.trainig.comm.share=0.1,0.5"}).err,
-              HasSubstr("Did you mean \"training\"?"));
+              HasSubstr("some work belongs to \"training\""));
   EXPECT_THAT(compare(starter(),
                       {"--set", "pools.dev={nodes: 1}", "--set", "tenants.research.arrivals.pool=dev", "--seeds", "2"})
                   .err,

@@ -116,6 +116,15 @@ TEST_F(Import, AccountsFromATableOrADump) {
   }
 }
 
+TEST_F(Import, ADumpWritesAGpusTypeWithoutQuotes) {
+  ASSERT_EQ(
+      import({"Cluster - 'c'\nParent - 'root'\nAccount - 'lab':GrpTRES=gres/gpu=16,gres/gpu:h100=16:FairShare=5\n"})
+          .status,
+      0);
+  EXPECT_EQ(scenario().tenant("lab").quota.ceiling, 16);
+  EXPECT_EQ(scenario().tenant("lab").share, 5);
+}
+
 TEST_F(Import, AFenceOrATotalIsNoAccount) {
   const std::string table = "Account|User|Par Name|Share\nlab||root|5\nops||root|2\n";
   for (const std::string& text : {"```\n" + table + "```\n", table + "Total|||7\n"}) {

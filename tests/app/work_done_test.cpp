@@ -83,6 +83,8 @@ TEST_P(WorkDone, BoundFailsUnlessTheChecksAllowIt) {
   EXPECT_THAT(called.err, HasSubstr("warning: " + GetParam().warning));
   EXPECT_EQ(study("check", fmt::format("checks: [wait_s.p95 <= 30m, {}]", GetParam().allowance), sheds).status, 0);
   EXPECT_EQ(study("check", "checks: [wait_s.p95 <= 30m, tenants.small.jobs.rejected <= 9]", sheds).status, 1);
+  const std::string by_size = "sizes.2-8.jobs.rejected <= 1, sizes.2-8.jobs.unfinished <= 1";
+  EXPECT_EQ(study("check", fmt::format("checks: [wait_s.p95 <= 30m, {}]", by_size), sheds).status, 0);
 }
 
 TEST_P(WorkDone, PlanDoesNotChooseIt) {
@@ -125,6 +127,42 @@ TEST(WorkLeft, FlowsThatDoNotEndMeetNoBoundOnTheirTime) {
   EXPECT_EQ(status("checks: [flows.time_s.max <= 2s, flows.unfinished <= 1]"), 0);
 }
 
+TEST(WorkLeft, AJobThatIsEvictedForEverStarves) {
+  const std::string yaml = batch(1) + "duration: 4d\n" + jobs({"gpus: 8, runtime: 6h"}) +
+                           "\ntenants: {urgent: {jobs: {priority: 5}, arrivals: {bursts: [{at: 1h, every: 4h, jobs: 1, "
+                           "gpus: 8, median: 10m}]}}}";
+  EXPECT_EQ(play(yaml).summary.all.starved, 0);
+  EXPECT_EQ(
+      play(yaml, {"scheduler.preemption.by_priority=true", "scheduler.preemption.progress=lost"}).summary.all.starved,
+      1);
+}
+
+TEST(WorkLeft, UnderABacklogOnlyAKindOfJobThatGetsNoTurnStarves) {
+  const std::string yaml =
+      batch(1) +
+      "duration: 1d\nworkload: {backlog: true, backlog_depth: 1000, jobs: [{gpus: 1, runtime: 10m}, "
+      "{gpus: 1, runtime: 17m}, {gpus: 1, runtime: 23m}, {gpus: 8, runtime: 1h}]}";
+  EXPECT_EQ(play(yaml).summary.all.starved, 0);
+  EXPECT_GT(play(yaml, {"scheduler.policy=best-effort-fifo", "workload.backlog_depth=3000"}).summary.all.starved, 100);
+}
+
+TEST(WorkLeft, AStarvedServiceFailsABoundAndAPlan) {
+  const Scratch scratch;
+  const std::string file = scratch.write("s.yaml", batch(6) + R"(duration: 1d
+services: {chat: {tenant: p, gpus: 8, replicas: 1, requests: {per_second: 6, service_time: 10s, concurrency: 32, objective: 1s},
+                  autoscale: {max_replicas: 5, load: 0.7}}}
+workload: {jobs: [{gpus: 1, runtime: 1m}]}
+checks: [wait_s.p95 <= 2d]
+plan: {objectives: {wait_p95: 2d}, search: {nodes: [1, 6], fabrics: [roce], oversubscription: [1]}})");
+  EXPECT_EQ(call({"check", file}).status, 0);
+  EXPECT_THAT(call({"check", file, "--set", "services.chat.autoscale.max_replicas=1"}).out, HasSubstr("services miss"));
+  EXPECT_EQ(call({"check", file, "--set", "services.chat.autoscale.max_replicas=1", "--set",
+                  "checks=[wait_s.p95 <= 2d, attainment >= 0]"})
+                .status,
+            0);
+  EXPECT_EQ(call({"plan", file, "--set", "services.chat.autoscale.max_replicas=1"}).status, 1);
+}
+
 TEST(WorkLeft, AWarningIsGivenOnceForAllSeeds) {
   const Scratch scratch;
   const std::string yaml = batch(1) +
@@ -157,6 +195,7 @@ TEST(WorkRanks, TellChanceFromShirking) {
   EXPECT_THAT(
       tiers_of({{{"attainment", {0.4, 0.41, 0.4}}}, {{"attainment", {0.99, 0.98, 0.99}}}, {{"attainment", {1, 1, 1}}}}),
       ElementsAre(1, 0, 0));
+  EXPECT_THAT(tiers_of({{{"flows.unfinished", {1, 1, 1}}}, {{"flows.unfinished", {0, 0, 0}}}}), ElementsAre(1, 0));
   // Twice the jobs, of which the same part is too large.
   EXPECT_THAT(tiers_of({{{"jobs.rejected", {20, 20, 20}}, {"jobs.submitted", {2000, 2000, 2000}}},
                         {{"jobs.rejected", {10, 10, 10}}}}),

@@ -139,6 +139,7 @@ TEST(Services, AndTrainingSlowEachOtherOnTheFabric) {
 // Two GPUs send 2 GB each, at 50 GB/s a NIC.
 TEST(Serving, CachesCrossBetweenPoolsWithOtherNumbersOfNics) {
   const Played played = play(R"(duration: 10m
+warmup: 5m
 pools:
   wide: {nodes: 1, node: {gpus: 1, nics: 2, nic_rate: 400Gbps}}
   narrow: {nodes: 1, node: {gpus: 1, nics: 1, nic_rate: 400Gbps}}
@@ -148,7 +149,7 @@ services:
   chat: {tenant: t, gpus: 1, replicas: 1, pool: wide, requests: {per_second: 12, kv_cache: 1GB}, autoscale: {max_replicas: 2}})");
   const auto& chat = played.summary.operations.services.at(0).value;
   EXPECT_EQ(chat.most_replicas, 2);
-  EXPECT_NEAR(chat.transfer_s, 0.02, 0.005);  // 1 GB through the one NIC.
+  EXPECT_NEAR(chat.transfer_s, 0.02, 0.001);  // 1 GB through the one NIC.
 }
 
 TEST(Serving, CachesUseEveryPlaneAndEveryNicOfAGpu) {

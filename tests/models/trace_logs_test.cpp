@@ -277,6 +277,11 @@ TEST(TraceSacct, KeepsRunningAndRequeuedJobsOnce) {
                                        HasSubstr("1 job still running"), HasSubstr("1 job with a repeated id")));
 }
 
+TEST(TraceSacct, TellsTheSameNumberOnTwoClustersApart) {
+  const std::string times = "|1|2025-01-01T00:00:00|2025-01-01T00:00:00|2025-01-01T01:00:00|gres/gpu=8\n";
+  EXPECT_EQ(load("Cluster|JobID|Submit|Start|End|AllocTRES\nx" + times + 'y' + times + 'y' + times).jobs.size(), 2U);
+}
+
 TEST(TraceSacct, UsesExternStepsOnlyWhereThereIsNoJob) {
   const std::string rest = "|2024-05-01T08:00:00|2024-05-01T08:00:00|00:01:00|gres/gpu=1\n";
   const std::string steps = "JobID|Submit|Start|Elapsed|AllocTRES\n1.batch" + rest + "1.extern" + rest;

@@ -101,7 +101,17 @@ class Reader {
                         file_.name, number));
       }
       if (!is_known) continue;
-      const std::vector<std::string> parts = boost::program_options::split_unix(line.substr(dash + 3), ":", "'\"", "");
+      std::vector<std::string> parts;
+      for (std::string& part : boost::program_options::split_unix(line.substr(dash + 3), ":", "'\"", "")) {
+        // A resource's type follows a colon too, unquoted: GrpTRES=gres/gpu:h100=8.
+        const std::string last = parts.size() > 1 ? parts.back().substr(parts.back().find_last_of(",=") + 1) : "";
+        if (lower(last).starts_with("gres/") &&
+            lower(parts.back().substr(0, parts.back().find('='))).find("tres") != std::string::npos) {
+          parts.back() += ':' + part;
+        } else {
+          parts.push_back(std::move(part));
+        }
+      }
       const std::string name(parts.empty() ? "" : trim(parts.front()));
       Record record;
       for (const std::string& part : parts) {

@@ -124,6 +124,7 @@ class SacctJobs {
         id_(table.require(format_.columns.id, kSacctExport)),
         submit_(Mapping(format_.columns, config.columns).require(table, &TraceColumns::submit)),
         start_(Mapping(format_.columns, config.columns).require(table, &TraceColumns::start)),
+        cluster_(table.find("Cluster")),
         state_(table.find("State")),
         end_(table.find("End")),
         nodes_(table.find(either(table.header(), {"NNodes", "AllocNodes"}))),
@@ -175,7 +176,8 @@ class SacctJobs {
 
   bool is_step(std::size_t row) const { return table_.cell(row, id_).find('.') != kNowhere; }
   std::string run_of(std::size_t row) const {
-    return fmt::format("{} {} {}", table_.cell(row, id_), table_.cell(row, submit_), table_.cell(row, start_));
+    return fmt::format("{} {} {} {}", cluster_ ? table_.cell(row, *cluster_) : "", table_.cell(row, id_),
+                       table_.cell(row, submit_), table_.cell(row, start_));
   }
 
   /// 0 where the record does not say.
@@ -260,6 +262,7 @@ class SacctJobs {
   std::size_t id_;
   std::size_t submit_;
   std::size_t start_;
+  std::optional<std::size_t> cluster_;
   std::optional<std::size_t> state_;
   std::optional<std::size_t> end_;
   std::optional<std::size_t> nodes_;
