@@ -84,8 +84,17 @@ bool is_more(const Values& a, const Values& b) {
 
 bool drops_more(const Tally& a, const Tally& b) { return is_more(a.part, b.part) && is_more(a.count, b.count); }
 
+/// In most seeds, and in none fewer.
+bool is_mostly_more(const Values& a, const Values& b) {
+  const std::size_t seeds = std::min(a.size(), b.size());
+  std::size_t more = 0;
+  for (std::size_t seed = 0; seed < seeds; ++seed) more += a[seed] > b[seed] ? 1 : 0;
+  return 2 * more > seeds && is_more(a, b);
+}
+
 bool leaves_far_more(const Tally& a, const Tally& b) {
-  return is_clearly_more(a.part, b.part) && mean_of(a.part) > kStarvingFactor * mean_of(b.part);
+  return (is_clearly_more(a.part, b.part) || is_mostly_more(a.part, b.part)) &&
+         mean_of(a.part) > kStarvingFactor * mean_of(b.part);
 }
 
 bool misses_far_more(const Tally& a, const Tally& b) {

@@ -191,6 +191,7 @@ TEST(WorkRanks, TellChanceFromShirking) {
   EXPECT_THAT(tiers_of({{{"timeouts", {0, 9, 0}}}, {}}), ElementsAre(1, 0));
   EXPECT_THAT(tiers_of({{{"timeouts", {5, 9, 7}}}, {{"timeouts", {6, 7, 7}}}}), ElementsAre(0, 0));
   EXPECT_THAT(tiers_of({{{"starved", {0, 2, 0}}}, {}}), ElementsAre(0, 0));
+  EXPECT_THAT(tiers_of({{{"starved", {0, 40, 3}}}, {}}), ElementsAre(1, 0));
   EXPECT_THAT(tiers_of({{{"starved", {500, 510, 490}}}, {{"jobs.rejected", {1, 1, 1}}}}), ElementsAre(0, 1));
   EXPECT_THAT(
       tiers_of({{{"attainment", {0.4, 0.41, 0.4}}}, {{"attainment", {0.99, 0.98, 0.99}}}, {{"attainment", {1, 1, 1}}}}),

@@ -147,7 +147,7 @@ void add_importance(const Element& body, const SweepAnalysis& sweep, const std::
 void add_frontier(const Element& body, const SweepAnalysis& sweep, const Scale& up, const Scale& across) {
   Chart chart{.kind = Chart::Kind::kPoints, .x_label = across.label, .y_label = up.label};
   chart.series = {{.name = "on the frontier"},
-                  {.name = "beaten in both", .colour = 9},
+                  {.name = "off it", .colour = 9},
                   {.name = "frontier", .is_guide = true, .colour = 2}};
   const auto add = [&](Series& series, std::size_t point, bool with_intervals) {
     const Estimate x = sweep.mean(across.metric, point), y = sweep.mean(up.metric, point);
