@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Compares the estimate of a GPU's memory with published training runs.
 
-usage: training_memory.py TENANTSIM DATA
+usage: training_memory.py TENANTSIM FOLDER
 
-DATA holds training/iterations.csv, and training_runs.csv, models.csv and gpus.csv under models/. A few runs state their
+FOLDER holds training/iterations.csv, and training_runs.csv, models.csv and gpus.csv under models/. A few state their
 peak. All the others ran, and so cannot have needed more than their GPUs have. What a scenario cannot say is left out:
 8-bit values, offloading, and recomputing only some layers. Exits with 1 if a run would be rejected.
 """
