@@ -43,7 +43,8 @@ PluginLibrary::PluginLibrary(PluginConfig config) : config_(std::move(config)) {
 void PluginLibrary::install(SchedulerParts& parts) const {
   Plugin plugin(parts, config_.parameters);
   parts.name = std::filesystem::path(config_.file.path).filename();
-  load(config_.file.path)(plugin);
+  const auto set_up = load(config_.file.path);
+  set_up(plugin);
   for (const auto& [name, value] : config_.parameters) {
     if (plugin.asked().contains(name)) continue;
     throw SettingError(

@@ -70,7 +70,7 @@ std::vector<std::string> usual_metrics(const Scenario& scenario) {
 class Contents {
  public:
   std::string text_of(LoadedScenario loaded) {
-    std::string text = write_yaml(*field_of(loaded.scenario), [&](const std::string& path) {
+    const std::string text = write_yaml(*field_of(loaded.scenario), [&](const std::string& path) {
       const auto [entry, added] = of_files_.try_emplace(path);
       return added ? entry->second = fingerprint_of_file(path) : entry->second;
     });

@@ -118,6 +118,7 @@ Remarks remarks_of_runs(const SweepDesign& design, const Asked& asked) {
   for (const RunRecord* run : asked.runs) {
     if (!run->error.empty()) continue;
     std::vector<std::string> settings;
+    settings.reserve(design.keys.size());
     for (std::size_t key = 0; key < design.keys.size(); ++key)
       settings.push_back(design.keys[key] + '=' + design.points[run->id.point][key]);
     all.add(join(settings, ", "), {run->warnings, run->notes});

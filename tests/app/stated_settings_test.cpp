@@ -33,7 +33,7 @@ TEST(Replacing, LeavesWhatWritingTheNewThingAloneWould) {
   const auto expect_clean = [](const std::string& form, const std::string& key, const std::vector<std::string>& all) {
     for (const std::string& old : all) {
       for (const std::string& next : all) {
-        EXPECT_EQ(loaded(fmt::format(fmt::runtime(form), old), {key + '=' + next}).resolved,
+        EXPECT_EQ(loaded(fmt::format(fmt::runtime(form), old), {fmt::format("{}={}", key, next)}).resolved,
                   loaded(fmt::format(fmt::runtime(form), next)).resolved)
             << old << " by " << next;
       }
