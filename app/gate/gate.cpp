@@ -176,8 +176,9 @@ class Gate {
     }
     const Setup& setup = *subject.setup;
     const std::span asked = std::span(subject.summaries).first(to_index(subject.seeds));
-    for (const Summary& run : subject.is_as_written ? asked : asked.first(0))
-      of_runs.add(subject.name, remarks_on(setup, run));
+    if (subject.is_as_written) {
+      for (const Summary& run : asked) of_runs.add(subject.name, remarks_on(setup, run));
+    }
     const bool is_random = subject.seeds > 1 || differ(subject.summaries[0], subject.summaries[1]);
     const GateRuns measured{subject.name, setup, gather(asked), is_random};
     const auto add_all = [&](std::vector<Finding> more) { std::ranges::move(more, std::back_inserter(end_.findings)); };

@@ -65,14 +65,14 @@ std::vector<int> node_counts_for(const Setup& setup, PoolId id, int seeds) {
   Time first = kNever;
   Time last;
   for (int later = 0; later < seeds; ++later) {
-    for (const Job& job : setup.workload(setup.scenario.seed_at(later)).jobs)
-      largest = std::max(largest, job.pool == id ? job.gpus : 1);
-  }
-  for (const Job& job : setup.workload(setup.scenario.seed_at()).jobs) {
-    if (job.pool != id || job.carried_over()) continue;
-    gpu_s += job.gpu_seconds();
-    first = std::min(first, job.submit);
-    last = std::max(last, job.submit);
+    for (const Job& job : setup.workload(setup.scenario.seed_at(later)).jobs) {
+      if (job.pool != id) continue;
+      largest = std::max(largest, job.gpus);
+      if (later > 0 || job.carried_over()) continue;  // The first seed gives the load.
+      gpu_s += job.gpu_seconds();
+      first = std::min(first, job.submit);
+      last = std::max(last, job.submit);
+    }
   }
   const double mean_gpus = ratio(gpu_s, setup.scenario.duration.value_or(last - first).seconds());
   const double least = std::min<double>(kMaxNodes, std::ceil(std::max<double>(largest, mean_gpus) / pool.node.gpus));

@@ -134,9 +134,9 @@ void summarise_demand(const Setup& setup, const Outcome& outcome, Summary& summa
   double communicating = 0;
   for (const JobRecord& record : outcome.jobs) {
     if (record.state == JobState::kRejected) continue;
-    offered += record.job->carried_over() ? 0 : record.job->gpu_seconds();
     work += record.job->gpu_seconds();
     if (!record.job->carried_over()) {
+      offered += record.job->gpu_seconds();
       summary.pool_loads[record.job->pool.index()].value +=
           record.job->gpu_seconds() / setup.layout[record.job->pool].gpus();
     }
@@ -227,10 +227,11 @@ Summary summarise(const Setup& setup, const Outcome& outcome) {
   Tally all;
   std::vector<Tally> tenants(outcome.tenants.size());
   std::array<Tally, kSizeBands.size()> sizes;
-  for (const JobRecord& record : outcome.jobs) {
+  for (std::size_t index = 0; index < outcome.jobs.size(); ++index) {
+    const JobRecord& record = outcome.jobs[index];
     const auto* band = std::ranges::lower_bound(kSizeBands, record.job->gpus, {}, &SizeBand::largest);
     for (Tally* tally : {&all, &tenants[record.job->tenant.index()], &sizes[to_index(band - kSizeBands.begin())]})
-      tally->add(record, warmup, outcome.end, starved[to_index(&record - outcome.jobs.data())]);
+      tally->add(record, warmup, outcome.end, starved[index]);
   }
 
   for (const JobRecord& replica : outcome.replicas) {

@@ -15,8 +15,8 @@ namespace tenantsim {
 /// Where a design stands among others, before any of its figures is looked at.
 struct WorkRank {
   int tier = 0;           ///< 0 for those that do the most of the work.
-  std::string_view verb;  ///< What the others do: "rejects", "kills" or "starves".
-  std::string_view noun;  ///< "jobs" or "requests".
+  std::string_view verb;  ///< What the others do: "rejects", "kills", "cuts short" or "starves".
+  std::string_view noun;  ///< "jobs", "flows" or "requests".
 };
 
 /// For each design. Their samples are paired by position.
@@ -36,7 +36,7 @@ struct Shortfall {
   std::string remedy() const;
 };
 
-/// Whether the metric counts jobs that were left undone, all of them or one tenant's.
+/// Whether the metric counts jobs that were left undone, all of them or those of one tenant or size.
 bool counts_undone_jobs(std::string_view metric);
 
 /// Of jobs. This and the next throw ValueError for a check that cannot be read.

@@ -59,10 +59,11 @@ class Generator {
   void add_carried_over(double jobs_per_s) {
     const std::vector<SizeClass> sizes = arrivals_.kept_sizes();
     const Duration longest = arrivals_.max_runtime.value_or(kLongestDraw);
+    const double weights = total_weight(sizes);
     const double peak = peak_intensity();
     for (std::size_t kind = 0; kind < sizes.size(); ++kind) {
       const SizeClass& size = sizes[kind];
-      const double expected = jobs_per_s * peak * size.weight / total_weight(sizes) * size.mean_runtime_s(longest);
+      const double expected = jobs_per_s * peak * size.weight / weights * size.mean_runtime_s(longest);
       const std::uint64_t key = mix(tenant_key_, kind);
       Random gaps(seed_, "carried-over count", key);
       std::uint64_t count = 0;
