@@ -32,7 +32,8 @@ void Execution::attach_storage(Duration past_work) {
                                storage.planes().clients(allocation(), key_, plan.one_writer)};
     checkpointed.writers.owner = job().id.value();
     if (plan.gathers) checkpointed.writers.gather = storage.planes().gather(allocation(), key_);
-    if (first.memory.count > 0) checkpointed.host_memory = first.memory;
+    if (first.host.memory_bytes > 0)
+      checkpointed.host_memory = Bytes{static_cast<std::int64_t>(first.host.memory_bytes)};
     // Staggers the checkpoints of the jobs that were already running at time 0, which would otherwise coincide.
     if (running_.done == Duration{}) checkpointed.unsaved = Duration{past_work.ns % job().checkpoint_every->ns};
     checkpointer_ = std::make_unique<Checkpointer>(storage, std::move(checkpointed), *job().checkpoint_every,

@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include "engine/scheduler_setup.hpp"
+#include "models/workload/job_holds.hpp"
 #include "sim/text.hpp"
 
 namespace tenantsim {
@@ -128,6 +129,8 @@ void JobLifecycle::start(const RunningJob& running, Duration delay) {
   record.state = JobState::kRunning;
   const bool was_running = running.start < Time{};
   if (reconfigure_gpus(running.allocation) && !was_running) delay += scenario_.gpu_sharing.reconfigure;
+  const Duration overhead = was_running ? Duration{} : scenario_.scheduler.overhead;
+  delay += overhead;
   if (job.job_class == JobClass::kReplica) {
     const Replica& replica = replicas_.at(job.id);
     delay += replica.startup;
@@ -140,10 +143,11 @@ void JobLifecycle::start(const RunningJob& running, Duration delay) {
   if (!slow_nodes_.empty() && job.job_class != JobClass::kReplica)
     active.execution.set_node_speed(slowest_node_speed(running.allocation));
   share_gpu(job, running.allocation, 1);
-  set_deadlines(running, record, active);
+  set_deadlines(running, record, active, overhead);
 }
 
-void JobLifecycle::set_deadlines(const RunningJob& running, const JobRecord& record, ActiveAttempt& active) {
+void JobLifecycle::set_deadlines(const RunningJob& running, const JobRecord& record, ActiveAttempt& active,
+                                 Duration overhead) {
   const Job& job = *running.job;
   const auto end_after = [&](std::optional<Timer>& timer, Duration time, JobState state) {
     // This stage comes after the ends of jobs, so a job that ends exactly at its deadline completes.
@@ -152,13 +156,24 @@ void JobLifecycle::set_deadlines(const RunningJob& running, const JobRecord& rec
   };
   const SchedulerConfig& config = scenario_.scheduler;
   if (config.enforce_limits && job.states_limit) {
-    const Duration left = running.start + running.limit - context_.events.now();
+    const Duration left = running.start + overhead + running.limit - context_.events.now();
     end_after(active.timeout, std::max(Duration{}, left), JobState::kTimeout);
   }
   if (job.job_class == JobClass::kInteractive && job.idle_after && config.idle_timeout) {
     const Duration until_idle = std::max(Duration{}, *job.idle_after - record.done);
     end_after(active.expiry, std::min(kNever, until_idle + *config.idle_timeout), JobState::kExpired);
   }
+  if (!job.holds || record.requeues >= std::ssize(job.holds->requeues)) return;
+  const Duration work = std::max(Duration{}, job.holds->requeues[to_index(record.requeues)] - record.done);
+  active.requeue.emplace(context_.events, Stage::kFault, [this, id = job.id] { requeue(id); })
+      .set(context_.events.now() + overhead + work);
+}
+
+void JobLifecycle::requeue(JobId id) {
+  JobRecord& record = outcome_.jobs[id.index()];
+  record.state = JobState::kWaiting;
+  ++record.requeues;
+  scheduler_.resubmit(*record.job, close_attempt(record, KeptWork::kAll));
 }
 
 Duration JobLifecycle::close_attempt(JobRecord& record, KeptWork keeps) {
@@ -190,6 +205,7 @@ Duration JobLifecycle::close_attempt(JobRecord& record, KeptWork keeps) {
 
 void JobLifecycle::count_end(const Job& job) {
   ++ended_;
+  scheduler_.note_ended(job, outcome_.jobs[job.id.index()].state == JobState::kCompleted);
   if (context_.storage != nullptr && job.io)
     context_.storage->space.expire_at(job.id.value(), context_.events.now() + job.io->retain);
 }
@@ -200,8 +216,8 @@ void JobLifecycle::end(JobId id, JobState state) {
   record.state = state;
   record.end = context_.events.now();
   if (state == JobState::kExpired) record.reason = "was idle for the idle timeout";
-  if (state == JobState::kTimeout) {
-    record.reason = "reached its limit";
+  if (state == JobState::kTimeout || state == JobState::kPreempted) {
+    record.reason = state == JobState::kTimeout ? "reached its limit" : "was cancelled when it was preempted";
     for (Attempt& attempt : record.attempts) attempt.kept = {};
   }
   count_end(*record.job);
@@ -212,6 +228,10 @@ Duration JobLifecycle::evict(const Job& job, const Eviction& eviction) {
   record.state = JobState::kWaiting;
   ++record.preemptions;
   outcome_.evictions.push_back({eviction, job.id, record.attempts.size()});
+  if (eviction.cancels) {
+    end(job.id, JobState::kPreempted);
+    return {};
+  }
   return close_attempt(record, progress_ == "kept"
                                    ? KeptWork::kAll
                                    : (progress_ == "lost" ? KeptWork::kNothing : KeptWork::kCheckpointed));

@@ -60,6 +60,7 @@ class JobLifecycle final : private SchedulerHost {
     Execution execution;
     std::optional<Timer> timeout;
     std::optional<Timer> expiry;
+    std::optional<Timer> requeue;
   };
   struct Replica {
     Duration startup;
@@ -79,7 +80,9 @@ class JobLifecycle final : private SchedulerHost {
   void submit_due();
   JobRecord& add_record(const Job& job);
   void submit(const Job& job);
-  void set_deadlines(const RunningJob& running, const JobRecord& record, ActiveAttempt& active);
+  void set_deadlines(const RunningJob& running, const JobRecord& record, ActiveAttempt& active, Duration overhead);
+  /// The job gives up its GPUs and queues again by itself, and keeps its work.
+  void requeue(JobId id);
   /// Returns the work that the job keeps from all its attempts.
   Duration close_attempt(JobRecord& record, KeptWork keeps);
   void end(JobId id, JobState state);

@@ -26,7 +26,7 @@
 namespace tenantsim {
 
 /// Once it is submitted, a job is in exactly one of these.
-enum class JobState : std::uint8_t { kWaiting, kRunning, kCompleted, kRejected, kTimeout, kExpired };
+enum class JobState : std::uint8_t { kWaiting, kRunning, kCompleted, kRejected, kTimeout, kExpired, kPreempted };
 
 /// One uninterrupted period of a job on a set of GPUs. Its length is the sum of its work, the other times below, and
 /// the delays from the fabric and from contention.
@@ -59,9 +59,10 @@ struct JobRecord {
   JobState state = JobState::kWaiting;
   int preemptions = 0;
   int restarts = 0;
-  Duration done;  ///< The work from which another attempt would resume.
+  int requeues = 0;  ///< Those of JobHolds::requeues that it has done.
+  Duration done;     ///< The work from which another attempt would resume.
   AccountId account;
-  std::optional<Time> end;  ///< Once it has completed, timed out or expired.
+  std::optional<Time> end;  ///< Once it has completed, timed out, expired, or been preempted for good.
   std::optional<Duration> reclaimed_in;
   WaitTimes waited{};  ///< Over all attempts.
   std::vector<Attempt> attempts;

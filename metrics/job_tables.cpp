@@ -7,6 +7,7 @@
 
 #include "metrics/summary.hpp"
 #include "metrics/table/table_builder.hpp"
+#include "models/scheduler/slurm/site.hpp"
 
 namespace tenantsim {
 namespace {
@@ -25,8 +26,8 @@ void add_wait_column(TableBuilder<JobRecord>& table, std::size_t cause) {
 
 void add_job_columns(TableBuilder<JobRecord>& table, const Inputs& inputs, const Outcome& outcome) {
   using Row = const JobRecord&;
-  static constexpr std::array<std::string_view, 6> kStates{"waiting",  "running", "completed",
-                                                           "rejected", "timeout", "expired"};
+  static constexpr std::array<std::string_view, 7> kStates{"waiting", "running", "completed", "rejected",
+                                                           "timeout", "expired", "preempted"};
   table.names("id", [](Row r) -> std::string_view { return r.job->name; });
   table.text("tenant", [&](Row r) -> std::string_view { return outcome.tenants[r.job->tenant.index()]; });
   table.integer("gpus", "GPUs", [](Row r) { return r.job->gpus; });
@@ -61,6 +62,16 @@ void add_job_columns(TableBuilder<JobRecord>& table, const Inputs& inputs, const
   table.text("plan", [](Row r) { return r.job->plan ? std::string_view(r.job->plan->key) : ""; });
 }
 
+void add_slurm_columns(TableBuilder<JobRecord>& table, const SlurmSite& site) {
+  using Row = const JobRecord&;
+  table.text("partition", [&](Row r) -> std::string_view {
+    return site.partitions()[to_index(r.job->route->partitions.front())].name;
+  });
+  table.text("qos", [&](Row r) {
+    return r.job->route->qos < 0 ? "" : std::string_view(site.qos()[to_index(r.job->route->qos)].name);
+  });
+}
+
 void add_operations_columns(TableBuilder<JobRecord>& table) {
   using Row = const JobRecord&;
   add_wait_column(table, to_index(WaitCause::kOutage));
@@ -78,11 +89,18 @@ Table jobs_table(const Inputs& inputs, const Outcome& outcome) {
   const bool has_operations = outcome.storage || inputs.scenario.faults.any() ||
                               std::ranges::any_of(outcome.jobs, [](const JobRecord& r) { return r.job->fraction < 1; });
   const bool has_racks = inputs.layout.has_racks();
+  const SchedulerConfig& scheduler = inputs.scenario.scheduler;
+  const bool has_holds = scheduler.preemption.requeue_delay > Duration{} ||
+                         std::ranges::any_of(outcome.jobs, [](const JobRecord& r) { return r.job->holds != nullptr; });
+  std::optional<SlurmSite> site;
+  if (scheduler.slurm) site.emplace(scheduler, inputs.layout);
   TableBuilder table("jobs", outcome.jobs);
   return table.in_blocks([&] {
     add_job_columns(table, inputs, outcome);
     if (has_operations) add_operations_columns(table);
     if (has_racks) add_wait_column(table, to_index(WaitCause::kRackFragmentation));
+    if (has_holds) add_wait_column(table, to_index(WaitCause::kHold));
+    if (site) add_slurm_columns(table, *site);
   });
 }
 
@@ -141,9 +159,10 @@ Table spans_table(const std::vector<AttemptRow>& attempts) {
     table.time("end_s", [](Row r) { return r.of->attempt->end; });
     table.integer("attempt", "index", [](Row r) { return r.of->number; });
     table.text("devices", [](Row r) { return device_ranges(r.devices); });
-    table.number("cpus", "cores", [](Row r) { return only_if(r.holding->cpus > 0, r.holding->cpus); });
-    table.integer("memory_bytes", "B",
-                  [](Row r) { return only_if(r.holding->memory.count > 0, r.holding->memory.count); });
+    table.number("cpus", "cores", [](Row r) { return only_if(r.holding->host.cpus > 0, r.holding->host.cpus); });
+    table.integer("memory_bytes", "B", [](Row r) {
+      return only_if(r.holding->host.memory_bytes > 0, static_cast<std::int64_t>(r.holding->host.memory_bytes));
+    });
     if (!has_parts) return;
     const auto part = [](Row r) { return r.of->attempt->allocation.part; };
     table.number("fraction", "ratio", [&](Row r) { return only_if(part(r).size > 0, part(r).fraction()); });

@@ -50,7 +50,8 @@ class JobsTally {
     const bool is_early = std::max(job.submit, Time{}) < warmup || job.carried_over();
     const bool would_count = !is_early || record.end.value_or(job.submit) + job.runtime > warmup;
     totals_.starved += starved ? 1 : 0;
-    totals_.timed_out += would_count && record.state == JobState::kTimeout ? 1 : 0;
+    const bool was_killed = record.state == JobState::kTimeout || record.state == JobState::kPreempted;
+    totals_.timed_out += would_count && was_killed ? 1 : 0;
     if (is_early && !(would_count && record.state == JobState::kRejected)) return;
     totals_.submitted_early += is_early ? 1 : 0;
     ++totals_.submitted;

@@ -11,8 +11,8 @@
 
 #include "io/import/includes.hpp"
 #include "io/import/settings.hpp"
-#include "io/site/hostlist.hpp"
 #include "sim/field.hpp"
+#include "sim/hostlist.hpp"
 #include "sim/text_file.hpp"
 #include "topologies/graph.hpp"
 

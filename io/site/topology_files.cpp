@@ -10,8 +10,8 @@
 #include <fmt/core.h>
 #include <pugixml.hpp>
 
-#include "io/site/hostlist.hpp"
 #include "metrics/table/table_builder.hpp"
+#include "sim/hostlist.hpp"
 #include "sim/text.hpp"
 
 namespace tenantsim {

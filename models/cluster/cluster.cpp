@@ -39,18 +39,17 @@ Cluster::Cluster(const Layout& layout, IsolationRules isolation)
       all_free_(layout.gpus()),
       closed_idle_(layout.pools().size()),
       held_slices_(static_cast<std::size_t>(layout.gpus())),
+      hosts_(static_cast<std::size_t>(layout.nodes())),
       isolation_(std::move(isolation)) {
   for (const Pool& pool : layout.pools()) free_.emplace_back(pool);
 }
 
-Holding Cluster::holding_of(NodeId node, int gpus, GpuPart part) const {
-  const NodeConfig& config = layout_.pool_at(node).node;
-  const double share = (part ? part.fraction() : gpus) / config.gpus;
-  return {node, gpus, share * config.cpus.value_or(0),
-          Bytes{static_cast<std::int64_t>(share * config.memory.value_or(Bytes{}).value())}};
+Holding Cluster::holding_of(NodeId node, int gpus, GpuPart part, const HostRequest& host) const {
+  return {node, gpus, HostUse::of(host, layout_.pool_at(node).node, gpus, part ? part.fraction() : 1)};
 }
 
-Allocation Cluster::choose(std::span<const NodeShare> shares, TenantId tenant, GpuPart part) const {
+Allocation Cluster::choose(std::span<const NodeShare> shares, TenantId tenant, GpuPart part,
+                           const HostRequest& host) const {
   Allocation allocation{.tenant = tenant, .part = part};
   allocation.holdings.reserve(shares.size());
   allocation.devices.reserve(shares.size() * static_cast<std::size_t>(shares.front().gpus));
@@ -65,14 +64,15 @@ Allocation Cluster::choose(std::span<const NodeShare> shares, TenantId tenant, G
       allocation.devices.push_back({static_cast<std::int16_t>(gpu)});
       --wanted;
     }
-    allocation.holdings.push_back(holding_of(share.node, share.gpus, part));
+    allocation.holdings.push_back(holding_of(share.node, share.gpus, part, host));
   }
   if (part.is_mig()) allocation.devices.front().slices = *place_instance(part, 0);
   return allocation;
 }
 
 std::optional<Allocation> Cluster::choose_shared(PoolId pool, TenantId tenant, GpuPart part,
-                                                 const std::function<bool(NodeId)>& allowed) const {
+                                                 const std::function<bool(NodeId)>& allowed,
+                                                 const HostRequest& host) const {
   const Pool& in = layout_[pool];
   std::optional<Allocation> best;
   int fullest = 0;
@@ -81,10 +81,11 @@ std::optional<Allocation> Cluster::choose_shared(PoolId pool, TenantId tenant, G
     const auto index = static_cast<std::size_t>(number);
     if (gpu.used <= fullest || gpu.used + part.size > GpuPart::kWhole || gpu.mig != part.is_mig()) continue;
     if (is_closed(index) || isolation_.bars(tenant, gpu.occupants, Isolation::kGpu) || !allowed(gpu.node)) continue;
+    if (!host_has_room(gpu.node, 1, part, host)) continue;
     const std::optional<std::uint8_t> slices = gpu.mig ? place_instance(part, held_slices_[index]) : Device::kWhole;
     if (!slices) continue;
     const Device device{static_cast<std::int16_t>(number - layout_.first_gpu_of(gpu.node)), *slices};
-    best = {{holding_of(gpu.node, 1, part)}, {device}, tenant, part};
+    best = {{holding_of(gpu.node, 1, part, host)}, {device}, tenant, part};
     fullest = gpu.used;
   }
   return best;
@@ -107,6 +108,7 @@ bool Cluster::change_part(const Allocation& allocation, int sign) {
 void Cluster::change(const Allocation& allocation, int sign) {
   allocation.for_each_node([&](const Holding& holding, std::span<const Device> devices) {
     isolation_.change(holding.node, allocation.tenant, sign);
+    hosts_[holding.node.index()].add(holding.host, sign);
     if (allocation.part && !change_part(allocation, sign)) return;
     const auto first = static_cast<std::size_t>(layout_.first_gpu_of(holding.node));
     int closed = 0;
@@ -149,7 +151,5 @@ int Cluster::closed_idle(NodeId node) const {
   for (std::size_t gpu = 0; gpu < held.size(); ++gpu) idle += held[gpu] == 0 && closed[gpu] > 0 ? 1 : 0;
   return idle;
 }
-
-bool Cluster::is_empty(NodeId node) const { return std::ranges::max(of_node(held_slices_, layout_, node)) == 0; }
 
 }  // namespace tenantsim

@@ -9,6 +9,7 @@
 
 #include "models/cluster/free_nodes.hpp"
 #include "models/cluster/gpu_part.hpp"
+#include "models/cluster/host.hpp"
 #include "models/cluster/isolation_rules.hpp"
 #include "models/cluster/layout.hpp"
 
@@ -26,8 +27,7 @@ struct Device {
 struct Holding {
   NodeId node;
   int gpus = 0;
-  double cpus = 0;
-  Bytes memory;
+  HostUse host;
 };
 
 /// A node, or one of its GPUs.
@@ -56,7 +56,7 @@ struct Allocation {
   bool touches(std::span<const Unit> units) const;
 };
 
-/// Which GPUs are allocated, and which are closed to new jobs. A GPU is free if it is neither.
+/// Which GPUs, CPUs and memory are allocated, and which GPUs are closed to new jobs. A GPU is free if it is neither.
 class Cluster {
  public:
   /// A GPU that jobs share, through MPS, time slicing or MIG.
@@ -76,10 +76,12 @@ class Cluster {
   const std::map<int, SharedGpu>& shared() const { return shared_; }
 
   /// Picks the free GPUs with the lowest numbers on each node, which must have enough. It does not allocate them.
-  Allocation choose(std::span<const NodeShare> shares, TenantId tenant = {}, GpuPart part = {}) const;
+  Allocation choose(std::span<const NodeShare> shares, TenantId tenant = {}, GpuPart part = {},
+                    const HostRequest& host = {}) const;
   /// Room on the fullest GPU that is already shared, on a node that is `allowed`.
   std::optional<Allocation> choose_shared(PoolId pool, TenantId tenant, GpuPart part,
-                                          const std::function<bool(NodeId)>& allowed) const;
+                                          const std::function<bool(NodeId)>& allowed,
+                                          const HostRequest& host = {}) const;
   void hold(const Allocation& allocation) { change(allocation, 1); }
   void release(const Allocation& allocation) { change(allocation, -1); }
 
@@ -95,11 +97,16 @@ class Cluster {
   int closed_idle(NodeId node) const;
   int closed_idle() const { return all_closed_idle_; }
   int free_gpus() const { return all_free_; }
-  bool is_empty(NodeId node) const;
+  const HostUse& host_use(NodeId node) const { return hosts_[node.index()]; }
+  /// Whether the node has the CPUs and memory for a job that would have `gpus` there.
+  bool host_has_room(NodeId node, int gpus, GpuPart part, const HostRequest& host) const {
+    return host_use(node).has_room_for(holding_of(node, gpus, part, host).host, layout_.pool_at(node).node);
+  }
+  bool is_empty(NodeId node) const { return host_use(node).jobs == 0; }
 
  private:
   bool is_closed(std::size_t gpu) const { return any_closed() && closures_[gpu] > 0; }
-  Holding holding_of(NodeId node, int gpus, GpuPart part) const;
+  Holding holding_of(NodeId node, int gpus, GpuPart part, const HostRequest& host) const;
   void change(const Allocation& allocation, int sign);
   /// Returns whether the GPU changed from free to shared, or back.
   bool change_part(const Allocation& allocation, int sign);
@@ -113,6 +120,7 @@ class Cluster {
   std::vector<int> closed_idle_;           ///< By pool.
   std::vector<std::uint8_t> held_slices_;  ///< By GPU.
   std::vector<std::int32_t> closures_;     ///< By GPU. Empty until the first closure.
+  std::vector<HostUse> hosts_;             ///< By node.
   std::map<int, SharedGpu> shared_;
   IsolationRules isolation_;
 };

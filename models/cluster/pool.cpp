@@ -33,7 +33,7 @@ void NodeConfig::declare(Parameters& p) {
       .unused_when(nvlink_count() >= gpus, "all GPUs of a node share NVLink");
   p.add("gpu_nics", gpu_nics, "for each GPU, the number of the NIC that is near it; by default they are in order")
       .at_least(0);
-  p.add("cpus", cpus, "CPU cores; a job gets them in proportion to its GPUs").at_least(1);
+  p.add("cpus", cpus, "CPU cores; a job that states no `cpus` gets them in proportion to its GPUs").at_least(1);
   p.add("memory", memory, "host memory; a job gets it in proportion to its GPUs").at_least(Bytes{1});
 }
 
@@ -62,6 +62,9 @@ void PoolConfig::declare(Parameters& p) {
         "the node on which the runtimes of the pool's jobs were measured or estimated; they are scaled to the speed of "
         "`node`. By default the node that the file gives the pool, even if a variant or --set replaces it")
       .from_catalog("nodes", "model");
+  p.add("names", names,
+        "the names of the pool's nodes in order, as a host list such as \"gpu[001-064]\"; partitions, reservations and "
+        "Slurm's own files refer to nodes by them");
   p.add("spares", spares,
         "how many of the pool's nodes are hot spares, which stay idle until they replace a broken node; they start as "
         "the last nodes. NVLink racks get them in turn, and a spare replaces only a node of its own rack")

@@ -64,6 +64,7 @@ struct PoolConfig {
   int spares = 0;
   std::optional<int> existing_nodes;
   std::optional<NodeConfig> reference_node;
+  std::string names;  ///< A host list.
 
   void declare(Parameters& p);
   /// Throws SettingError with one of its own keys.

@@ -1,6 +1,7 @@
 #include "models/scheduler/config.hpp"
 
 #include "models/scheduler/backfill/backfill_kind.hpp"
+#include "models/scheduler/slurm/config.hpp"
 
 namespace tenantsim {
 
@@ -9,6 +10,7 @@ void PreemptionConfig::declare(Parameters& p) {
         "how long a preempted job keeps running after notice; emergency jobs and reservations evict at once");
   p.add("cost", cost, "extra time that an evicted job spends on its GPUs before it makes progress again");
   p.add("min_run", min_run, "how long a job runs before anything but an emergency job or a reservation may evict it");
+  p.add("requeue_delay", requeue_delay, "how long an evicted job is held before it joins its queue again");
   p.add("victims", victims, "which running jobs are evicted first").one_registered<VictimKind>();
   p.add("progress", progress,
         "how much of its work an evicted job keeps; by default `kept` under srtf and las, and otherwise `checkpoint`")
@@ -36,10 +38,13 @@ void PluginConfig::declare(Parameters& p) {
 
 void SchedulerConfig::declare(Parameters& p) {
   p.add("policy", policy, "which waiting job starts next; each pool has its own queue").one_registered<Policy>();
-  p.add("backfill", backfill, "what the jobs behind a blocked job may do; by default the policy decides")
+  p.add(
+       "backfill", backfill,
+       "what the jobs behind a blocked job may do; by default the policy decides, but under `slurm` it is conservative")
       .one_registered<BackfillKind>();
   p.add("backfill_depth", backfill_depth,
-        "the most jobs that backfill considers in one pass; by default all, but 256 for conservative")
+        "the most jobs that backfill considers in one pass; by default all, but 256 for conservative, and 500 under "
+        "`slurm`, where it is bf_max_job_test")
       .at_least(1);
   p.add("placement", placement, "which nodes a job gets").one_registered<PlacementKind>();
   p.add("sites", sites, "whether a job may span sites, if the cluster has several")
@@ -47,6 +52,9 @@ void SchedulerConfig::declare(Parameters& p) {
                {"one", "only if it is larger than every site; otherwise it waits for room in one"},
                {"any", "whenever the placement chooses such nodes"}});
   p.add("interval", interval, "time between scheduling passes; with 0s there is a pass after every change");
+  p.add("overhead", overhead,
+        "time that starting a job and cleaning up after it take together; the job holds its GPUs meanwhile")
+      .between(Duration{}, kDay);
   p.add("enforce_limits", enforce_limits, "kills a job when it reaches the time limit that it stated");
   p.add("overtake_at_ceiling", overtake_at_ceiling,
         "lets a tenant's later jobs start before one that waits for room under its ceiling; that job may then starve");
@@ -64,6 +72,7 @@ void SchedulerConfig::declare(Parameters& p) {
   p.add(
       "fallback", fallback,
       "maps a pool to another whose idle GPUs its waiting jobs may use; that pool's fallback is tried next, and so on");
+  p.add("slurm", slurm, "schedules as Slurm does, with partitions, QOS and limits; `{}` gives Slurm's defaults");
   p.add("plugin", plugin, "your own admission rule, queue order, placement or choice of victims");
 }
 
@@ -81,7 +90,8 @@ SchedulerParts SchedulerConfig::make_parts() const {
   return {.order = chosen.make_order(*this),
           .placement = Registry<PlacementKind>::get(placement).make(),
           .victims = Registry<VictimKind>::get(preemption.victims).make(),
-          .backfill = backfill ? Backfill{Registry<BackfillKind>::get(*backfill).name} : chosen.backfill,
+          .backfill = backfill ? Backfill{Registry<BackfillKind>::get(*backfill).name}
+                               : (slurm ? Backfill::kConservative : chosen.backfill),
           .order_preempts = chosen.preempts,
           .name = placement};
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,6 +14,7 @@ struct PreemptionConfig {
   Duration grace;
   Duration cost;
   Duration min_run;
+  Duration requeue_delay;
   std::string victims = "youngest";
   std::optional<std::string> progress;
   bool by_priority = false;
@@ -38,13 +40,8 @@ struct PluginConfig {
   void declare(Parameters& p);
 };
 
-/// A queue on some of the nodes of one pool, like a Slurm partition. Queues may share nodes. They are served in their
-/// listed order, after the pool's own queue, and a backfill reservation binds only the jobs of its own queue. So a
-/// stream of small jobs in one queue can starve a large job in another that overlaps it.
-struct QueueConfig {
-  std::string name;
-  std::vector<NodeId> nodes;
-};
+struct KueueConfig;
+struct SlurmConfig;
 
 struct SchedulerConfig {
   std::string policy = "easy";
@@ -53,6 +50,7 @@ struct SchedulerConfig {
   std::string placement = "pack";
   std::string sites = "prefer";
   Duration interval;
+  Duration overhead;
   bool enforce_limits = false;
   bool overtake_at_ceiling = false;
   Duration reclaim_after = kMinute * 10;
@@ -63,8 +61,8 @@ struct SchedulerConfig {
   MultifactorConfig multifactor;
   std::vector<Named<std::string>> fallback;
   std::optional<PluginConfig> plugin;
-  /// In addition to each pool's default queue. A job joins one through Job::queue. No scenario key sets them.
-  std::vector<QueueConfig> queues;
+  std::shared_ptr<SlurmConfig> slurm;
+  std::shared_ptr<KueueConfig> kueue;
 
   void declare(Parameters& p);
   /// Whether the placement may look at where nodes are in the fabric, and at the load on uplinks.

@@ -17,7 +17,8 @@ enum class EvictionCause : std::uint8_t { kReclaim, kEmergency, kPolicy, kReserv
 
 struct Eviction {
   EvictionCause cause = EvictionCause::kPolicy;
-  std::string by;  ///< The name of the job or reservation that needed the GPUs.
+  std::string by;        ///< The name of the job or reservation that needed the GPUs.
+  bool cancels = false;  ///< The job ends instead of queueing again.
 };
 
 /// Why a job is waiting. docs/concepts/sharing.md says which cause is recorded when several apply.
@@ -29,10 +30,12 @@ enum class WaitCause : std::uint8_t {
   kReservation,
   kQueueOrder,
   kOutage,
-  kRackFragmentation
+  kRackFragmentation,
+  kHold
 };
-inline constexpr std::array<std::string_view, 8> kWaitCauses{
-    "ceiling", "budget", "capacity", "fragmentation", "reservation", "queue_order", "outage", "rack_fragmentation"};
+inline constexpr std::array<std::string_view, 9> kWaitCauses{
+    "ceiling",     "budget", "capacity",           "fragmentation", "reservation",
+    "queue_order", "outage", "rack_fragmentation", "hold"};
 /// Time spent waiting, by WaitCause.
 using WaitTimes = std::array<Duration, kWaitCauses.size()>;
 

@@ -20,6 +20,9 @@ struct ReservationConfig {
   Duration provisioning;
   Duration acceptance_test;
   std::optional<std::string> policy;
+  std::vector<std::string> nodes;
+  std::vector<std::string> open_to;
+  std::optional<std::string> date;
 
   void declare(Parameters& p);
 };

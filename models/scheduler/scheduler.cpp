@@ -6,6 +6,7 @@
 
 #include "models/scheduler/backfill/backfill_strategy.hpp"
 #include "models/scheduler/pass/eligibility.hpp"
+#include "models/scheduler/slurm/controller.hpp"
 #include "models/scheduler/state/restored_allocation.hpp"
 
 namespace tenantsim {
@@ -21,6 +22,7 @@ Scheduler::Scheduler(EventQueue& events, const SchedulerSetup& setup, SchedulerP
   for (const auto& order : state_.queues.reservation_orders()) listeners_.push_back(order.get());
   if (state_.parts.admission) listeners_.push_back(state_.parts.admission.get());
   for (Part* part : listeners_) part->view = this;
+  if (setup.config.slurm) controller_ = make_slurm_controller(state_, *this);
   timer_.wake_at(events.now());
 }
 
@@ -42,12 +44,20 @@ const JobEntry& Scheduler::add_job(const Job& job) {
   return state_.jobs.add(job, state_.quotas.account_named(tenant_name(job.tenant), job.project, job.user));
 }
 
+AdmissionResult Scheduler::admit(const JobEntry& entry) {
+  return controller_ ? controller_->admit(entry) : check_admission(state_, entry);
+}
+
 std::optional<std::string> Scheduler::submit(const Job& job) {
   const JobEntry& entry = add_job(job);
-  AdmissionResult admission = check_admission(state_, entry);
+  AdmissionResult admission = admit(entry);
   if (admission.refusal) return std::move(admission.refusal);
   state_.jobs.admit(job.id, admission.home);
-  enqueue(entry, std::min(job.submit, now()));
+  if (held_.hold(entry, now())) {
+    set_wait_cause(job.id, WaitCause::kHold);
+  } else {
+    enqueue(entry, std::min(job.submit, now()));
+  }
   wake_at(now());
   return std::nullopt;
 }
@@ -56,12 +66,34 @@ void Scheduler::restore_running(const Job& job, std::vector<NodeShare> shares, T
   const JobEntry& entry = add_job(job);
   const JobQueue& queue = state_.queues.queue_for(job, job.pool);
   state_.jobs.set_queued_at(job.id, job.submit);
+  held_.add_running(job);
   start(entry, queue, restored_allocation(state_, queue, job, std::move(shares)), since);
 }
 
 void Scheduler::restore_usage(const std::string& tenant, const std::string& project, const std::string& user,
                               double gpu_seconds) {
   state_.quotas.add_past_usage(state_.quotas.account_named(tenant, project, user), gpu_seconds);
+}
+
+void Scheduler::note_ended(const Job& job, bool completed) {
+  if (controller_) controller_->ended(state_.jobs[job.id]);
+  if (!job.holds) return;
+  held_.note_ended(job, completed);
+  repeat_pass_ = true;
+  wake_at(now());
+}
+
+void Scheduler::resubmit(const Job& job, Duration done) {
+  state_.jobs.resume_from(job.id, done, {});
+  hold_until(state_.jobs[job.id], now() + state_.config().preemption.requeue_delay);
+}
+
+void Scheduler::hold_until(const JobEntry& entry, Time time) {
+  if (time <= now() || entry.job->job_class == JobClass::kReplica) return requeue(entry);
+  repeat_pass_ = true;
+  held_.hold_until(entry, time);
+  set_wait_cause(entry.job->id, WaitCause::kHold);
+  wake_at(time);
 }
 
 bool Scheduler::withdraw(const Job& job) {
@@ -75,7 +107,13 @@ void Scheduler::enqueue(const JobEntry& entry, Time queued_at) {
   const Job& job = *entry.job;
   const JobQueue& queue = state_.queues.queue_for(job, entry.home);
   state_.jobs.set_queued_at(job.id, queued_at);
-  waits_.begin(job.id, state_.queues.push(queue.id, entry, state_.accounts()), now());
+  const WaitClock& clock = state_.queues.push(queue.id, entry, state_.accounts());
+  if (controller_) {
+    set_wait_cause(job.id, WaitCause::kQueueOrder);
+    controller_->queued(entry);
+  } else {
+    waits_.begin(job.id, clock, now());
+  }
   state_.quotas.count_waiting(entry, queue, 1);
   availability_.mark_changed(queue.pool());
 }
@@ -86,9 +124,9 @@ void Scheduler::requeue(const JobEntry& entry) {
   const JobQueue& queue = state_.queues.queue_for(job, entry.home);
   // A job whose reservation has ended has to pass its quota like any other.
   const bool reservation_ended = job.reservation >= 0 && queue.reservation() == nullptr;
-  if (!entry.admitted || reservation_ended || !queue.fits(job, state_.inventory.capacity()[entry.home.index()]) ||
+  if (!entry.admitted || reservation_ended || !job.fits(state_.inventory.capacity()[entry.home.index()]) ||
       !state_.selector.can_get_segments(queue.scope, job, entry.home)) {
-    AdmissionResult admission = check_admission(state_, entry);
+    AdmissionResult admission = admit(entry);
     if (admission.refusal) return host_.reject(job, std::move(*admission.refusal));
     state_.jobs.admit(job.id, admission.home);
   }
@@ -101,6 +139,7 @@ void Scheduler::dequeue(const JobEntry& entry) {
   waits_.end(id, now());
   state_.queues.remove(entry);
   backfills_[queue.id.index()]->forget(id);
+  if (controller_) controller_->dequeued(entry);
   state_.quotas.count_waiting(entry, queue, -1);
   availability_.mark_changed(queue.pool());
   // Under a strict order, the pass may already have skipped the job whose turn it now is.
@@ -119,7 +158,14 @@ void Scheduler::start(const JobEntry& entry, const JobQueue& queue, Allocation a
       state_.jobs.start(job.id, since, pool, queue.reservation() != nullptr, std::move(allocation));
   if (!entry.in_reservation) state_.quotas.charge(entry);
   for (Part* part : listeners_) part->started(running);
-  host_.start(running, entry.resume_delay());
+  if (controller_) controller_->started(entry, running);
+  held_.note_started(job);
+  repeat_pass_ = repeat_pass_ || job.holds;
+  host_.start(running, entry.resume_delay);
+}
+
+void Scheduler::start_waiting(const JobEntry& entry, Allocation allocation) {
+  start(entry, *state_.queues.holding(entry.job->id), std::move(allocation), now());
 }
 
 Allocation Scheduler::release(const Job& job) {
@@ -131,23 +177,30 @@ Allocation Scheduler::release(const Job& job) {
   availability_.mark_changed(entry.pool);
   if (!entry.in_reservation) state_.quotas.release(entry);
   for (Part* part : listeners_) part->stopped(running);
+  if (controller_) controller_->stopped(entry, running);
   wake_at(now());
   return std::move(running.allocation);
 }
 
 void Scheduler::evict(const JobEntry& victim, const Eviction& eviction) {
   const Duration ran = now() - victim.start;
-  const Duration delay = std::max(Duration{}, victim.resume_delay() - ran) +
+  const Duration delay = std::max(Duration{}, victim.resume_delay - ran) +
                          (ran > Duration{} ? state_.config().preemption.cost : Duration{});
   state_.jobs.resume_from(victim.job->id, host_.evict(*victim.job, eviction), delay);
-  requeue(victim);
+  repeat_pass_ = true;
+  if (!eviction.cancels) hold_until(victim, now() + state_.config().preemption.requeue_delay);
+}
+
+void Scheduler::note_nodes_changed() {
+  if (controller_) controller_->nodes_changed();
+  wake_at(now());
 }
 
 ClosureId Scheduler::close(Unit unit, Time expected_back) {
   count_idle_time();
   availability_.mark_changed(state_.setup.layout.pool_of(unit.node));
   lost_capacity_ = lost_capacity_ || expected_back >= kNever;
-  wake_at(now());
+  note_nodes_changed();
   return state_.inventory.close(unit, expected_back);
 }
 
@@ -155,17 +208,17 @@ void Scheduler::reopen(ClosureId closure) {
   count_idle_time();
   availability_.mark_changed(state_.setup.layout.pool_of(state_.inventory.closures().at(closure).node));
   state_.inventory.reopen(closure);
-  wake_at(now());
+  note_nodes_changed();
 }
 
 void Scheduler::announce(Maintenance window) {
   state_.calendar.add_maintenance(std::move(window));
-  wake_at(now());
+  note_nodes_changed();
 }
 
 void Scheduler::change_control_outages(int by) {
   control_outages_ += by;
-  wake_at(now());
+  note_nodes_changed();
 }
 
 void Scheduler::recover(std::span<const Interrupted> jobs, std::span<const NodeId> broken, Duration restart) {
@@ -175,7 +228,6 @@ void Scheduler::recover(std::span<const Interrupted> jobs, std::span<const NodeI
     const NodeId spare = state_.inventory.replace_with_spare(node);
     if (!spare.valid()) continue;
     state_.calendar.replace_node(node, spare);
-    state_.queues.exchange_nodes(node, spare);
     availability_.mark_changed(state_.setup.layout.pool_of(node));
     replacements.emplace(node, spare);
   }
@@ -193,12 +245,12 @@ void Scheduler::recover(std::span<const Interrupted> jobs, std::span<const NodeI
     const JobQueue& queue = state_.queues.queue_for(*entry.job, entry.home);
     if (uses_spare && control_outages_ == 0 && !entry.job->part &&
         state_.selector.unbarred(queue.scope, entry, state_.present(entry.pool)).fits(shares)) {
-      start(entry, queue, cluster().choose(shares, entry.job->tenant), now());
+      start(entry, queue, cluster().choose(shares, entry.job->tenant, {}, entry.job->host), now());
     } else {
       requeue(entry);
     }
   }
-  wake_at(now());
+  note_nodes_changed();
 }
 
 }  // namespace tenantsim

@@ -4,6 +4,7 @@
 //     quotas/      accounts, with their floors, ceilings and budgets
 //     pass/        questions that a pass asks of that state: who is next, where a job fits, why it waits
 //     backfill/, preemption/, policies/, placements/      registered strategies, which only propose
+//     slurm/       a Controller, which runs the pass as Slurm does
 //
 // Scheduler is the only class that changes the state. scheduler.cpp has the changes that must keep several parts in
 // step, such as starting a job, and scheduling_pass.cpp has the steps of a pass.
@@ -17,7 +18,9 @@
 #include <string>
 #include <vector>
 
+#include "models/scheduler/controller.hpp"
 #include "models/scheduler/state/availability_log.hpp"
+#include "models/scheduler/state/held_jobs.hpp"
 #include "models/scheduler/state/idle_gpu_time.hpp"
 #include "models/scheduler/state/scheduler_state.hpp"
 #include "models/scheduler/state/wait_recorder.hpp"
@@ -25,7 +28,6 @@
 namespace tenantsim {
 
 class BackfillStrategy;
-enum class PreemptionTrigger : std::uint8_t;
 
 /// Simulates the jobs that the scheduler starts.
 class SchedulerHost {
@@ -54,7 +56,7 @@ struct Interrupted {
   const Allocation* held = nullptr;
 };
 
-class Scheduler final : private SchedulerView {
+class Scheduler final : private SchedulerView, private PassActions {
  public:
   /// Throws SettingError for quotas, services, reservations or queues that are impossible.
   Scheduler(EventQueue& events, const SchedulerSetup& setup, SchedulerParts parts, SchedulerHost& host);
@@ -75,6 +77,10 @@ class Scheduler final : private SchedulerView {
                      double gpu_seconds);
   /// Frees a running job's GPUs, and returns them.
   Allocation release(const Job& job);
+  /// A job has ended or been rejected, which other jobs may be waiting for.
+  void note_ended(const Job& job, bool completed);
+  /// Queues a job again whose GPUs have been released, with `done` of its work behind it.
+  void resubmit(const Job& job, Duration done);
   /// Takes a job out of its queue. Returns whether it was in one.
   bool withdraw(const Job& job);
 
@@ -101,7 +107,16 @@ class Scheduler final : private SchedulerView {
   double uplink_load(int group) const override { return host_.uplink_load(group); }
   const std::string& tenant_name(TenantId tenant) const override { return state_.setup.tenants[tenant.index()]; }
 
+  void start_waiting(const JobEntry& entry, Allocation allocation) override;
+  void preempt(PreemptionClaim claim) override;
+  bool try_preempt(PreemptionTrigger trigger, const JobQueue& queue, const JobEntry& entry) override;
+  void serve_floors() override;
+  void set_wait_cause(JobId job, WaitCause cause) override { waits_.set_cause(job, cause, now()); }
+
   // scheduler.cpp
+  AdmissionResult admit(const JobEntry& entry);
+  void hold_until(const JobEntry& entry, Time time);
+  void note_nodes_changed();
   const JobEntry& add_job(const Job& job);
   void enqueue(const JobEntry& entry, Time queued_at);
   /// Queues a job again, or rejects it if it can no longer run.
@@ -115,7 +130,9 @@ class Scheduler final : private SchedulerView {
   // scheduling_pass.cpp
   void run_pass();
   void reject_jobs_that_lost_their_nodes();
+  void release_held_jobs();
   void schedule_until_stable();
+  void record_wait_causes();
   void advance_reservation(const JobQueue& queue);
   void end_reservation(const JobQueue& queue);
   void settle_claims();
@@ -123,7 +140,6 @@ class Scheduler final : private SchedulerView {
   void serve_in_order(const JobQueue& queue);
   void serve_from_fallbacks(const JobQueue& queue);
   bool try_start(const JobQueue& queue, const JobEntry& entry, PoolId pool);
-  bool try_preempt(PreemptionTrigger trigger, const JobQueue& queue, const JobEntry& entry);
   void check_admission_stall();
 
   SchedulerHost& host_;
@@ -131,6 +147,8 @@ class Scheduler final : private SchedulerView {
   SchedulerState state_;
   std::vector<std::unique_ptr<BackfillStrategy>> backfills_;  ///< By queue.
   std::vector<Part*> listeners_;                              ///< The parts that are told of passes, starts and stops.
+  std::unique_ptr<Controller> controller_;                    ///< Null unless the scenario models a real scheduler.
+  HeldJobs held_;
   WaitRecorder waits_;
   IdleGpuTime idle_time_;
   AvailabilityLog availability_;

@@ -27,12 +27,38 @@ void Scheduler::run_pass() {
   state_.calendar.drop_ended_maintenance(now());
   if (std::exchange(lost_capacity_, false)) reject_jobs_that_lost_their_nodes();
   if (control_outages_ == 0) schedule_until_stable();
-  state_.queues.update_wait_causes(now(), [this](const JobQueue& queue, const JobGroups::value_type& group) {
-    return control_outages_ > 0 ? WaitCause::kOutage : diagnose_wait(state_, queue, group);
-  });
+  record_wait_causes();
   availability_.record(state_);
   timer_.finish_pass();
   check_admission_stall();
+}
+
+void Scheduler::record_wait_causes() {
+  if (!controller_) {
+    return state_.queues.update_wait_causes(now(), [this](const JobQueue& queue, const JobGroups::value_type& group) {
+      return control_outages_ > 0 ? WaitCause::kOutage : diagnose_wait(state_, queue, group);
+    });
+  }
+  state_.queues.drop_empty_groups();
+  if (control_outages_ == 0) return;
+  for (const JobQueue& queue : state_.queues.all()) {
+    for (const auto& [key, group] : queue.groups) {
+      for (const TreeJob* job = group.jobs.front(); job != nullptr; job = group.jobs.first(*job, kNever))
+        set_wait_cause(job->id, WaitCause::kOutage);
+    }
+  }
+}
+
+void Scheduler::release_held_jobs() {
+  while (std::optional<HeldJobs::Release> release = held_.take_release(now())) {
+    waits_.end(release->entry->job->id, now());
+    if (release->refusal) {
+      host_.reject(*release->entry->job, std::move(*release->refusal));
+    } else {
+      requeue(*release->entry);
+    }
+  }
+  wake_at(held_.next_due());
 }
 
 void Scheduler::schedule_until_stable() {
@@ -49,12 +75,17 @@ void Scheduler::schedule_until_stable() {
                       "let two jobs evict each other, or set scheduler.preemption.min_run.",
                       readable_seconds(now().seconds()), quote(state_.parts.name)));
     }
+    release_held_jobs();
     repeat_pass_ = false;
     for (Part* part : listeners_) part->before_pass();
     for (const JobQueue& queue : queues) {
       if (queue.reservation() != nullptr && !queue.closed) advance_reservation(queue);
     }
     settle_claims();
+    if (controller_) {
+      controller_->run_pass();
+      continue;
+    }
     for (const JobQueue& queue : queues) {
       if (queue.size == 0) continue;
       state_.queues.sort_groups(queue.id, state_.jobs);
@@ -71,7 +102,7 @@ void Scheduler::reject_jobs_that_lost_their_nodes() {
     for (const auto& [key, group] : queue.groups) {
       while (!group.jobs.empty()) {
         const JobEntry& entry = state_.jobs[group.jobs.front()->id];
-        if (queue.fits(key, state_.inventory.capacity()[queue.pool().index()]) &&
+        if (key.fits(state_.inventory.capacity()[queue.pool().index()]) &&
             state_.selector.can_get_segments(queue.scope, *entry.job, queue.pool())) {
           break;
         }
@@ -139,9 +170,8 @@ void Scheduler::settle_claims() {
   const auto is_marked = [this](JobId id) { return state_.jobs[id].marked_for_eviction; };
   for (std::size_t i = 0; i < state_.calendar.claims().size();) {
     const PreemptionClaim& pending = state_.calendar.claims()[i];
-    const Duration grace = pending.cause == EvictionCause::kEmergency ? Duration{} : state_.config().preemption.grace;
-    if (now() < pending.made + grace && std::ranges::any_of(pending.victims, is_marked)) {
-      wake_at(pending.made + grace);
+    if (now() < pending.due && std::ranges::any_of(pending.victims, is_marked)) {
+      wake_at(pending.due);
       ++i;
       continue;
     }
@@ -151,7 +181,8 @@ void Scheduler::settle_claims() {
     const JobQueue& queue = state_.queues[claim.queue];
     waits_.end(job.id, now());
     for (const JobId victim : claim.victims) {
-      if (is_marked(victim)) evict(state_.jobs[victim], {claim.cause, job.name});
+      if (is_marked(victim))
+        evict(state_.jobs[victim], {claim.cause, job.name, std::ranges::count(claim.cancelled, victim) > 0});
     }
     if (queue.reservation() == nullptr) state_.quotas.reserve_quota(entry, claim.pool, -1);
     // During the grace time, an emergency job or a fault may have taken the GPUs, or a reservation come too close.
@@ -159,7 +190,7 @@ void Scheduler::settle_claims() {
     if (job.part) {
       room = state_.selector.find_room(queue.scope, entry, state_.present(claim.pool));
     } else if (state_.selector.unbarred(queue.scope, entry, state_.present(claim.pool)).fits(claim.shares)) {
-      room = cluster().choose(claim.shares, job.tenant);
+      room = cluster().choose(claim.shares, job.tenant, {}, job.host);
     }
     if (queue.closed || !room) {
       requeue(entry);
@@ -170,12 +201,21 @@ void Scheduler::settle_claims() {
   }
 }
 
+void Scheduler::serve_floors() {
+  if (!state_.accounts().has_floors()) return;
+  for (const JobQueue& queue : state_.queues.all()) {
+    state_.queues.sort_groups(queue.id, state_.jobs);
+    serve_floors(queue);
+  }
+}
+
 /// Jobs that have waited long enough inside their floors go first, and may reclaim GPUs from borrowers.
 void Scheduler::serve_floors(const JobQueue& queue) {
   if (!state_.accounts().has_floors() || queue.reservation() != nullptr) return;
   FloorScan scan(state_, queue);
   while (const JobEntry* entry = scan.next()) {
     const Job& job = *entry->job;
+    if (controller_ && !controller_->allows(*entry)) continue;
     const bool allowed =
         state_.accounts().allows(entry->account, queue.pool(), job.gpus, state_.inventory.free_gpus(), job.part);
     if ((allowed && try_start(queue, *entry, queue.pool())) ||
@@ -241,27 +281,33 @@ bool Scheduler::try_preempt(PreemptionTrigger trigger, const JobQueue& queue, co
     const ClusterSnapshot snapshot = check_preemption(state_, queue, entry, *proposal, strategy.name);
     const PoolState after = snapshot.at(now());
 
+    const Duration grace = proposal->cause == EvictionCause::kEmergency ? Duration{} : state_.config().preemption.grace;
     PreemptionClaim claim{
-        .claimant = &entry, .queue = queue.id, .pool = queue.pool(), .cause = proposal->cause, .made = now()};
-    for (const RunningJob* running : proposal->victims) {
-      const JobEntry& victim = state_.jobs[claim.victims.emplace_back(running->job->id)];
-      if (!victim.marked_for_eviction) state_.quotas.count_leaving(victim, 1);
-      state_.jobs.mark_for_eviction(running->job->id);
-    }
+        .claimant = &entry, .queue = queue.id, .pool = queue.pool(), .cause = proposal->cause, .due = now() + grace};
+    for (const RunningJob* running : proposal->victims) claim.victims.push_back(running->job->id);
     if (const std::optional<Allocation> room = state_.selector.room_on_shared_gpu(queue.scope, entry, after)) {
       claim.shares = {{room->holdings.front().node, 0}};  // Claims no whole GPU, but keeps other sharers off the node.
     } else {
       claim.shares = state_.selector.place(queue.scope, *entry.job, queue.pool(),
                                            state_.selector.usable(queue.scope, entry, after));
     }
-    dequeue(entry);
-    waits_.begin_grace_wait(entry.job->id, now());
-    if (queue.reservation() == nullptr) state_.quotas.reserve_quota(entry, queue.pool(), 1);
-    state_.calendar.add_claim(std::move(claim));
-    settle_claims();
+    preempt(std::move(claim));
     return true;
   }
   return false;
+}
+
+void Scheduler::preempt(PreemptionClaim claim) {
+  const JobEntry& entry = *claim.claimant;
+  for (const JobId id : claim.victims) {
+    if (!state_.jobs[id].marked_for_eviction) state_.quotas.count_leaving(state_.jobs[id], 1);
+    state_.jobs.mark_for_eviction(id);
+  }
+  dequeue(entry);
+  set_wait_cause(entry.job->id, WaitCause::kCapacity);
+  if (state_.queues[claim.queue].reservation() == nullptr) state_.quotas.reserve_quota(entry, claim.pool, 1);
+  state_.calendar.add_claim(std::move(claim));
+  settle_claims();
 }
 
 void Scheduler::check_admission_stall() {

@@ -8,6 +8,7 @@
 
 #include "models/cluster/free_nodes.hpp"
 #include "models/cluster/gpu_part.hpp"
+#include "models/cluster/host.hpp"
 #include "models/cluster/segments.hpp"
 #include "sim/ids.hpp"
 #include "sim/units.hpp"
@@ -31,13 +32,15 @@ struct Comm {
 enum class JobClass : std::uint8_t { kBatch, kInteractive, kEmergency, kReplica };
 
 struct IoPlan;
+struct JobHolds;
+struct JobRoute;
 struct StepPlan;
 
 struct Job {
   JobId id;
   TenantId tenant;
   PoolId pool;
-  int gpus = 1;
+  int gpus = 1;  ///< Only under `scheduler.slurm` may it be 0.
   Time submit;
   /// Its duration on its pool's GPUs, when it runs alone on an ideal, non-blocking fabric at the reference rate.
   Duration runtime;
@@ -48,19 +51,22 @@ struct Job {
   JobClass job_class = JobClass::kBatch;
   int priority = 0;
   int reservation = -1;  ///< Index into the scenario's reservations, or -1.
-  int queue = -1;        ///< Index into SchedulerConfig::queues, or -1 for the default queue of its pool.
   std::optional<Duration> idle_after;
   std::optional<Duration> checkpoint_every;
   std::optional<Duration> recorded_wait;
+  Duration held_for;  ///< How long before `submit` its log says that it was submitted, without being eligible to run.
   std::uint64_t key = 0;  ///< Seeds the job's random numbers and routing hashes.
   std::string name;
   std::string user;
   std::string project;
   std::vector<NodeShare> pins;
   /// The number of GPUs on each node, largest first. Empty for a packed job, which takes whole nodes and one more node
-  /// for the remainder.
+  /// for the remainder. A job without GPUs has a 0 for each node.
   std::vector<int> shape;
   Segments segments;
+  HostRequest host;
+  std::shared_ptr<const JobRoute> route;  ///< Set under `scheduler.slurm`, except for a replica.
+  std::shared_ptr<const JobHolds> holds;  ///< May be null.
   Comm comm;
   /// The step of the job's training model, halo or collective, if it has one. `comm` is then only a summary of it.
   std::shared_ptr<const StepPlan> plan;
@@ -77,7 +83,7 @@ struct Job {
   bool fits(const FreeNodes& nodes) const { return nodes.fits(gpus, pins, shape); }
   RackRequest rack_request() const { return {gpus, segments, shape}; }
   bool spans_nodes(const Pool& in) const {
-    return pins.empty() ? gpus > in.node.gpus || !shape.empty() : pins.size() > 1;
+    return pins.empty() ? gpus > in.node.gpus || shape.size() > 1 : pins.size() > 1;
   }
   bool carried_over() const { return age > Duration{}; }
   bool communicates() const { return plan || comm.share > 0 || comm.overlap > 0; }

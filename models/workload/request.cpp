@@ -48,6 +48,15 @@ void JobTraits::declare(Parameters& p) {
       .between(1, kMaxDevices);
   p.add("transport_timeout", transport_timeout,
         "the job fails if its traffic stalls for this long; by default faults.transport_timeout");
+  p.add("exclusive", exclusive, "keeps all other jobs off the job's nodes, like Slurm's --exclusive; by default false");
+  p.add("partition", partition,
+        "under scheduler.slurm: the job's partition, or several with commas between them; by default the default one");
+  p.add("qos", qos, "under scheduler.slurm: the job's QOS; by default `normal`, if there is one");
+  p.add("nice", nice, "under scheduler.slurm: what is subtracted from the job's multifactor priority")
+      .between(-2e9, 2e9);
+  p.add("gpu_type", gpu_type, "under scheduler.slurm: the type of GPU that the job needs, as in --gres=gpu:TYPE:N");
+  p.add("constraint", constraint,
+        "under scheduler.slurm: the features that the job's nodes must have, joined by & and |, as in --constraint");
   p.add("checkpoint", checkpoint, "how the job saves checkpoints");
   p.add("data", data, "the dataset that the job reads while it runs");
 }
@@ -60,6 +69,7 @@ void JobTraits::apply(Job& job) const {
   if (idle_after) job.idle_after = idle_after;
   if (fraction && job.gpus == 1) job.fraction = *fraction;
   job.segments.stated_gpus = segment_gpus.value_or(job.segments.stated_gpus);
+  job.host.exclusive = exclusive.value_or(job.host.exclusive);
   if (transport_timeout) job.transport_timeout = transport_timeout;
 }
 
@@ -71,10 +81,24 @@ std::shared_ptr<const IoPlan> JobTraits::io_over(const std::shared_ptr<const IoP
   return plan;
 }
 
+void ArrayConfig::declare(Parameters& p) {
+  p.add("tasks", tasks, "how many copies of the job there are; they are called ID_0, ID_1 and so on")
+      .between(1, 1'000'000)
+      .required();
+  p.add("throttle", throttle, "the most tasks that may run at once, like the 4 of --array=0-19%4").at_least(1);
+}
+
 void JobRequest::declare(Parameters& p) {
   p.add("id", id, "a unique name for the job; by default job-0, job-1 and so on");
   p.add("tenant", tenant, "the tenant that owns the job");
-  p.add("gpus", gpus, "number of GPUs that the job needs at once").at_least(1);
+  p.add("gpus", gpus, "number of GPUs that the job needs at once; 0 only under scheduler.slurm").at_least(0);
+  p.add("node_count", node_count,
+        "the number of nodes over which the job's GPUs are split evenly; by default as few as can hold them")
+      .between(1, kMaxNodes);
+  p.add("cpus", cpus, "CPUs on all of the job's nodes together; by default the nodes' CPUs in proportion to its GPUs")
+      .at_least(1);
+  p.add("memory", memory,
+        "memory on all of the job's nodes together; by default the nodes' memory in proportion to its GPUs");
   p.add("slice", slice, "as an alternative to `gpus`: a MIG instance such as 1g.10gb, for which the runtime is stated");
   p.add("submit", submit, "when the job joins the queue");
   p.add("runtime", runtime,
@@ -87,6 +111,14 @@ void JobRequest::declare(Parameters& p) {
   p.add("user", user, "the user who submitted the job; the quota of tenant/project/user, or of tenant/user, applies");
   p.add("project", project, "the job's project; the quota of tenant/project applies");
   p.add("reservation", reservation, "the reservation in which the job runs, which must belong to its tenant");
+  p.add("begin", begin, "the earliest time at which the job may start, like Slurm's --begin");
+  p.add("after", after,
+        "jobs or arrays that must complete first. As in Slurm's --dependency, `afterany:ID` waits for any end, "
+        "`afternotok:ID` for a failure and `after:ID` for the start");
+  p.add("array", array, "makes the job an array of identical tasks");
+  p.add("together", together,
+        "under scheduler.slurm: jobs with the same name here start at the same time, as the components of a "
+        "heterogeneous job do");
   traits.declare(p);
   p.add("comm", comm, "the job's communication; omitted keys come from its tenant, and then from workload.comm")
       .unused_when(has_plan(), "the job's traffic follows from its model, halo, collective or profile");

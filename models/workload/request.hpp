@@ -41,6 +41,12 @@ struct JobTraits {
   std::optional<double> fraction;
   std::optional<int> segment_gpus;
   std::optional<Duration> transport_timeout;
+  std::optional<bool> exclusive;
+  std::optional<int> nice;
+  std::string partition;
+  std::string qos;
+  std::string gpu_type;
+  std::string constraint;
   std::shared_ptr<CheckpointConfig> checkpoint;
   std::shared_ptr<DataConfig> data;
 
@@ -55,6 +61,24 @@ struct CollectiveJobConfig;
 struct HaloConfig;
 struct ProfileConfig;
 struct TrainingConfig;
+
+/// A job array. A listed job stands for all its `tasks`; a job from a file is one task of the array called `name`.
+struct ArrayConfig {
+  int tasks = 1;
+  std::optional<int> throttle;
+  std::string name;
+
+  void declare(Parameters& p);
+};
+
+/// What only Slurm's own records say of a job.
+struct SlurmRecord {
+  Duration held_for;  ///< As in Job.
+  std::optional<double> priority;
+  std::string nodes;               ///< The host list on which it ran.
+  std::vector<Duration> requeues;  ///< As in JobHolds.
+  int preemptions = 0;
+};
 
 /// A job as a scenario, a trace or an arrival process states it.
 struct JobRequest {
@@ -79,12 +103,23 @@ struct JobRequest {
   std::shared_ptr<CollectiveJobConfig> collective;
   std::shared_ptr<ProfileConfig> profile;
   std::optional<std::string> slice;
-  /// The number of GPUs on each node, largest first, if its trace records several nodes.
+  /// The number of GPUs on each node, largest first, if it is stated or its trace records several nodes.
   std::vector<int> shape;
+  std::optional<int> node_count;
+  std::optional<int> cpus;  ///< On all its nodes together, like `memory`.
+  std::optional<Bytes> memory;
+  std::optional<Time> begin;
+  std::vector<std::string> after;
+  std::string together;
+  std::shared_ptr<ArrayConfig> array;
+  std::shared_ptr<SlurmRecord> slurm;
   /// The MIG instance that its trace records. If the pool's GPU has no such instance, `fraction` applies instead.
   std::string recorded_slice;
 
   void declare(Parameters& p);
+  /// A job from a file ran on other hardware and settings than a variant may have. What it names that the scenario
+  /// lacks is passed over, where the same in a listed job is an error.
+  bool is_from_file() const { return line > 0; }
   /// Whether it has a section from which its steps are planned.
   bool has_plan() const { return training || halo || collective || profile; }
   /// The number of steps that the section gives, if any.

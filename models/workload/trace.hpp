@@ -26,6 +26,10 @@ struct TraceColumns {
   std::string project;
   std::string start;
   std::string nodes;
+  std::string partition;
+  std::string qos;
+  std::string cpus;
+  std::string memory;
 
   void declare(Parameters& p);
 };
@@ -46,6 +50,7 @@ struct TraceConfig {
   std::optional<FileName> recorded_on;
   bool keep_node_counts = true;
   std::optional<int> shards_per_gpu;
+  bool for_slurm = false;  ///< Whether the scenario has `scheduler.slurm`. No key sets it.
 
   void declare(Parameters& p);
   /// Whether shape_trace gives anything but the trace's own jobs.
@@ -57,7 +62,8 @@ struct TraceConfig {
 struct Trace {
   std::string name;
   std::vector<JobRequest> jobs;
-  std::vector<std::string> notes;  ///< What was left out.
+  std::vector<std::string> notes;        ///< What was left out.
+  std::optional<std::int64_t> origin_s;  ///< If its times are dates: its time 0, in seconds since 1970.
 };
 
 /// A reader of one trace format. The readers register themselves in io/, and `workload.trace.format` offers their

@@ -10,6 +10,7 @@
 #include "models/workload/account_path.hpp"
 #include "models/workload/gpu_speed.hpp"
 #include "models/workload/job_plans.hpp"
+#include "models/workload/job_ties.hpp"
 #include "models/workload/machines.hpp"
 #include "models/workload/steps/step_plan.hpp"
 #include "sim/error.hpp"
@@ -62,7 +63,20 @@ PoolId resolve_pool(const JobRequest& request, const Layout& layout) {
 /// The GPUs per node that a job's trace records. Empty if the pool cannot hold that shape, or if packing uses as many
 /// nodes.
 std::vector<int> resolve_shape(const JobRequest& request, const Pool& pool) {
-  const std::vector<int>& shape = request.shape;
+  std::vector<int> shape = request.shape;
+  if (request.gpus == 0) return std::vector<int>(to_index(request.node_count.value_or(1)));
+  if (request.node_count) {
+    const int nodes = *request.node_count;
+    if (nodes > request.gpus || (request.gpus - 1) / nodes >= pool.node.gpus) {
+      throw SettingError("node_count",
+                         fmt::format("{} cannot be split over {} of {} each. Change one of the two.",
+                                     counted(request.gpus, "GPU"), counted(nodes, "node"), pool.node.gpus));
+    }
+    if (!request.nodes.empty()) throw SettingError("node_count", "the job has `nodes` too. Keep one.");
+    for (int node = 0; node < nodes; ++node)
+      shape.push_back(request.gpus / nodes + (node < request.gpus % nodes ? 1 : 0));
+    if (nodes > pool.nodes - pool.spares) return shape;  // The scheduler rejects it.
+  }
   if (shape.size() < 2 || shape.front() > pool.node.gpus || std::ssize(shape) > pool.nodes - pool.spares) return {};
   const bool on_fewest = std::ssize(shape) == (request.gpus + pool.node.gpus - 1) / pool.node.gpus;
   return on_fewest && (shape.front() == pool.node.gpus || shape.front() != shape.back()) ? std::vector<int>() : shape;
@@ -89,8 +103,31 @@ class WorkloadBuilder {
 
   void reserve(std::size_t more) { workload_.jobs.reserve(workload_.jobs.size() + more); }
 
-  /// Throws SettingError with a key of the job.
-  void add(const JobRequest& request, std::string name) {
+  /// Adds the job, or each task of a listed array. Throws InputError.
+  void add(const JobRequest& request, std::size_t source) {
+    const std::string name = name_of(request, source);
+    const bool is_array = request.array && request.array->name.empty();
+    for (int task = 0; task < (is_array ? request.array->tasks : 1); ++task) {
+      try {
+        if (size() >= kMaxJobs)
+          throw SettingError("array", fmt::format("there are over {} jobs. Write fewer.", with_commas(kMaxJobs)));
+        if (!add_job(request, is_array ? fmt::format("{}_{}", name, task) : name)) return;
+      } catch (const SettingError& error) {
+        refuse(source, request.tenant, error.key(), error.what());
+      }
+      plan(request, source);
+      ties_.add(size() - 1, request, workload_.jobs.back(), is_array || !request.array ? name : request.array->name);
+      sources_of_jobs_.push_back(source);
+    }
+  }
+
+  /// Returns whether the job belongs in the workload. Throws SettingError with a key of the job.
+  bool add_job(const JobRequest& request, std::string name) {
+    if (request.gpus == 0 && (!sources_.route || request.has_plan() || !request.nodes.empty())) {
+      throw SettingError("gpus", sources_.route
+                                     ? "a job with a model or with `nodes` needs GPUs. Write 1 or more."
+                                     : "a job without GPUs needs scheduler.slurm. Write 1 or more, or add that.");
+    }
     std::vector<NodeShare> pins = resolve_pins(request, layout_);
     const TenantId tenant = tenant_named(request.tenant.empty() ? std::string(kDefaultTenant) : request.tenant);
     const std::uint64_t key = key_of(name);
@@ -118,16 +155,28 @@ class WorkloadBuilder {
     job.recorded_wait = request.recorded_wait;
     job.reservation = reservation;
     if (reservation >= 0) job.pool = booked_pool;
+    if (request.slurm) job.held_for = request.slurm->held_for;
+    const int units = request.gpus > 0 ? request.gpus : request.node_count.value_or(1);
+    if (request.cpus) job.host.cpus = static_cast<double>(*request.cpus) / units;
+    if (request.memory) job.host.memory_bytes = request.memory->value() / units;
+    if (sources_.route && !sources_.route(request, defaults.traits, job)) return false;
     job.shape = resolve_shape(request, layout_[job.pool]);
     resolve_part(request, job);
+    if (job.gpus == 0) {
+      job.comm.share = job.comm.overlap = 0;
+      job.io = nullptr;
+      job.checkpoint_every.reset();
+    }
     workload_.jobs.push_back(std::move(job));
+    return true;
   }
 
   /// Plans the steps of the job that was added last, and scales its runtime to its GPUs. Throws SettingError with a
   /// full key.
-  void plan(const JobRequest& request) {
+  void plan(const JobRequest& request, std::size_t source) {
     Job& job = workload_.jobs.back();
-    plans_.apply(request, size() - 1, defaults_for(request, job.tenant).entry, job);
+    if (job.gpus == 0) return;
+    plans_.apply(request, source, defaults_for(request, job.tenant).entry, job);
     if (job.plan) {
       job.shape.clear();  // A model is laid out for packed nodes.
       job.segments = job.plan->segments(job.segments.stated_gpus);
@@ -139,6 +188,9 @@ class WorkloadBuilder {
   Workload finish() {
     check_names();
     std::vector<Job>& jobs = workload_.jobs;
+    ties_.finish(jobs, [this](std::size_t job, const std::string& key, const std::string& message) {
+      refuse(sources_of_jobs_[job], workload_.tenants[workload_.jobs[job].tenant.index()], key, message);
+    });
     std::erase_if(jobs, [](const Job& job) { return job.carried_over() && job.runtime <= Duration{}; });
     const auto arrival = [](const Job& job) { return std::pair(job.submit, !job.carried_over()); };
     if (!std::ranges::is_sorted(jobs, {}, arrival)) {  // Jobs are large, so their numbers are sorted instead.
@@ -154,7 +206,7 @@ class WorkloadBuilder {
     return std::move(workload_);
   }
 
-  /// Throws an error that points to the source of the job with this index: the scenario's list, a line of the trace, or
+  /// Throws an error that points to the request with this position: the scenario's list, a line of the trace, or
   /// a tenant's arrivals.
   [[noreturn]] void refuse(std::size_t index, const std::string& tenant, const std::string& field,
                            const std::string& message) const {
@@ -276,7 +328,7 @@ class WorkloadBuilder {
       if (same) first_repeat = std::min(first_repeat, keys[i].second);
     }
     if (first_repeat < jobs.size()) {
-      refuse(first_repeat, workload_.tenants[jobs[first_repeat].tenant.index()], "id",
+      refuse(sources_of_jobs_[first_repeat], workload_.tenants[jobs[first_repeat].tenant.index()], "id",
              fmt::format("an earlier job is called {} too. Give each job its own id.", quote(jobs[first_repeat].name)));
     }
   }
@@ -287,6 +339,8 @@ class WorkloadBuilder {
   Defaults for_all_;
   std::vector<double> speeds_;  ///< By pool.
   Workload workload_;
+  std::vector<std::size_t> sources_of_jobs_;  ///< For each job, the position of its request among all requests.
+  JobTies ties_;
   std::unordered_map<std::string, TenantId> tenant_ids_;
   std::vector<Defaults> of_tenants_;
   std::unordered_map<std::string, Defaults> of_accounts_;  ///< The defaults of projects and users.
@@ -305,16 +359,10 @@ Workload build_workload(WorkloadSources sources, const Layout& layout, std::uint
     sources.trace = &shaped;
   }
   WorkloadBuilder builder(sources, layout, seed);
+  std::size_t source = 0;
   const auto add_all = [&](const std::vector<JobRequest>& requests) {
     builder.reserve(requests.size());
-    for (const JobRequest& request : requests) {
-      try {
-        builder.add(request, name_of(request, builder.size()));
-      } catch (const SettingError& error) {
-        builder.refuse(builder.size(), request.tenant, error.key(), error.what());
-      }
-      builder.plan(request);
-    }
+    for (const JobRequest& request : requests) builder.add(request, source++);
   };
   add_all(sources.config.jobs);
   if (sources.trace != nullptr) add_all(sources.trace->jobs);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,7 @@ struct Workload {
 struct ReservationOwner {
   std::string tenant;
   std::string pool;
+  std::vector<std::string> open_to;  ///< Other tenants that may use it.
 };
 
 struct WorkloadSources {
@@ -34,6 +36,9 @@ struct WorkloadSources {
   std::span<const Named<GpuSpec>> gpus;
   GpuSharingConfig sharing;
   bool has_network = true;
+  /// Set under `scheduler.slurm`. Gives a job its route, and the pool and defaults that follow from it, and returns
+  /// whether the job belongs in the workload. The traits are those that it inherits. Throws SettingError with its key.
+  std::function<bool(const JobRequest&, const JobTraits&, Job&)> route;
 };
 
 /// The job's id, or else a name made from its position among all jobs.

@@ -27,7 +27,8 @@ constexpr std::array<std::string_view, kWaitCauses.size()> kWaitCauseTexts{
     "for a reservation",
     "for queue order: it would have fitted, but other jobs were ahead of it",
     "for an outage: of nodes, of the control plane, or for maintenance",
-    "for rack fragmentation: enough nodes were free, but too few in any NVLink rack for its segments"};
+    "for rack fragmentation: enough nodes were free, but too few in any NVLink rack for its segments",
+    "on hold: for another job, its begin time, its array's throttle or the delay after a preemption"};
 
 /// One row of a stored table. A column that the file lacks has no value.
 class StoredRow {

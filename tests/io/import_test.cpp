@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
-#include "io/site/hostlist.hpp"
+#include "sim/hostlist.hpp"
 #include "tests/io/import_fixture.hpp"
 
 namespace tenantsim::testing {

@@ -58,7 +58,8 @@ std::optional<Allocation> BackfillReservation::place_beside(const JobEntry& entr
     });
   }
   if (!state_.selector.fits_nodes(queue_.scope, job, queue_.pool(), offered)) return std::nullopt;
-  room = present.cluster.choose(state_.selector.place(queue_.scope, job, queue_.pool(), offered), job.tenant, job.part);
+  room = present.cluster.choose(state_.selector.place(queue_.scope, job, queue_.pool(), offered), job.tenant, job.part,
+                                job.host);
   return take_unless_in_the_way(*room) ? room : std::nullopt;
 }
 

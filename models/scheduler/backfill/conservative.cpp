@@ -106,21 +106,12 @@ class ConservativeBackfill : public BackfillStrategy {
   int gpus_of_queue() const {
     if (const Reservation* reservation = queue().reservation())
       return reservation->node_count(pool()) * pool().node.gpus;
-    if (queue().is_named()) return state().inventory.gpus_for_jobs(*queue().scope.nodes);
     return state().accounts().capacity(queue().pool());
   }
 
   /// A job or repair that is overdue is planned to end in a nanosecond.
   void subtract_until(Time until, int gpus) {
     profile_.add(state().now(), std::max(until, state().now() + Duration{1}), -gpus);
-  }
-
-  int gpus_on_own_nodes(const RunningJob& running) const {
-    if (!queue().is_named()) return running.job->gpus;
-    int gpus = 0;
-    for (const Holding& holding : running.allocation.holdings)
-      gpus += queue().scope.contains(holding.node) ? holding.gpus : 0;
-    return gpus;
   }
 
   void subtract_running_jobs() {
@@ -130,10 +121,9 @@ class ConservativeBackfill : public BackfillStrategy {
       const bool in_reservation = running.job->reservation >= 0 && state().jobs[key.second].in_reservation;
       if ((in_reservation ? &reservations[to_index(running.job->reservation)] : nullptr) != queue().reservation())
         continue;
-      const int gpus = gpus_on_own_nodes(running);
       if (!running.job->part) {
-        subtract_until(key.first, gpus);
-      } else if (gpus > 0) {
+        subtract_until(key.first, running.job->gpus);
+      } else {
         shared_until[{running.allocation.holdings.front().node, running.allocation.devices.front().gpu}] = key.first;
       }
     }
@@ -200,8 +190,8 @@ class ConservativeBackfill : public BackfillStrategy {
                                                               first, plan_.at(first.job->id), entry, queue().pool())) {
       return std::nullopt;
     }
-    const bool whole_nodes =
-        job.gpus % pool().node.gpus == 0 && !job.part && job.shape.empty() && first.job->shape.empty();
+    const bool whole_nodes = job.gpus % pool().node.gpus == 0 && !job.part && job.shape.empty() &&
+                             first.job->shape.empty() && !state().jobs.any_states_hosts();
     if (whole_nodes && !pool().node.has_racks() && !state().inventory.cluster().isolation_rules().any())
       return any_room();
     if (!state().selector.fits(queue().scope, entry, present())) return std::nullopt;

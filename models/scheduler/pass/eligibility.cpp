@@ -12,13 +12,15 @@ namespace {
 
 std::string lack_of_segments(const SchedulerState& state, const JobQueue& queue, const Job& job, PoolId pool) {
   const Pool& in = state.setup.layout[pool];
-  const std::string_view place = queue.reservation() != nullptr ? "reservation" : queue.is_named() ? "queue" : "pool";
+  const std::string_view place = queue.reservation() != nullptr ? "reservation" : "pool";
   return fmt::format(
       "needs {} GPUs in segments of {}, each within one NVLink rack, and the racks of the {} {} never have room for "
       "that. Lower its segment_gpus",
       job.gpus, std::min(job.gpus, state.selector.segment(queue.scope, job, pool) * in.node.gpus), place,
       queue.scope.nodes != nullptr ? queue.name : in.name);
 }
+
+}  // namespace
 
 std::optional<std::string> refusal_in_pool(const SchedulerState& state, const JobQueue& queue, const JobEntry& entry,
                                            PoolId pool) {
@@ -31,13 +33,9 @@ std::optional<std::string> refusal_in_pool(const SchedulerState& state, const Jo
                          reservation->config.gpus);
     }
   }
-  if (queue.is_named() && (queue.pool() != pool || !queue.fits(job, state.inventory.capacity()[pool.index()])))
-    return fmt::format("does not fit the nodes of the queue {}", queue.name);
   if (!state.selector.can_get_segments(queue.scope, job, pool)) return lack_of_segments(state, queue, job, pool);
   return queue.reservation() != nullptr ? std::nullopt : state.quotas.refusal(entry, pool);
 }
-
-}  // namespace
 
 AdmissionResult check_admission(const SchedulerState& state, const JobEntry& entry) {
   const Job& job = *entry.job;

@@ -15,6 +15,9 @@ struct AdmissionResult {
   std::optional<std::string> refusal;  ///< Why the job can never run, if that is so.
 };
 
+/// Why the job, waiting in this queue, could never run in `pool`, if that is so.
+std::optional<std::string> refusal_in_pool(const SchedulerState& state, const JobQueue& queue, const JobEntry& entry,
+                                           PoolId pool);
 AdmissionResult check_admission(const SchedulerState& state, const JobEntry& entry);
 
 struct AllowedLimit {

@@ -10,7 +10,8 @@ FloorScan::FloorScan(const SchedulerState& state, const JobQueue& queue) : state
 
 void FloorScan::add_oldest(const JobGroups::value_type& of) {
   const auto& [key, group] = of;
-  if (group.by_age.empty() || key.emergency || !state_.accounts().within_floor(key.account, queue_.pool(), key.gpus))
+  if (group.by_age.empty() || key.emergency || key.gpus == 0 ||
+      !state_.accounts().within_floor(key.account, queue_.pool(), key.gpus))
     return;
   const Duration longest = state_.quotas.affordable_limit(key, queue_.pool());
   if (state_.jobs[group.by_age.begin()->second].limit <= longest) {

@@ -6,11 +6,17 @@
 
 #include <fmt/core.h>
 
+#include "models/workload/job_route.hpp"
 #include "sim/error.hpp"
 #include "sim/registry.hpp"
 #include "sim/text.hpp"
 
 namespace tenantsim {
+namespace {
+
+bool is_on_route(const Job& job, NodeId node) { return !job.route || job.route->nodes[node.index()]; }
+
+}  // namespace
 
 std::optional<std::string> problem_with_shares(std::span<const NodeShare> shares, const Job& job, const Pool& pool,
                                                const FreeNodes& nodes) {
@@ -19,7 +25,7 @@ std::optional<std::string> problem_with_shares(std::span<const NodeShare> shares
   for (const auto& [node, wanted] : shares) {
     if (!pool.contains(node)) return fmt::format("node {}, which is not in its pool", node.value());
     if (std::exchange(previous, node) == node) return fmt::format("node {} twice", node.value());
-    if (wanted < 1 || wanted > nodes.free_gpus(node)) {
+    if (wanted < std::min(1, job.gpus) || wanted > nodes.free_gpus(node)) {
       return fmt::format("{} on node {}, which has {} free", counted(wanted, "GPU"), node.value(),
                          nodes.free_gpus(node));
     }
@@ -38,30 +44,41 @@ std::optional<std::string> problem_with_shares(std::span<const NodeShare> shares
 
 const FreeNodes& NodeSelector::unbarred(const NodeScope& scope, const JobEntry& entry, const PoolState& state) const {
   bool copied = false;
-  calendar_.each_barred(scope, entry, state, [&](NodeId node, int gpus) {
-    if (state.nodes.free_gpus(node) == 0) return;
+  const auto bar = [&](NodeId node, int gpus) {
+    if (gpus == 0 || state.nodes.free_gpus(node) == 0) return;
     if (!std::exchange(copied, true)) buffer_ = state.nodes;
     buffer_->change(node, -std::min(gpus, buffer_->free_gpus(node)));
-  });
+  };
+  const Job& job = *entry.job;
+  for (int free = 1; (job.route || jobs_.any_states_hosts()) && free <= state.nodes.gpus_per_node(); ++free) {
+    state.nodes.each_with(free, [&](NodeId node) {
+      int usable = is_on_route(job, node) ? free : 0;
+      while (usable > 0 && !state.cluster.host_has_room(node, usable, job.part, job.host)) --usable;
+      bar(node, free - usable);
+      return true;
+    });
+  }
+  calendar_.each_barred(scope, entry, state, bar);
   return copied ? *buffer_ : state.nodes;
 }
 
-const FreeNodes& NodeSelector::usable(const NodeScope& scope, const JobEntry& entry, const PoolState& state) const {
-  const FreeNodes& nodes = unbarred(scope, entry, state);
-  const Job& job = *entry.job;
+const FreeNodes& NodeSelector::within_sites(const NodeScope& scope, const Job& job, PoolId pool,
+                                            const FreeNodes& nodes) const {
   if (setup_.sites == 1 || setup_.config.sites != "one" || scope.reservation != nullptr || !job.pins.empty())
     return nodes;
-  const FreeNodes capacity =
-      inventory_.capacity()[state.pool.index()].only([&](NodeId node) { return scope.contains(node); });
   // It may be larger than any one site.
-  if (!fits_nodes(scope, job, state.pool, in_best_site(scope, job, state.pool, capacity))) return nodes;
-  return *(buffer_ = in_best_site(scope, job, state.pool, nodes));
+  const FreeNodes capacity =
+      inventory_.capacity()[pool.index()].only([&](NodeId node) { return is_on_route(job, node); });
+  if (!fits_nodes(scope, job, pool, in_best_site(scope, job, pool, capacity))) return nodes;
+  return *(buffer_ = in_best_site(scope, job, pool, nodes));
 }
 
 std::optional<FreeNodes> NodeSelector::narrowed_capacity(const NodeScope& scope, const Job& job, PoolId pool) const {
   std::optional<FreeNodes> open = inventory_.capacity_under_isolation(pool, job.tenant);
-  if (scope.nodes == nullptr) return open;
-  return (open ? *open : inventory_.capacity()[pool.index()]).only([&](NodeId node) { return scope.contains(node); });
+  if (scope.nodes == nullptr && !job.route) return open;
+  return (open ? *open : inventory_.capacity()[pool.index()]).only([&](NodeId node) {
+    return scope.contains(node) && is_on_route(job, node);
+  });
 }
 
 int NodeSelector::segment_in_racks(const NodeScope& scope, const Job& job, PoolId pool) const {
@@ -101,9 +118,13 @@ std::optional<Allocation> NodeSelector::choose_shared_gpu(const NodeScope& scope
   std::vector<NodeId> barred;
   calendar_.each_barred(scope, entry, state, [&](NodeId node, int) { barred.push_back(node); });
   std::ranges::sort(barred);
-  return state.cluster.choose_shared(state.pool, job.tenant, job.part, [&](NodeId node) {
-    return !std::ranges::binary_search(barred, node) && (job.pins.empty() || job.pins.front().node == node);
-  });
+  return state.cluster.choose_shared(
+      state.pool, job.tenant, job.part,
+      [&](NodeId node) {
+        return !std::ranges::binary_search(barred, node) && (job.pins.empty() || job.pins.front().node == node) &&
+               is_on_route(job, node);
+      },
+      job.host);
 }
 
 bool NodeSelector::fits(const NodeScope& scope, const JobEntry& entry, const PoolState& state) const {
@@ -119,7 +140,7 @@ std::optional<Allocation> NodeSelector::find_room(const NodeScope& scope, const 
   if (!job.fits(state.nodes)) return std::nullopt;
   const FreeNodes& nodes = usable(scope, entry, state);
   if (!fits_nodes(scope, job, state.pool, nodes)) return std::nullopt;
-  return state.cluster.choose(place(scope, job, state.pool, nodes), job.tenant, job.part);
+  return state.cluster.choose(place(scope, job, state.pool, nodes), job.tenant, job.part, job.host);
 }
 
 std::vector<NodeShare> NodeSelector::place(const NodeScope& scope, const Job& job, PoolId pool,

@@ -19,13 +19,18 @@ std::optional<std::string> problem_with_shares(std::span<const NodeShare> shares
 class NodeSelector {
  public:
   NodeSelector(const SchedulerSetup& setup, const SchedulerParts& parts, const Inventory& inventory,
-               const Calendar& calendar)
-      : setup_(setup), parts_(parts), inventory_(inventory), calendar_(calendar) {}
+               const Calendar& calendar, const JobTable& jobs)
+      : setup_(setup), parts_(parts), inventory_(inventory), calendar_(calendar), jobs_(jobs) {}
 
-  /// The free GPUs that the calendar does not bar. Valid until the next call to this selector.
+  /// The free GPUs that the calendar does not bar, that are in the job's partitions, and for which their nodes have the
+  /// CPUs and memory. Valid until the next call to this selector.
   const FreeNodes& unbarred(const NodeScope& scope, const JobEntry& entry, const PoolState& state) const;
   /// The same, but only in one site if the job has to stay in one.
-  const FreeNodes& usable(const NodeScope& scope, const JobEntry& entry, const PoolState& state) const;
+  const FreeNodes& usable(const NodeScope& scope, const JobEntry& entry, const PoolState& state) const {
+    return within_sites(scope, *entry.job, state.pool, unbarred(scope, entry, state));
+  }
+  /// These nodes, or only those of one site if the job has to stay in one. Valid until the next call.
+  const FreeNodes& within_sites(const NodeScope& scope, const Job& job, PoolId pool, const FreeNodes& nodes) const;
   /// For a job that needs a part of a GPU: room on a GPU that other such jobs already use.
   std::optional<Allocation> room_on_shared_gpu(const NodeScope& scope, const JobEntry& entry,
                                                const PoolState& state) const {
@@ -67,6 +72,7 @@ class NodeSelector {
   const SchedulerParts& parts_;
   const Inventory& inventory_;
   const Calendar& calendar_;
+  const JobTable& jobs_;
   mutable std::optional<FreeNodes> buffer_;  ///< For the results of unbarred() and usable(), to reuse its memory.
 };
 

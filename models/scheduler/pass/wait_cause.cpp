@@ -3,16 +3,6 @@
 #include "models/scheduler/pass/eligibility.hpp"
 
 namespace tenantsim {
-namespace {
-
-void wake_when_budgets_renew(const SchedulerState& state, AccountId id) {
-  for (; id.valid(); id = state.accounts()[id].parent) {
-    const std::optional<Budget>& budget = state.accounts()[id].budget;
-    if (budget && budget->queues()) state.timer.wake_at(budget->next_period(state.now()));
-  }
-}
-
-}  // namespace
 
 WaitCause diagnose_wait(const SchedulerState& state, const JobQueue& queue, const JobGroups::value_type& of) {
   const JobGroupKey& key = of.first;
@@ -21,7 +11,7 @@ WaitCause diagnose_wait(const SchedulerState& state, const JobQueue& queue, cons
   if (queue.reservation() != nullptr || key.account.valid() || state.accounts().has_floors()) {
     const auto [longest, cause] = limit_by_quota(state, queue, key, pool);
     // Even if the budget allows the group's first job, it may hold back a later one.
-    if (state.quotas.has_budgets()) wake_when_budgets_renew(state, key.account);
+    if (state.quotas.has_budgets()) state.timer.wake_at(state.quotas.next_renewal(key.account));
     if (jobs.first(TreeJob::before_all(), longest) == nullptr) return cause;
   }
   const auto first = [&]() -> const JobEntry& { return state.jobs[jobs.front()->id]; };
@@ -34,15 +24,9 @@ WaitCause diagnose_wait(const SchedulerState& state, const JobQueue& queue, cons
     const int down = state.inventory.cluster().closed_idle(pool) - in.spares * in.node.gpus;
     return lacking <= down ? WaitCause::kOutage : WaitCause::kCapacity;
   }
-  if (queue.is_named()) {
-    const FreeNodes own = queue.own_part_of(free);
-    if (!key.fits(own)) return own.total() < key.gpus ? WaitCause::kCapacity : WaitCause::kFragmentation;
-  } else if (!key.fits(free)) {
-    return WaitCause::kFragmentation;
-  }
+  if (!key.fits(free)) return WaitCause::kFragmentation;
   const auto fits_racks = [&](const FreeNodes& nodes) {
-    return state.selector.fits_nodes(queue.scope, *first().job, pool,
-                                     queue.is_named() ? queue.own_part_of(nodes) : nodes);
+    return state.selector.fits_nodes(queue.scope, *first().job, pool, nodes);
   };
   if (free.has_racks() && !fits_racks(free)) {
     const bool any_down = !state.inventory.closures().empty();
@@ -51,7 +35,7 @@ WaitCause diagnose_wait(const SchedulerState& state, const JobQueue& queue, cons
   }
 
   const bool nothing_barred = state.calendar.reservations().empty() && !state.calendar.has_maintenance() &&
-                              !key.tenant.valid() && state.setup.sites == 1;
+                              !key.tenant.valid() && state.setup.sites == 1 && !state.jobs.any_states_hosts();
   if (nothing_barred || state.selector.fits_nodes(queue.scope, *first().job, pool,
                                                   state.selector.usable(queue.scope, first(), state.present(pool))))
     return WaitCause::kQueueOrder;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "models/cluster/pool.hpp"
+#include "models/scheduler/slurm/config.hpp"
 
 namespace tenantsim {
 
@@ -67,6 +68,7 @@ void AccountConfig::declare(Parameters& p) {
       .between(1e-6, 1e9);
   p.add("quota", quota, "the account's limits, which also count the jobs of all accounts below it");
   rules.declare(p);
+  p.add("slurm", slurm, "under scheduler.slurm: the settings of the account's association");
 }
 
 void Prices::declare(Parameters& p) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -52,12 +53,17 @@ struct QueueRules {
   QueueRules over(const QueueRules& above) const;
 };
 
+struct AssociationConfig;
+struct KueueQueueConfig;
+
 /// A department, a tenant, or a tenant's project or user.
 struct AccountConfig {
   std::optional<std::string> parent;
   double share = 1;
   Quota quota;
   QueueRules rules;
+  std::shared_ptr<AssociationConfig> slurm;
+  std::shared_ptr<KueueQueueConfig> kueue;
 
   void declare(Parameters& p);
 };

@@ -49,6 +49,14 @@ Duration Quotas::limit_by_budgets(const JobGroupKey& group, PoolId pool) const {
   return longest;
 }
 
+Time Quotas::next_renewal(AccountId id) const {
+  Time next = kNever;
+  accounts_.each_up_from(id, [&](const Account& account) {
+    if (account.budget && account.budget->queues()) next = std::min(next, account.budget->next_period(events_.now()));
+  });
+  return next;
+}
+
 Duration Quotas::limit_under_ceiling(AccountId id, const Cap& cap, const Job& first, Time start, const Job& job) const {
   // Parts of GPUs are added as doubles, and parts that fill a ceiling exactly must fit. A millionth of a GPU is far
   // above the rounding error, and far below any part that a job asks for.

@@ -27,6 +27,8 @@ class Quotas {
   Duration affordable_limit(const JobGroupKey& group, PoolId pool) const {
     return has_budgets_ ? limit_by_budgets(group, pool) : kNever;
   }
+  /// When the next period begins of a budget that can hold the account's jobs back. kNever if there is no such budget.
+  Time next_renewal(AccountId id) const;
   bool has_budgets() const { return has_budgets_; }
   /// The longest time limit with which `job` may start now, and still leave room under one ceiling for `first`, which
   /// could otherwise start at `start`. This is EASY backfill's rule, with the ceiling in the place of the cluster.

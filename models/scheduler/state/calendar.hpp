@@ -29,7 +29,8 @@ struct PreemptionClaim {
   std::vector<NodeShare> shares;
   std::vector<JobId> victims;
   EvictionCause cause = EvictionCause::kPolicy;
-  Time made;
+  Time due;                      ///< When the grace time is over.
+  std::vector<JobId> cancelled;  ///< Those of the victims that end instead of queueing again.
 };
 
 /// Nodes that are closed to jobs for a time, by a reservation or by maintenance.

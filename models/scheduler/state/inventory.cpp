@@ -50,10 +50,7 @@ void Inventory::place_service(const ServiceConfig& service, TenantId tenant) {
     const std::vector<NodeShare> shares = by_racks ? place_in_racks(nodes, {service.gpus, {.even = true}}, 1)
                                                    : pack->place({.gpus = service.gpus}, {nodes});
     cluster_.hold(replicas.emplace_back(cluster_.choose(shares, tenant)));
-    for (const Holding& holding : replicas.back().holdings) {
-      pinned_.push_back(holding.node);
-      service_gpus_[holding.node] += holding.gpus;
-    }
+    for (const Holding& holding : replicas.back().holdings) pinned_.push_back(holding.node);
   }
 }
 
@@ -73,16 +70,6 @@ FreeNodes Inventory::free_once_repaired(PoolId pool) const {
   return repaired;
 }
 
-int Inventory::gpus_for_jobs(std::span<const NodeId> nodes) const {
-  int gpus = 0;
-  for (const NodeId node : nodes) {
-    if (is_spare(node)) continue;
-    const auto service = service_gpus_.find(node);
-    gpus += layout_.pool_at(node).node.gpus - (service == service_gpus_.end() ? 0 : service->second);
-  }
-  return gpus;
-}
-
 std::optional<std::string> Inventory::refusal(const Job& job, PoolId pool) const {
   const Pool& in = layout_[pool];
   const FreeNodes& nodes = capacity_[pool.index()];
@@ -93,6 +80,10 @@ std::optional<std::string> Inventory::refusal(const Job& job, PoolId pool) const
                        job.shape.empty() ? "" : fmt::format(" on {} nodes", job.shape.size()), in.name,
                        cluster_.any_closed() ? ", spares and lost nodes" : "");
   }
+  int most = job.shape.empty() ? std::min(job.gpus, in.node.gpus) : job.shape.front();
+  if (!job.pins.empty()) most = job.pins.front().gpus;
+  if (!HostUse().has_room_for(HostUse::of(job.host, in.node, most), in.node))
+    return fmt::format("needs more CPUs or memory on a node than those of the pool {} have", in.name);
   if (const std::optional<FreeNodes> open = capacity_under_isolation(pool, job.tenant); open && !job.fits(*open)) {
     return "needs nodes that isolation closes to it, since other tenants' services are there";
   }

@@ -32,8 +32,6 @@ class Inventory {
   std::optional<FreeNodes> capacity_under_isolation(PoolId pool, TenantId tenant) const;
   /// What would be free if the nodes and GPUs that are out of service came back now.
   FreeNodes free_once_repaired(PoolId pool) const;
-  /// The GPUs of these nodes that belong to neither a service nor a spare, whether or not they are in service.
-  int gpus_for_jobs(std::span<const NodeId> nodes) const;
   /// Why the job could not run in this pool even if no other job did, if that is so.
   std::optional<std::string> refusal(const Job& job, PoolId pool) const;
   /// By service and replica.
@@ -70,7 +68,6 @@ class Inventory {
   std::vector<int> free_gpus_;
   std::vector<FreeNodes> capacity_;
   std::vector<std::vector<Allocation>> services_;
-  std::map<NodeId, int> service_gpus_;
   IsolationRules service_isolation_;  ///< What the services alone close to other tenants.
   std::vector<NodeId> pinned_;        ///< Sorted.
   std::vector<NodeId> spares_;

@@ -34,6 +34,7 @@ const JobEntry& JobTable::add(const Job& job, AccountId account) {
   entry.home = job.pool;
   lowest_priority_ = std::min(lowest_priority_, job.priority);
   any_shares_gpus_ = any_shares_gpus_ || job.part;
+  any_states_hosts_ = any_states_hosts_ || job.host.is_stated();
   return entry;
 }
 
@@ -62,7 +63,10 @@ RunningJob JobTable::stop(JobId id, Time now) {
 void JobTable::resume_from(JobId id, Duration done, Duration delay) {
   JobEntry& entry = entries_[id.index()];
   entry.done = done;
-  entry.limit = std::min(kNever, std::max(Duration{}, entry.job->limit - done) + delay);
+  entry.resume_delay = delay;
+  const Job& job = *entry.job;
+  const bool keeps_whole_limit = job.route && job.states_limit;  // Slurm does not know what a job has saved.
+  entry.limit = std::min(kNever, (keeps_whole_limit ? job.limit : std::max(Duration{}, job.limit - done)) + delay);
 }
 
 }  // namespace tenantsim

@@ -22,9 +22,8 @@ struct JobEntry : JobStatus {
   bool in_reservation = false;           ///< It runs in its reservation, and so does not count against its quota.
   bool marked_for_eviction = false;      ///< It is running out its grace time.
   std::optional<Duration> reclaimed_in;  ///< How long it waited until GPUs were reclaimed for it, if any were.
+  Duration resume_delay;                 ///< The part of `limit` that passes before the attempt does any work.
 
-  /// The part of `limit` that passes before the attempt does any work.
-  Duration resume_delay() const { return limit - std::max(Duration{}, job->limit - done); }
   Time limit_end() const { return start + limit; }
   /// How long a plan keeps GPUs for it. A job with a limit of zero still needs them for an instant.
   Duration planned_length() const { return std::max(limit, Duration{1}); }
@@ -52,6 +51,9 @@ class JobTable {
   int lowest_priority() const { return lowest_priority_; }
   /// Whether any job so far has asked for a part of a GPU.
   bool any_shares_gpus() const { return any_shares_gpus_; }
+  /// Whether any job so far has stated its CPUs or memory, or wants its nodes for itself. Until one does, every job
+  /// that has its GPUs has those too.
+  bool any_states_hosts() const { return any_states_hosts_; }
 
   /// Jobs must be added in the order of their ids. An entry's address never changes.
   const JobEntry& add(const Job& job, AccountId account);
@@ -70,6 +72,7 @@ class JobTable {
   std::vector<RunningJobs> running_;  ///< By pool.
   int lowest_priority_ = std::numeric_limits<int>::max();
   bool any_shares_gpus_ = false;
+  bool any_states_hosts_ = false;
 };
 
 }  // namespace tenantsim

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <functional>
 #include <limits>
-#include <stdexcept>
 #include <utility>
 
 #include <fmt/core.h>
 
 #include "models/scheduler/backfill/backfill_kind.hpp"
+#include "models/workload/job_route.hpp"
 #include "sim/error.hpp"
 #include "sim/registry.hpp"
 #include "sim/text.hpp"
@@ -38,22 +38,6 @@ std::vector<std::vector<PoolId>> fallback_chains(const SchedulerConfig& config, 
   return chains;
 }
 
-/// Sorted, and without repeats. Throws SettingError unless they are all in one pool.
-std::vector<NodeId> nodes_of_named_queue(const QueueConfig& queue, const Layout& layout) {
-  const std::set<NodeId> nodes(queue.nodes.begin(), queue.nodes.end());
-  const auto refuse = [&](const std::string& problem) {
-    throw SettingError("scheduler", fmt::format("the queue {} {}", quote(queue.name), problem));
-  };
-  if (nodes.empty()) refuse("has no nodes. Give it at least one.");
-  for (const NodeId node : nodes) {
-    if (!node.valid() || node.value() >= layout.nodes())
-      refuse(fmt::format("has node {}, which does not exist. Use nodes 0 to {}.", node.value(), layout.nodes() - 1));
-    if (layout.pool_of(node) != layout.pool_of(*nodes.begin()))
-      refuse("has nodes of more than one pool. Make a queue for each pool.");
-  }
-  return {nodes.begin(), nodes.end()};
-}
-
 }  // namespace
 
 void throw_rank_is_nan(const Job& job, std::string_view part, const std::string& parts_name) {
@@ -73,11 +57,6 @@ Queues::Queues(const SchedulerSetup& setup, const SchedulerParts& parts, const s
     add_queue(name, scope, *parts.order, parts.backfill, parts.order_preempts);
   };
   for (const Pool& pool : setup.layout.pools()) add_with_cluster_policy(pool.name, {PoolId(queues_.size())});
-  named_nodes_.reserve(setup.config.queues.size());  // The scopes point into it.
-  for (const QueueConfig& queue : setup.config.queues) {
-    const std::vector<NodeId>& nodes = named_nodes_.emplace_back(nodes_of_named_queue(queue, setup.layout));
-    add_with_cluster_policy(queue.name, {setup.layout.pool_of(nodes.front()), &nodes});
-  }
   for (const Reservation& reservation : reservations) {
     const NodeScope scope{reservation.pool, &reservation.nodes, &reservation};
     if (!reservation.config.policy) {
@@ -106,11 +85,10 @@ void Queues::add_queue(std::string name, NodeScope scope, QueueOrder& order, Bac
 const JobQueue& Queues::queue_for(const Job& job, PoolId home) const {
   const std::size_t pools = waiting_.size();
   if (job.reservation >= 0) {
-    const JobQueue& queue = queues_[pools + named_nodes_.size() + to_index(job.reservation)];
+    const JobQueue& queue = queues_[pools + to_index(job.reservation)];
     if (!queue.closed) return queue;
   }
-  if (job.queue >= std::ssize(named_nodes_)) throw std::out_of_range("the job " + job.name + " names no queue");
-  return queues_[job.queue >= 0 ? pools + to_index(job.queue) : home.index()];
+  return queues_[home.index()];
 }
 
 const WaitClock& Queues::push(QueueId id, const JobEntry& entry, const Accounts& accounts) {
@@ -124,7 +102,8 @@ const WaitClock& Queues::push(QueueId id, const JobEntry& entry, const Accounts&
   slot.group =
       &*queue.groups
             .try_emplace({entry.is_emergency(), job.priority, account, job.gpus, job.pins, job.shape, job.part,
-                          groups_by_tenant_ ? job.tenant : TenantId(), groups_by_segments_ ? job.segments : Segments()})
+                          groups_by_tenant_ ? job.tenant : TenantId(), groups_by_segments_ ? job.segments : Segments(),
+                          job.host, job.route ? job.route->number : -1})
             .first;
   JobGroup& group = slot.group->second;
   group.jobs.insert(tree_job(entry));
@@ -161,12 +140,11 @@ void Queues::sort_groups(QueueId id, const JobTable& jobs) {
   }
 }
 
-void Queues::exchange_nodes(NodeId broken, NodeId spare) {
-  for (std::vector<NodeId>& nodes : named_nodes_) {
-    for (NodeId& node : nodes) {
-      if (node == broken || node == spare) node = node == broken ? spare : broken;
-    }
-    std::ranges::sort(nodes);
+void Queues::drop_empty_groups() {
+  // A search for them is worth its time only once they are at least half of all groups.
+  for (JobQueue& queue : queues_) {
+    if (queue.groups.size() <= 2 * queue.size) continue;
+    std::erase_if(queue.groups, [](const auto& group) { return group.second.jobs.empty(); });
   }
 }
 

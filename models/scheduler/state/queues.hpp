@@ -30,6 +30,8 @@ struct JobGroupKey {
   GpuPart part;
   TenantId tenant;    ///< Invalid unless some tenant demands isolation.
   Segments segments;  ///< The default unless some pool has NVLink racks.
+  HostRequest host;
+  int route = -1;  ///< JobRoute::number.
 
   auto operator<=>(const JobGroupKey&) const = default;
   bool fits(const FreeNodes& nodes) const { return nodes.fits(gpus, pins, shape); }
@@ -66,17 +68,6 @@ struct JobQueue {
 
   PoolId pool() const { return scope.pool; }
   const Reservation* reservation() const { return scope.reservation; }
-  /// Whether it comes from SchedulerConfig::queues.
-  bool is_named() const { return scope.nodes != nullptr && scope.reservation == nullptr; }
-  /// Those of the pool's `nodes` that belong to this queue.
-  FreeNodes own_part_of(const FreeNodes& nodes) const {
-    return nodes.only([this](NodeId node) { return scope.contains(node); });
-  }
-  /// Whether a Job or a JobGroupKey fits the pool's `nodes`, of which a named queue may use only its own. Which nodes a
-  /// reservation has, and when, is for the Calendar to say.
-  bool fits(const auto& request, const FreeNodes& nodes) const {
-    return request.fits(nodes) && (!is_named() || request.fits(own_part_of(nodes)));
-  }
 };
 
 /// A job's place in the order of its queue, least first: emergencies, then priority, then rank, then submit order.
@@ -93,15 +84,14 @@ inline double checked_rank(double rank, const Job& job, std::string_view part, c
 /// All the queues, and the order of the jobs that wait in them.
 class Queues {
  public:
-  /// Makes a default queue for each pool, the named queues, and a queue for each reservation. Throws SettingError for
-  /// an unknown pool or node.
+  /// Makes a queue for each pool and for each reservation. Throws SettingError for an unknown pool.
   Queues(const SchedulerSetup& setup, const SchedulerParts& parts, const std::vector<Reservation>& reservations,
          SchedulerView& view);
 
   /// In the order in which a pass serves them.
   const std::deque<JobQueue>& all() const { return queues_; }
   const JobQueue& operator[](QueueId id) const { return queues_[id.index()]; }
-  /// Where a job waits: in its reservation until that ends, else in its named queue, else in the default one of `home`.
+  /// Where a job waits: in its reservation until that ends, and else in the queue of `home`.
   const JobQueue& queue_for(const Job& job, PoolId home) const;
   /// The queue that the job is in. Null if it is in none.
   const JobQueue* holding(JobId job) const { return slots_[job.index()].queue; }
@@ -133,8 +123,8 @@ class Queues {
   /// Sorts each group by its jobs' current ranks, where the queue order may have changed their order.
   void sort_groups(QueueId id, const JobTable& jobs);
   void close(QueueId id) { queues_[id.index()].closed = true; }
-  /// A broken node and a hot spare have changed roles, so they change places in the named queues too.
-  void exchange_nodes(NodeId broken, NodeId spare);
+  /// For a pass that does not call update_wait_causes(). It may leave some.
+  void drop_empty_groups();
   /// Drops empty groups, and sets the clock of every other to `cause_of(queue, group)`.
   template <class CauseOf>
   void update_wait_causes(Time now, CauseOf cause_of) {
@@ -162,8 +152,7 @@ class Queues {
   const std::string& parts_name_;
   bool groups_by_tenant_;
   bool groups_by_segments_;
-  std::vector<std::vector<PoolId>> fallbacks_;    ///< By pool.
-  std::vector<std::vector<NodeId>> named_nodes_;  ///< By named queue.
+  std::vector<std::vector<PoolId>> fallbacks_;  ///< By pool.
   std::vector<std::unique_ptr<QueueOrder>> reservation_orders_;
   std::deque<JobQueue> queues_;
   std::vector<std::size_t> waiting_;  ///< By pool.

@@ -24,6 +24,8 @@ Allocation restored_allocation(const SchedulerState& state, const JobQueue& queu
   for (const PoolId fallback : state.queues.fallbacks(job.pool)) {
     if (queue.scope.nodes == nullptr && layout[fallback].contains(shares.front().node)) pool = fallback;
   }
+  if (const NodeId first = shares.front().node; job.route && first.valid() && first.value() < layout.nodes())
+    pool = layout.pool_of(first);
   for (const NodeShare& share : shares) {
     const int node = share.node.value();
     if (!layout[pool].contains(share.node)) throw ValueError(fmt::format("node {}, which is not in its pool", node));
@@ -39,13 +41,13 @@ Allocation restored_allocation(const SchedulerState& state, const JobQueue& queu
 
   if (job.part && shares.size() == 1 && shares.front().gpus == 1) {
     const auto is_its_node = [&](NodeId node) { return node == shares.front().node; };
-    if (std::optional<Allocation> shared = cluster.choose_shared(pool, job.tenant, job.part, is_its_node))
+    if (std::optional<Allocation> shared = cluster.choose_shared(pool, job.tenant, job.part, is_its_node, job.host))
       return std::move(*shared);
   }
   if (const std::optional<std::string> problem =
           problem_with_shares(shares, job, layout[pool], cluster.free_nodes(pool)))
     throw ValueError(*problem);
-  return cluster.choose(shares, job.tenant, job.part);
+  return cluster.choose(shares, job.tenant, job.part, job.host);
 }
 
 }  // namespace tenantsim

@@ -19,7 +19,7 @@ SchedulerState::SchedulerState(const EventQueue& event_queue, SchedulerSetup sch
       calendar(setup, inventory.capacity()),
       jobs(setup.layout.pools().size()),
       queues(setup, parts, calendar.reservations(), view),
-      selector(setup, parts, inventory, calendar),
+      selector(setup, parts, inventory, calendar, jobs),
       admission(parts) {
   for (const Reservation& reservation : calendar.reservations()) {
     for (AccountId id = quotas.account_named(reservation.config.tenant); id.valid(); id = accounts()[id].parent) {

@@ -27,15 +27,13 @@ struct SchedulerState {
   PoolState present(PoolId pool) const { return {inventory.cluster(), pool, inventory.free_nodes(pool), now()}; }
   /// Whether the queue's free nodes have room for the job and its segments, whatever the calendar bars.
   bool has_room(const JobQueue& queue, const Job& job) const {
-    const FreeNodes& free = inventory.free_nodes(queue.pool());
-    if (!queue.fits(job, free)) return false;
-    if (!free.has_racks()) return true;
-    return queue.is_named() ? selector.fits_nodes(queue.scope, job, queue.pool(), queue.own_part_of(free))
-                            : selector.fits_nodes(queue.scope, job, queue.pool(), free);
+    return selector.fits_nodes(queue.scope, job, queue.pool(), inventory.free_nodes(queue.pool()));
   }
   ClusterSnapshot snapshot(PoolId pool) const {
     const Cluster& cluster = inventory.cluster();
-    return {cluster, pool, jobs.any_shares_gpus() || cluster.any_closed() || cluster.isolation_rules().any()};
+    return {
+        cluster, pool,
+        jobs.any_shares_gpus() || jobs.any_states_hosts() || cluster.any_closed() || cluster.isolation_rules().any()};
   }
 
   const EventQueue& events;

@@ -5,6 +5,19 @@
 
 namespace tenantsim {
 
+WaitRecorder::WaitRecorder() {
+  by_cause_.reserve(kWaitCauses.size());
+  for (std::size_t cause = 0; cause < kWaitCauses.size(); ++cause)
+    by_cause_.emplace_back(static_cast<WaitCause>(cause));
+}
+
+void WaitRecorder::set_cause(JobId job, WaitCause cause, Time now) {
+  const WaitClock& clock = by_cause_[to_index(cause)];
+  if (waits_[job.index()].clock == &clock) return;
+  end(job, now);
+  begin(job, clock, now);
+}
+
 void WaitRecorder::begin(JobId job, const WaitClock& clock, Time now) {
   JobWait& wait = waits_[job.index()];
   std::ranges::transform(wait.times, clock.read(now), wait.times.begin(), std::minus());

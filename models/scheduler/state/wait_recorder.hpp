@@ -36,12 +36,14 @@ class WaitClock {
 
 class WaitRecorder {
  public:
+  WaitRecorder();
+
   /// Jobs must be added in the order of their ids.
   void add_job() { waits_.emplace_back(); }
   /// `clock` must exist until end() is called for the job.
   void begin(JobId job, const WaitClock& clock, Time now);
-  /// The job waits for its victims' grace time to pass, which counts as waiting for capacity.
-  void begin_grace_wait(JobId job, Time now) { begin(job, grace_clock_, now); }
+  /// Begins or continues a wait that has this cause until the next call for the job.
+  void set_cause(JobId job, WaitCause cause, Time now);
   void end(JobId job, Time now);
   /// Over all of the job's attempts, including a wait that has not ended.
   WaitTimes waited(JobId job, Time now) const;
@@ -53,7 +55,7 @@ class WaitRecorder {
   };
 
   std::vector<JobWait> waits_;  ///< By JobId.
-  WaitClock grace_clock_{WaitCause::kCapacity};
+  std::vector<WaitClock> by_cause_;
 };
 
 }  // namespace tenantsim

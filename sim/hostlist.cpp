@@ -1,22 +1,22 @@
-#include "io/site/hostlist.hpp"
+#include "sim/hostlist.hpp"
 
 #include <algorithm>
 #include <cstring>
 
 #include <fmt/core.h>
 
-#include "io/text/words.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"
 
 namespace tenantsim {
 namespace {
 
+constexpr std::string_view kHostDigits = "0123456789";
 constexpr std::size_t kMaxDigits = 12;
 constexpr std::size_t kLongestHost = 256;
 
 bool is_host_number(std::string_view text) {
-  return !text.empty() && text.size() <= kMaxDigits && text.find_first_not_of(kDecimalDigits) == std::string_view::npos;
+  return !text.empty() && text.size() <= kMaxDigits && text.find_first_not_of(kHostDigits) == std::string_view::npos;
 }
 
 [[noreturn]] void refuse_too_many_hosts() {
@@ -82,7 +82,7 @@ std::vector<std::string> Hostlists::expand(std::string_view list) {
 std::string hostlist_of(std::span<const std::string> names) {
   std::vector<std::string> items;
   for (std::size_t first = 0, count = 1; first < names.size(); first += std::exchange(count, 1)) {
-    const std::size_t cut = names[first].find_last_not_of(kDecimalDigits) + 1;
+    const std::size_t cut = names[first].find_last_not_of(kHostDigits) + 1;
     const std::string stem = names[first].substr(0, cut);
     const std::string digits = names[first].substr(cut);
     const auto at = [&](std::size_t step) { return fmt::format("{:0{}}", std::stoull(digits) + step, digits.size()); };

@@ -1,0 +1,79 @@
+// The limits of QOS and associations. As in Slurm, the first of these that sets a limit decides it: the partition's
+// QOS, the job's QOS, and the job's association or the nearest one above it. A `total` holds at every association that
+// has one.
+
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+#include "models/scheduler/scheduler_setup.hpp"
+#include "models/scheduler/slurm/site.hpp"
+#include "models/scheduler/state/job_table.hpp"
+
+namespace tenantsim {
+
+/// What a group of jobs has of one limited resource.
+struct LimitCounter {
+  enum class Resource : std::uint8_t { kGpus, kGpusOfType, kCpus, kMemory, kNodes, kJobs, kSubmitted, kRunningGpuTime };
+
+  Resource resource = Resource::kGpus;
+  const NodeBits* typed_nodes = nullptr;  ///< For kGpusOfType.
+  double most = 0;
+  std::string name;                      ///< Such as: per_user.gpus of the QOS "high".
+  double used = 0;                       ///< For kRunningGpuTime, GPUs.
+  double gpu_ends_s = 0;                 ///< For kRunningGpuTime: the sum of GPUs × the ends of their time limits.
+  std::unordered_map<int, int> on_node;  ///< For kNodes: the jobs on each node, since a node counts once.
+};
+
+/// The limits of the jobs that have the same account, user, QOS and partition.
+struct JobLimits {
+  std::vector<LimitCounter*> counted;   ///< All that count these jobs.
+  std::vector<LimitCounter*> enforced;  ///< Those of them that no other limit overrides.
+  std::vector<LimitCounter> per_job;
+  std::optional<std::pair<Duration, std::string>> max_time;  ///< With its owner.
+};
+
+class SlurmLimitTracker {
+ public:
+  SlurmLimitTracker(const SchedulerSetup& setup, const Accounts& accounts, const SlurmSite& site);
+
+  const JobLimits& limits_of(const JobEntry& entry, int partition);
+
+  /// Why these limits can never let the job run in the pool, if that is so.
+  std::optional<std::string> refusal(const JobLimits& limits, const JobEntry& entry, PoolId pool) const;
+  /// Why no more jobs may be submitted under these limits, if that is so.
+  static std::optional<std::string> submit_refusal(const JobLimits& limits);
+  /// The earliest time at which they would let the job start in the pool if no job ended. It may be `now` or kNever.
+  Time allowed_from(const JobLimits& limits, const JobEntry& entry, PoolId pool, Time now) const;
+
+  /// A job is submitted (`sign` is 1), or ends (-1).
+  static void count_submitted(const JobLimits& limits, int sign);
+  /// A job starts on these nodes (`sign` is 1), or stops (-1).
+  void count_running(const JobLimits& limits, const Job& job, std::span<const NodeShare> shares, Time limit_end,
+                     int sign) const;
+
+ private:
+  std::vector<LimitCounter> counters_for(const JobLimit& limit, const std::string& key, const std::string& owner) const;
+  std::vector<LimitCounter> counters_for(const GroupLimit& limit, const std::string& key,
+                                         const std::string& owner) const;
+  /// The counters of the group with this name, which are made on first use.
+  std::vector<LimitCounter>& group(const GroupLimit& limit, const std::string& key, const std::string& owner,
+                                   const std::string& member);
+  JobLimits gather(const JobEntry& entry, int partition);
+  double amount(const LimitCounter& counter, const Job& job, PoolId pool) const;
+
+  const Layout& layout_;
+  const Accounts& accounts_;
+  const SlurmSite& site_;
+  std::unordered_map<std::string, const AssociationConfig*> associations_;
+  std::map<std::tuple<const GroupLimit*, std::string>, std::vector<LimitCounter>> groups_;
+  std::map<std::tuple<AccountId, int, int>, JobLimits> limits_;
+};
+
+}  // namespace tenantsim

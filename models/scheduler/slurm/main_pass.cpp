@@ -1,0 +1,134 @@
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "models/scheduler/preemption/preemption_strategy.hpp"
+#include "models/scheduler/slurm/passes.hpp"
+
+namespace tenantsim {
+namespace {
+
+class MainPass {
+ public:
+  explicit MainPass(SlurmState& slurm) : slurm_(slurm), partitions_(slurm.site.partitions().size()) {}
+
+  void run(int depth) {
+    const int partition_depth = slurm_.config().partition_job_depth.value_or(kMaxJobs);
+    for (const std::unique_ptr<PendingJob>& job : slurm_.pending.in_order()) {
+      if (job->is_gone || ++partitions_[to_index(job->partition)].jobs > partition_depth) continue;
+      if (depth-- == 0) return;
+      if (!is_behind_blocked_job(*job)) {
+        serve(*job);
+      } else if (!job->at_limit) {
+        slurm_.set_cause(*job, job->gpus > free_gpus(job->partition) ? WaitCause::kCapacity : WaitCause::kQueueOrder);
+      }
+    }
+  }
+
+ private:
+  struct InPass {
+    int jobs = 0;
+    bool is_blocked = false;
+    std::optional<int> free_gpus;
+  };
+
+  bool is_behind_blocked_job(const PendingJob& job) const {
+    if (job.order.lacks_reservation) return partitions_[to_index(job.partition)].is_blocked;
+    return std::ranges::count(blocked_reservations_, job.queue) > 0;
+  }
+
+  int free_gpus(int partition) {
+    std::optional<int>& gpus = partitions_[to_index(partition)].free_gpus;
+    if (gpus) return *gpus;
+    gpus = 0;
+    const NodeBits& members = slurm_.site.partitions()[to_index(partition)].members;
+    for (std::size_t pool = 0; pool < slurm_.state.setup.layout.pools().size(); ++pool) {
+      const FreeNodes& free = slurm_.state.inventory.free_nodes(PoolId(pool));
+      if (slurm_.site.nodes_of(PoolId(pool)).is_subset_of(members)) {
+        *gpus += free.total();
+        continue;
+      }
+      for (int each = 1; each <= free.gpus_per_node(); ++each) {
+        free.each_with(each, [&](NodeId node) {
+          *gpus += members[node.index()] ? each : 0;
+          return true;
+        });
+      }
+    }
+    return *gpus;
+  }
+
+  void serve(PendingJob& job) {
+    const JobEntry& entry = *job.entry;
+    const bool is_in_reservation = !job.order.lacks_reservation;
+    if (!slurm_.passes_limits(job)) {
+      if (slurm_.config().assoc_limit_stop && job.cause == WaitCause::kCeiling) block(job);
+      return;
+    }
+    bool started = false;
+    if (is_component(job.job())) {
+      const std::vector<PendingJob*> components = slurm_.components_of(job);
+      if (components.empty()) return slurm_.set_cause(job, WaitCause::kHold);
+      started = !open_ && slurm_.try_start_together(components, false);
+    } else {
+      started = slurm_.try_start(job, entry.planned_length(), open_ && !is_in_reservation ? &*open_ : nullptr) ||
+                try_other_preemption(job);
+    }
+    if (started) {
+      for (InPass& partition : partitions_) partition.free_gpus.reset();
+      return;
+    }
+    const WaitCause cause = diagnose(job);
+    slurm_.set_cause(job, cause);
+    // A job that only a reservation or maintenance keeps from its nodes does not hold up the others.
+    const bool waits_for_window = cause == WaitCause::kReservation || cause == WaitCause::kOutage;
+    if (!waits_for_window && slurm_.may_hold_nodes(job) && slurm_.state.parts.backfill != Backfill::kAny) block(job);
+  }
+
+  /// Emergency jobs, `by_priority`, policies that preempt, and plug-ins.
+  bool try_other_preemption(const PendingJob& job) {
+    if (job.gpus == 0 || !slurm_.passes_limits_in(job, job.queue->pool()) ||
+        !slurm_.actions.try_preempt(PreemptionTrigger::kNoRoom, *job.queue, *job.entry)) {
+      return false;
+    }
+    slurm_.plan.add_claims(slurm_.state.calendar, slurm_.now());
+    return true;
+  }
+
+  WaitCause diagnose(const PendingJob& job) {
+    const SchedulerState& state = slurm_.state;
+    const Duration length = job.entry->planned_length();
+    for (const PoolId pool : job.where->pools) {
+      const std::optional<WaitCause> window = state.calendar.cause_of_window(pool, state.now(), state.now() + length);
+      if (!window || !job.order.lacks_reservation) continue;
+      const NodeRequest request(job, pool, state, length);
+      const NodeBits& nodes = job.where->nodes;
+      int open = 0;
+      for (std::size_t n = nodes.find_first(); n != NodeBits::npos && open < request.nodes(); n = nodes.find_next(n))
+        open += slurm_.plan.is_open(NodeId(n), state.now(), length, request.asker()) ? 1 : 0;
+      if (open < request.nodes()) return *window;
+    }
+    if (job.gpus > free_gpus(job.partition) || !job.order.lacks_reservation) return WaitCause::kCapacity;
+    return open_ && job.where->nodes.intersects(~*open_) ? WaitCause::kQueueOrder : WaitCause::kFragmentation;
+  }
+
+  void block(const PendingJob& job) {
+    if (!job.order.lacks_reservation) return blocked_reservations_.push_back(job.queue);
+    if (!open_) open_ = ~NodeBits(job.where->nodes.size());
+    for (const NodeShare& pin : job.job().pins) open_->reset(pin.node.index());
+    if (!job.job().pins.empty()) return;
+    partitions_[to_index(job.partition)].is_blocked = true;
+    *open_ -= slurm_.site.partitions()[to_index(job.partition)].members;
+  }
+
+  SlurmState& slurm_;
+  std::vector<InPass> partitions_;
+  std::vector<const JobQueue*> blocked_reservations_;
+  std::optional<NodeBits> open_;  ///< Once a job is blocked: the nodes that later jobs may still use.
+};
+
+}  // namespace
+
+void run_main_pass(SlurmState& slurm, int depth) { MainPass(slurm).run(depth); }
+
+}  // namespace tenantsim

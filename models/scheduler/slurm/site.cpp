@@ -1,0 +1,133 @@
+#include "models/scheduler/slurm/site.hpp"
+
+#include "models/cluster/node_names.hpp"
+#include "models/workload/machines.hpp"
+#include "sim/error.hpp"
+
+namespace tenantsim {
+namespace {
+
+template <class Item>
+void normalize_priorities(std::vector<Item>& items) {
+  double highest = 0;
+  for (const Item& item : items) highest = std::max(highest, item.priority);
+  for (Item& item : items) item.factor = highest > 0 ? item.priority / highest : 0;
+}
+
+const NodeBits* find_nodes(const std::map<std::string, NodeBits>& sets, const std::string& name) {
+  const auto found = sets.find(name);
+  return found == sets.end() || found->second.none() ? nullptr : &found->second;
+}
+
+}  // namespace
+
+SlurmSite::SlurmSite(const SchedulerConfig& scheduler, const Layout& layout)
+    : config_(*scheduler.slurm), layout_(layout), fallbacks_(layout.pools().size()) {
+  for (const Pool& pool : layout.pools())
+    of_pools_.emplace_back(to_index(layout.nodes())).set(to_index(pool.first_node), to_index(pool.nodes), true);
+  for (const auto& [from, to] : scheduler.fallback) {
+    try {
+      fallbacks_[layout.pool_named(from).index()] = layout.pool_named(to);
+    } catch (const ValueError& error) {
+      throw SettingError("scheduler.fallback." + from, error.what());
+    }
+  }
+  within("scheduler.slurm", [&, names = NodeNames(layout)] {
+    drained_ = resolve(names, config_.drain, "drain");
+    add_node_groups(names);
+    add_qos();
+    add_partitions(names);
+  });
+}
+
+NodeBits SlurmSite::resolve(const NodeNames& names, const std::vector<std::string>& items,
+                            const std::string& key) const {
+  NodeBits nodes(to_index(layout_.nodes()));
+  for (const NodeId node : names.resolve(items, key)) nodes.set(node.index());
+  return nodes;
+}
+
+NodeBits SlurmSite::nodes_with_fallbacks(PoolId pool) const {
+  NodeBits nodes(to_index(layout_.nodes()));
+  for (; pool.valid() && !nodes.intersects(nodes_of(pool)); pool = fallbacks_[pool.index()]) nodes |= nodes_of(pool);
+  return nodes;
+}
+
+const NodeBits* SlurmSite::nodes_with_feature(const std::string& feature) const {
+  return find_nodes(features_, feature);
+}
+const NodeBits* SlurmSite::nodes_with_gpu_type(const std::string& type) const {
+  return find_nodes(gpu_types_, lower(type));
+}
+
+void SlurmSite::add_node_groups(const NodeNames& names) {
+  const auto add = [](std::map<std::string, NodeBits>& sets, const std::string& name, const NodeBits& nodes) {
+    sets.try_emplace(name, nodes).first->second |= nodes;
+  };
+  for (std::size_t pool = 0; pool < of_pools_.size(); ++pool)
+    add(gpu_types_, lower(gpu_name(layout_.pools()[pool].node)), of_pools_[pool]);
+  for (std::size_t i = 0; i < config_.node_groups.size(); ++i) {
+    const NodeGroupConfig& group = config_.node_groups[i];
+    const NodeBits nodes = resolve(names, group.nodes, fmt::format("node_groups.{}.nodes", i));
+    if (group.gpu_type) add(gpu_types_, lower(*group.gpu_type), nodes);
+    for (const std::string& feature : group.features) add(features_, feature, nodes);
+    if (!group.weight) continue;
+    weights_.resize(nodes.size(), 1);
+    for (std::size_t n = nodes.find_first(); n != NodeBits::npos; n = nodes.find_next(n)) weights_[n] = *group.weight;
+  }
+}
+
+int SlurmSite::qos_named(const std::string& name, const std::string& key) const {
+  const int number = position_of_name(qos_, name);
+  if (number < 0) throw SettingError(key, no_such_name(qos_, name, "qos"));
+  return number;
+}
+
+void SlurmSite::add_qos() {
+  for (const auto& [name, config] : config_.qos) qos_.push_back({config, name});
+  normalize_priorities(qos_);
+  for (SlurmQos& qos : qos_) {
+    for (const std::string& victim : qos.preempt) {
+      const int number = qos_named(victim, fmt::format("qos.{}.preempt", qos.name));
+      if (&qos_[to_index(number)] != &qos) qos.victims.push_back(number);
+    }
+  }
+  for (bool raised = config_.preempt == "qos"; std::exchange(raised, false);) {
+    for (SlurmQos& qos : qos_) {
+      for (const int victim : qos.victims) {
+        if (qos.preempt_level > qos_[to_index(victim)].preempt_level) continue;
+        qos.preempt_level = qos_[to_index(victim)].preempt_level + 1;
+        raised = true;
+      }
+      if (qos.preempt_level >= std::ssize(qos_))
+        throw SettingError(fmt::format("qos.{}.preempt", qos.name), "the QOS preempt each other in a loop. Break it.");
+    }
+  }
+}
+
+void SlurmSite::add_partitions(const NodeNames& names) {
+  NodeBits covered(to_index(layout_.nodes()));
+  for (const auto& [name, config] : config_.partitions) {
+    const std::string key = "partitions." + name;
+    if (config.is_default && std::ranges::any_of(partitions_, &SlurmPartition::is_default))
+      throw SettingError(key + ".default", "another partition is the default. Keep one.");
+    if (config.is_default) default_partition_ = static_cast<int>(partitions_.size());
+    SlurmPartition& partition =
+        partitions_.emplace_back(SlurmPartition{config, name, resolve(names, config.nodes, key + ".nodes")});
+    if (config.nodes.empty()) partition.members.set();
+    for (std::size_t pool = 0; pool < of_pools_.size(); ++pool) {
+      if (of_pools_[pool].is_subset_of(partition.members)) partition.members |= nodes_with_fallbacks(PoolId(pool));
+    }
+    if (config.qos) partition.qos_number = qos_named(*config.qos, key + ".qos");
+    for (const std::string& qos : config.allow_qos) qos_named(qos, key + ".allow_qos");
+    for (const std::string& qos : config.deny_qos) qos_named(qos, key + ".deny_qos");
+    covered |= partition.members;
+  }
+  for (std::size_t pool = 0; pool < of_pools_.size(); ++pool) {
+    if (!covered.intersects(of_pools_[pool]))
+      partitions_.push_back({{}, layout_.pools()[pool].name, nodes_with_fallbacks(PoolId(pool))});
+  }
+  normalize_priorities(partitions_);
+}
+
+}  // namespace tenantsim

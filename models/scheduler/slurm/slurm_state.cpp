@@ -1,0 +1,146 @@
+#include "models/scheduler/slurm/slurm_state.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace tenantsim {
+
+SlurmState::SlurmState(const SchedulerState& scheduler_state, PassActions& pass_actions)
+    : state(scheduler_state),
+      actions(pass_actions),
+      site(state.config(), state.setup.layout),
+      limits(state.setup, state.accounts(), site),
+      priority(state.setup, state.accounts(), site),
+      plan(state.setup.layout.nodes()),
+      chooser(state, site),
+      preemptor(state, site, chooser),
+      planner(state, plan, chooser, preemptor) {}
+
+bool SlurmState::passes_limits_in(const PendingJob& job, PoolId pool, WaitCause* cause) {
+  const JobEntry& entry = *job.entry;
+  const auto fails = [&](WaitCause why) {
+    if (cause != nullptr) *cause = why;
+    return false;
+  };
+  if (const Time from = limits.allowed_from(*job.limits, entry, pool, now()); from > now()) {
+    recheck_at(from);
+    return fails(WaitCause::kCeiling);
+  }
+  const JobGroupKey& group = state.queues.group_of(job.job().id).first;
+  const auto [longest, why] = limit_by_quota(state, *job.queue, group, pool);
+  if (entry.limit <= longest) return true;
+  if (why == WaitCause::kBudget) recheck_at(state.quotas.next_renewal(entry.account));
+  return fails(why);
+}
+
+bool SlurmState::passes_limits(PendingJob& job) {
+  WaitCause cause = WaitCause::kQueueOrder;
+  job.at_limit = state.admission.holds(*job.entry) || std::ranges::none_of(job.where->pools, [&](PoolId pool) {
+                   return passes_limits_in(job, pool, &cause);
+                 });
+  if (job.at_limit) set_cause(job, cause);
+  return !job.at_limit;
+}
+
+bool SlurmState::may_hold_nodes(const PendingJob& job) {
+  if (const Time old_enough = job.entry->queued_at + config().bf_min_age_reserve; now() < old_enough) return false;
+  return config().bf_min_prio_reserve == 0 || -job.order.rank >= config().bf_min_prio_reserve;
+}
+
+std::optional<Allocation> SlurmState::room_in(const Cluster& cluster, const PendingJob& job, Duration length,
+                                              const NodeBits* open) {
+  const Job& own = job.job();
+  std::optional<Allocation> best;
+  int best_weight = 0;
+  for (const PoolId pool : job.where->pools) {
+    if ((!own.part && job.gpus > cluster.free_nodes(pool).total()) ||
+        (job.where->pools.size() > 1 && !passes_limits_in(job, pool)))
+      continue;
+    const NodeRequest request(job, pool, state, length, open);
+    if (own.part) {
+      const auto is_open = [&](NodeId node) {
+        return request.may_use(node) && plan.is_open(node, now(), length, request.asker());
+      };
+      if (std::optional<Allocation> shared = cluster.choose_shared(pool, own.tenant, own.part, is_open, own.host))
+        return shared;
+    }
+    std::vector<OfferedNode>& offers = chooser.offers_in(cluster, request, plan);
+    if (!chooser.fits(request, offers)) continue;
+    const std::vector<NodeShare> shares = chooser.choose(request, offers);
+    int weight = 0;
+    for (const NodeShare& share : shares) weight = std::max(weight, site.weight(share.node));
+    if (best && weight >= best_weight) continue;
+    best = cluster.choose(shares, own.tenant, own.part, own.host);
+    best_weight = weight;
+    if (!site.has_weights()) break;
+  }
+  return best;
+}
+
+bool SlurmState::try_start(const PendingJob& job, Duration length, const NodeBits* open) {
+  if (std::optional<Allocation> room = room_in(state.inventory.cluster(), job, length, open)) {
+    choose_partition(job);
+    actions.start_waiting(*job.entry, std::move(*room));
+    return true;
+  }
+  if (preemptor.preempting_class(job) < 0) return false;
+  for (const PoolId pool : job.where->pools) {
+    if (!passes_limits_in(job, pool)) continue;
+    std::optional<PreemptionClaim> claim = preemptor.propose(NodeRequest(job, pool, state, length, open), plan);
+    if (!claim) continue;
+    choose_partition(job);
+    charge(*job.entry, job.partition, claim->shares, claim->due);
+    actions.preempt(std::move(*claim));
+    plan.add_claims(state.calendar, now());
+    planner.forget_timelines();
+    return true;
+  }
+  return false;
+}
+
+std::vector<PendingJob*> SlurmState::components_of(const PendingJob& job) {
+  const JobHolds& holds = *job.job().holds;
+  if (components_seen[holds.together] < holds.components) return {};
+  std::vector<PendingJob*> all;
+  for (const JobId id : components[holds.together]) {
+    if (charges.contains(id.value())) continue;  // It still runs, and only the others were interrupted.
+    PendingJob* component = pending.find(id);
+    if (component == nullptr || !passes_limits(*component)) return {};
+    all.push_back(component);
+  }
+  return all;
+}
+
+bool SlurmState::try_start_together(const std::vector<PendingJob*>& all, bool only_test) {
+  Cluster cluster = state.inventory.cluster();
+  std::vector<Allocation> rooms;
+  for (const PendingJob* component : all) {
+    std::optional<Allocation> room = room_in(cluster, *component, component->entry->planned_length(), nullptr);
+    if (!room) return false;
+    cluster.hold(rooms.emplace_back(std::move(*room)));
+  }
+  for (std::size_t i = 0; i < all.size() && !only_test; ++i) {
+    choose_partition(*all[i]);
+    actions.start_waiting(*all[i]->entry, std::move(rooms[i]));
+  }
+  return true;
+}
+
+SlurmState::Charge& SlurmState::charge(const JobEntry& entry, int partition, std::vector<NodeShare> shares,
+                                       Time start) {
+  Charge& own = charges.try_emplace(entry.job->id.value(), Charge{partition}).first->second;
+  if (own.limits != nullptr) limits.count_running(*own.limits, *entry.job, own.shares, own.limit_end, -1);
+  own.limits = &limits.limits_of(entry, own.partition);
+  own.shares = std::move(shares);
+  own.limit_end = start + entry.limit;
+  limits.count_running(*own.limits, *entry.job, own.shares, own.limit_end, 1);
+  return own;
+}
+
+void SlurmState::uncharge(const JobEntry& entry) {
+  const auto found = charges.extract(entry.job->id.value());
+  if (found)
+    limits.count_running(*found.mapped().limits, *entry.job, found.mapped().shares, found.mapped().limit_end, -1);
+}
+
+}  // namespace tenantsim

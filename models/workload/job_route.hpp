@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include <boost/dynamic_bitset.hpp>
+
+namespace tenantsim {
+
+/// A bit for each node of the cluster.
+using NodeBits = boost::dynamic_bitset<>;
+
+/// Where and with what standing a job waits under `scheduler.slurm`. Jobs that agree in all of it share one.
+struct JobRoute {
+  std::vector<int> partitions;  ///< Positions in SlurmSite::partitions(). The job starts in whichever has room first.
+  NodeBits nodes;               ///< The nodes of those partitions that are of a kind that the job can use.
+  int qos = -1;                 ///< A position in SlurmSite::qos(), or -1.
+  int nice = 0;
+  std::optional<double> fixed_priority;  ///< One that an administrator set.
+  int number = 0;                        ///< Tells the routes of one workload apart.
+};
+
+}  // namespace tenantsim
