@@ -201,14 +201,11 @@ Workload workload_of(const Inputs& inputs, std::uint64_t seed, const std::functi
   other_tenants.reserve(scenario.reservations.size() + scenario.services.size());
   for (const auto& [name, reservation] : scenario.reservations) other_tenants.push_back(reservation.tenant);
   for (const auto& [name, service] : scenario.services) other_tenants.push_back(service.tenant);
-  std::optional<JobRouter> router;
-  if (scenario.scheduler.slurm) router.emplace(scenario.scheduler, inputs.layout);
-  decltype(WorkloadSources::route) route;
-  if (router) route = std::ref(*router);
-  Workload built = build_workload({scenario.workload, inputs.tenants, inputs.trace.get(), inputs.streams,
-                                   scenario.duration.value_or(kNever), reservation_owners(scenario), other_tenants,
-                                   scenario.gpus, scenario.gpu_sharing, scenario.fabric.has_network(), route},
-                                  inputs.layout, seed);
+  Workload built = build_workload(
+      {scenario.workload, inputs.tenants, inputs.trace.get(), inputs.streams, scenario.duration.value_or(kNever),
+       reservation_owners(scenario), other_tenants, scenario.gpus, scenario.gpu_sharing, scenario.fabric.has_network(),
+       job_routing(scenario.scheduler, inputs.layout)},
+      inputs.layout, seed);
   if (edit) std::ranges::for_each(built.jobs, edit);
   if (scenario.workload.backlog) check_backlog(built.jobs, inputs.layout);
   if (inputs.topology && scenario.fabric.has_network()) {

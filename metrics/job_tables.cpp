@@ -166,7 +166,8 @@ Table spans_table(const std::vector<AttemptRow>& attempts) {
     if (!has_parts) return;
     const auto part = [](Row r) { return r.of->attempt->allocation.part; };
     table.number("fraction", "ratio", [&](Row r) { return only_if(part(r).size > 0, part(r).fraction()); });
-    table.integer("mig_slices", "bits", [&](Row r) { return only_if(part(r).is_mig(), r.devices.front().slices); });
+    table.integer("mig_slices", "bits",
+                  [&](Row r) { return only_if(part(r).is_mig(), r.devices.empty() ? 0 : r.devices.front().slices); });
   });
 }
 

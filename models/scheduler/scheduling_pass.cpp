@@ -102,10 +102,14 @@ void Scheduler::reject_jobs_that_lost_their_nodes() {
     for (const auto& [key, group] : queue.groups) {
       while (!group.jobs.empty()) {
         const JobEntry& entry = state_.jobs[group.jobs.front()->id];
-        if (key.fits(state_.inventory.capacity()[queue.pool().index()]) &&
-            state_.selector.can_get_segments(queue.scope, *entry.job, queue.pool())) {
-          break;
-        }
+        const auto can_run_in = [&](PoolId pool) {
+          return state_.inventory.can_ever_hold(*entry.job, pool) &&
+                 state_.selector.can_get_segments(queue.scope, *entry.job, pool);
+        };
+        bool can_run = can_run_in(queue.pool());
+        for (std::size_t pool = 0; !can_run && entry.job->route && pool < state_.inventory.capacity().size(); ++pool)
+          can_run = entry.job->pins.empty() && queue.reservation() == nullptr && can_run_in(PoolId(pool));
+        if (can_run) break;
         dequeue(entry);
         host_.reject(*entry.job, "needs nodes that are lost for good");
       }

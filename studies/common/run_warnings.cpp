@@ -49,8 +49,10 @@ void diagnose_undone_jobs(const PreparedScenario& setup, const Summary& summary,
                                    counted(summary.all.rejected, "job"), summary.first_rejection));
   }
   if (summary.all.timed_out > 0)
-    warnings.push_back(
-        fmt::format("killed: {} reached the time limit before finishing.", counted(summary.all.timed_out, "job")));
+    warnings.push_back(fmt::format("killed: {} {} before finishing.", counted(summary.all.timed_out, "job"),
+                                   setup.scenario.scheduler.slurm
+                                       ? "reached the time limit or were cancelled by preemption"
+                                       : "reached the time limit"));
 }
 
 /// Tenants that the scenario configures and no job belongs to, which is most often a typo.

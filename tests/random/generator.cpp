@@ -67,6 +67,8 @@ class ScenarioGenerator {
     if (kind_ == "rail-only") topology.pop_back();
     if (kind_ == "rail" || kind_ == "leaf-spine")
       topology.push_back(any({"", "", "", unless_packets("sites: 2"), unless_packets("planes: 2"), "grow_to: 24"}));
+    // Spines of 64 ports cannot connect a site of eight rails and a second pool.
+    if (model == "dgx-h100" && two_pools_ && topology.back() == "sites: 2") topology.pop_back();
     has_second_spine_ = std::ranges::count(topology, "oversubscription: 2") == 0;
     has_second_leaf_ = kind_ != "rail-only" || !model.ends_with("nics: 1}");
     has_planes_ = std::ranges::count(topology, "planes: 2") > 0;
@@ -99,15 +101,40 @@ class ScenarioGenerator {
     const std::string preemption =
         map_of({"grace: " + minutes(number(2)), "cost: " + minutes(0.2), one_in(4, "min_run: " + minutes(5)),
                 "victims: " + any({"youngest", "oldest", "largest", "least-work", "lowest-priority"}),
-                one_in(4, "progress: " + any({"kept", "lost", "checkpoint"})), one_in(4, "by_priority: true")});
-    return "scheduler: " + map_of({"policy: " + any({"fifo", "best-effort-fifo", "easy", "easy", "conservative", "sjf",
-                                                     "srtf", "las", "fair-share", "multifactor", "drf"}),
-                                   one_in(4, "backfill: " + any({"none", "easy", "conservative", "any"})),
-                                   "placement: " + any({"pack", "topology", "spread", "random", "congestion"}),
-                                   "sites: " + any({"prefer", "one", "any"}), one_in(3, "interval: " + minutes(0.5)),
-                                   "reclaim_after: " + minutes(1), one_in(4, "enforce_limits: true"),
-                                   one_in(3, "idle_timeout: " + minutes(5)),
-                                   two_pools_ ? one_in(2, "fallback: {dev: main}") : "", "preemption: " + preemption});
+                one_in(4, "progress: " + any({"kept", "lost", "checkpoint"})), one_in(4, "by_priority: true"),
+                one_in(4, "requeue_delay: " + minutes(2))});
+    return "scheduler: " +
+           map_of({"policy: " + any({"fifo", "best-effort-fifo", "easy", "easy", "conservative", "sjf", "srtf", "las",
+                                     "fair-share", "multifactor", "drf"}),
+                   one_in(4, "backfill: " + any({"none", "easy", "conservative", "any"})),
+                   "placement: " + any({"pack", "topology", "spread", "random", "congestion", "consecutive"}),
+                   "sites: " + any({"prefer", "one", "any"}), one_in(3, "interval: " + minutes(0.5)),
+                   "reclaim_after: " + minutes(1), one_in(4, "enforce_limits: true"),
+                   one_in(3, "idle_timeout: " + minutes(5)), two_pools_ ? one_in(2, "fallback: {dev: main}") : "",
+                   "preemption: " + preemption, one_in(4, "overhead: " + minutes(0.3)),
+                   slurm_ ? "slurm: " + slurm() : ""});
+  }
+
+  std::string slurm() {
+    const std::string qos = map_of(
+        {"normal: " + map_of({one_in(3, "per_user: {gpus: 16}"), one_in(3, "total: {jobs: 5, nodes: 6}")}),
+         "low: " + map_of({one_in(3, "preempt_mode: cancel"), one_in(3, "grace: 2m"), one_in(3, "no_reserve: true")}),
+         "high: " + map_of({"priority: 9, preempt: [low, normal]", one_in(3, "per_account: {running_gpu_hours: 9}")})});
+    return map_of({"partitions: {all: {}, fast: {nodes: [2-7], tier: " + any({"1", "2"}) + "}}", "qos: " + qos,
+                   "preempt: " + any({"none", "qos", "partition"}), "priority: {qos: 5000, period: 2m}",
+                   one_in(3, "node_groups: [{nodes: [0-3], weight: 5}]"), one_in(4, "least_loaded: true"),
+                   one_in(4, "bf_window: 30m"), one_in(4, "default_queue_depth: 2"),
+                   one_in(4, "assoc_limit_stop: true")});
+  }
+
+  /// What ties the job with this number to earlier ones, and what it asks of Slurm.
+  Texts requests(int job) {
+    const std::string after =
+        fmt::format("after: ['{}j{}']", any({"", "afterany:", "after:"}), number(std::max(1, job)));
+    const std::string tie = one_in(
+        4, any({job > 0 ? after : "", "begin: " + minutes(60), "array: {tasks: 3, throttle: 2}", "exclusive: true"}));
+    if (!slurm_) return {tie};
+    return {tie, one_in(2, "qos: " + any({"low", "high"})), one_in(3, "partition: " + any({"fast", "'fast,all'"}))};
   }
 
   std::string storage() {
@@ -208,12 +235,20 @@ class ScenarioGenerator {
                 "gpus: 2, nodes: [1, 5]", two_pools_ ? "gpus: 3, pool: dev" : "gpus: 99"});
   }
 
-  std::string job() {
+  std::string job(int position) {
     const std::string checkpoint =
         map_of({"every: " + minutes(5), "size: " + gigabytes(10 * number(9)),
                 "mode: " + any({"blocking", "async", "staged"}), one_in(4, "writers: one"), one_in(6, "tier: object")});
     const std::string booked = "tenant: Ann, reservation: kept, gpus: 6, runtime: " + minutes(number(50));
-    return map_of({reserves_ && one_in(8) ? booked : join(Texts{tenant(), work()}, ", "),
+    if (slurm_ && one_in(12)) {  // A heterogeneous job, one of whose components has no GPUs.
+      const std::string common =
+          fmt::format("{}, together: t{}, submit: {}, runtime: 9m", tenant(), position, minutes(number(120)));
+      return fmt::format("{{id: j{}, gpus: 0, memory: 90GB, {}}}\n    - {{gpus: 6, {}}}", position, common, common);
+    }
+    Texts asked = requests(position);
+    asked.insert(asked.end(), {tenant(), work()});
+    std::erase(asked, "");
+    return map_of({fmt::format("id: j{}", position), reserves_ && one_in(8) ? booked : join(asked, ", "),
                    "submit: " + minutes(number(120)), one_in(4, "user: " + any({"u", "v"})),
                    any({"", "", "limit: " + minutes(20), "priority: 5", "class: emergency",
                         "class: interactive, idle_after: " + minutes(4)}),
@@ -234,7 +269,8 @@ class ScenarioGenerator {
     if (flows) text += "  patterns: " + list_of({pattern(), one_in(2, pattern())}) + '\n';
     if (flows && one_in(3)) return text;
     text += one_in(4, "  jitter: 0.1\n") + "  jobs:\n";
-    for (int left = 1 + number(packets_ ? 6 : 30); left > 0; --left) text += "    - " + job() + '\n';
+    for (int position = 0, count = 1 + number(packets_ ? 6 : 30); position < count; ++position)
+      text += "    - " + job(position) + '\n';
     return text;
   }
 
@@ -245,6 +281,7 @@ class ScenarioGenerator {
   bool two_pools_ = one_in(3);
   bool classes_ = one_in(4);
   bool reserves_ = !packets_ && one_in(3);
+  bool slurm_ = !packets_ && one_in(3);
   int nodes_ = 10 + 2 * number(4);
   std::string kind_ = any({"leaf-spine", "leaf-spine", "rail", "rail", "fat-tree", "rail-only"});
   Texts slices_{"slice: 2g.20gb", "slice: 3g.40gb"};  ///< MIG instances of the main pool's GPU.

@@ -8,6 +8,7 @@
 #include <gmock/gmock.h>
 
 #include "io/scenario/prepared_scenario.hpp"
+#include "models/workload/job_route.hpp"
 
 namespace tenantsim::testing {
 namespace {
@@ -58,9 +59,14 @@ void check_sharing(const SimulatedRun& simulated, std::span<const PlacedAttempt>
   const PreparedScenario& setup = *simulated.setup;
   std::map<int, double> used;
   std::map<int, unsigned> slices;
+  std::map<NodeId, HostUse> hosts;
   std::map<std::pair<Isolation, int>, std::set<TenantId>> tenants;
   for (const auto& [job, attempt] : attempts) {
     attempt->allocation.for_each_node([&, held = job](const Holding& holding, std::span<const Device> devices) {
+      EXPECT_TRUE(hosts[holding.node].has_room_for(holding.host, setup.layout.pool_at(holding.node).node))
+          << held->name;
+      hosts[holding.node].add(holding.host, 1);
+      EXPECT_TRUE(!held->route || held->route->nodes[holding.node.index()]) << held->name;
       tenants[{Isolation::kNode, holding.node.value()}].insert(held->tenant);
       if (setup.topology)
         tenants[{Isolation::kLeaf, setup.topology->nodes()[holding.node.index()].group}].insert(held->tenant);

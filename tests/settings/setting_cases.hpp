@@ -32,6 +32,9 @@ std::vector<Group> operations_groups();
 
 std::vector<Group> rack_groups();
 
+/// With the file FOLDER/boosted.txt, a log in which one job has a very high priority.
+std::vector<Group> slurm_groups();
+
 std::vector<Group> cost_groups();
 
 /// With the files FOLDER/config.json, requests.csv, other-requests.csv and dated-requests.csv.

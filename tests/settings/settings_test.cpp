@@ -196,8 +196,8 @@ void collect_keys(const SchemaNode& node, std::set<std::string>& keys) {
 std::string schema_key(const std::string& change) {
   std::vector<std::string> parts = split(change.substr(0, change.find('=')), '.');
   for (std::string& part : parts) part = part == "0" ? "N" : part;
-  const std::set<std::string> maps{"pools",    "tenants",    "services", "reservations",
-                                   "fallback", "parameters", "classes",  "items"};
+  const std::set<std::string> maps{"pools",   "tenants", "services",   "reservations", "fallback", "parameters",
+                                   "classes", "items",   "partitions", "qos",          "gpu_types"};
   if (parts.front() == "gpus") parts[1] = "NAME";
   for (std::size_t i = 1; i < parts.size(); ++i) parts[i] = maps.contains(parts[i - 1]) ? "NAME" : parts[i];
   return join(parts, ".");
@@ -215,6 +215,9 @@ TEST(Settings, EachOneMovesAResult) {
   scratch.write("shards.txt",
                 "JobID|Submit|Start|Elapsed|AllocTRES\n1|2025-03-01|2025-03-01|1:00:00|gres/shard=1\n"
                 "2|2025-03-01|2025-03-01|1:00:00|gres/gpu=4,node=4\n");
+  scratch.write("boosted.txt",
+                "JobID|Submit|Start|Elapsed|Priority|AllocTRES\n1|2025-03-01|2025-03-01|1:00:00|5|gres/gpu=64,node=16\n"
+                "2|2025-03-01|2025-03-01|1:00:00|900000|gres/gpu=64,node=16\n");
   scratch.write("old.yaml", "pools: {main: {nodes: 2, node: {nics: 1}}}");
   const auto record = [](char mark, int gpus) {
     return join({"1", "2025-03-01T00:00:00", "2025-03-01T00:00:00", "2025-03-01T01:00:00",
@@ -304,6 +307,7 @@ TEST(Settings, EachOneMovesAResult) {
   for (const Group& group : training_groups()) all.push_back(group);
   for (const Group& group : operations_groups()) all.push_back(group);
   for (const Group& group : rack_groups()) all.push_back(group);
+  for (const Group& group : slurm_groups()) all.push_back(group);
   for (const Group& group : cost_groups()) all.push_back(group);
   for (const Group& group : serving_groups()) all.push_back(group);
   for (const Group& group : all) {

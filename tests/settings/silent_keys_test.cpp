@@ -210,7 +210,9 @@ TEST_P(EachKey, ActsOrIsRefusedOrGetsANote) {
   std::erase_if(trials, [](const Trial& trial) {
     // These act on the second run that prices a full backlog, on stored assumptions, and on racks that are full.
     const auto ends = [&](std::string_view ending) { return trial.key.ends_with(ending); };
-    return is_for_studies(trial.key) || ends("costs.backlog") || ends("calibrated_on") || ends("racks.feeds");
+    // Any key of scheduler.slurm acts on these scenarios, by turning that section on.
+    return is_for_studies(trial.key) || trial.key.starts_with("scheduler.slurm.") || ends("costs.backlog") ||
+           ends("calibrated_on") || ends("racks.feeds");
   });
   EXPECT_GT(trials.size(), 300U);
   const Result before = result_of(base, {});

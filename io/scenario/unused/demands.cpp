@@ -4,6 +4,7 @@
 #include <set>
 
 #include "engine/tenant_tree.hpp"
+#include "models/scheduler/slurm/job_router.hpp"
 #include "models/serving/serving_plan.hpp"
 
 namespace tenantsim {
@@ -22,7 +23,9 @@ std::vector<SampleJob> sample_jobs(const Inputs& inputs, std::span<const JobRequ
                                    reservation_owners(scenario),
                                    {},
                                    scenario.gpus,
-                                   scenario.gpu_sharing},
+                                   scenario.gpu_sharing,
+                                   true,
+                                   job_routing(scenario.scheduler, inputs.layout)},
                                   inputs.layout, 0);
 
   std::map<std::string, std::size_t> listed;
@@ -70,6 +73,7 @@ void find_preemption_causes(const Scenario& scenario, WorkloadDemands& demands) 
   const auto is_preemptive = [&](const Policy& policy) { return policy.preempts && has_policy(scenario, policy.name); };
   demands.preempts_with_notice =
       (demands.has_floors && demands.has_several_accounts) || scheduler.plugin ||
+      (scheduler.slurm && scheduler.slurm->preempt != "none") ||
       std::ranges::any_of(Registry<Policy>::all(), is_preemptive) ||
       ((scheduler.preemption.by_priority || preempts_own) && (demands.priorities_differ || demands.adds_replicas));
   demands.preempts = demands.preempts_with_notice || !scenario.reservations.empty() ||

@@ -102,6 +102,8 @@ void note_unused_job_settings(const UnusedRules& rules);
 // scheduler_rules.cpp
 void note_unused_scheduler(const UnusedRules& rules);
 void note_unused_tenants(const UnusedRules& rules);
+// slurm_rules.cpp
+void note_unused_slurm(const UnusedRules& rules);
 // hardware_rules.cpp
 void note_unused_network(const UnusedRules& rules);
 void note_unused_nodes(const UnusedRules& rules);

@@ -36,8 +36,9 @@ void note_unused_scheduler(const UnusedRules& rules) {
                       "scheduler.preemption", {"grace", "min_run"});
   rules.unused_unless(demands.any([](const SampleJob& one) { return one.job.states_limit; }), "no job states a limit",
                       "scheduler", {"enforce_limits"});
-  const bool backfills =
-      config.backfill ? config.backfill != "none" : Registry<Policy>::get(config.policy).backfill != Backfill::kNone;
+  const bool backfills = config.backfill
+                             ? config.backfill != "none"
+                             : config.slurm || Registry<Policy>::get(config.policy).backfill != Backfill::kNone;
   rules.unused_unless(backfills || by_plugin || !scenario.reservations.empty(), "there is no backfill", "scheduler",
                       {"backfill_depth"});
   const bool queues = demands.jobs.size() > 1 || demands.adds_replicas || scenario.workload.backlog ||

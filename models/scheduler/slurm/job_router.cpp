@@ -177,4 +177,10 @@ bool JobRouter::operator()(const JobRequest& request, const JobTraits& inherited
   return true;
 }
 
+std::function<bool(const JobRequest&, const JobTraits&, Job&)> job_routing(const SchedulerConfig& scheduler,
+                                                                           const Layout& layout) {
+  if (!scheduler.slurm) return nullptr;
+  return JobRouter(scheduler, layout);
+}
+
 }  // namespace tenantsim

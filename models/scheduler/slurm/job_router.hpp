@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -31,5 +32,9 @@ class JobRouter {
   std::map<std::tuple<std::vector<int>, NodeBits, int, int, std::optional<double>>, std::shared_ptr<const JobRoute>>
       routes_;
 };
+
+/// A new router, or nothing without `scheduler.slurm`.
+std::function<bool(const JobRequest&, const JobTraits&, Job&)> job_routing(const SchedulerConfig& scheduler,
+                                                                           const Layout& layout);
 
 }  // namespace tenantsim

@@ -85,8 +85,9 @@ class MainPass {
     if (!waits_for_window && slurm_.may_hold_nodes(job) && slurm_.state.parts.backfill != Backfill::kAny) block(job);
   }
 
-  /// Emergency jobs, `by_priority`, policies that preempt, and plug-ins.
+  /// Emergency jobs, `by_priority`, policies that preempt, and plug-ins. Beside preemption by QOS or partition, only the first may, or two jobs could evict each other for ever.
   bool try_other_preemption(const PendingJob& job) {
+    if (slurm_.preemptor.is_on() && !job.entry->is_emergency()) return false;
     if (job.gpus == 0 || !slurm_.passes_limits_in(job, job.queue->pool()) ||
         !slurm_.actions.try_preempt(PreemptionTrigger::kNoRoom, *job.queue, *job.entry)) {
       return false;

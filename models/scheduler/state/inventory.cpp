@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "models/workload/job_route.hpp"
 #include "sim/error.hpp"
 #include "sim/registry.hpp"
 
@@ -50,7 +51,10 @@ void Inventory::place_service(const ServiceConfig& service, TenantId tenant) {
     const std::vector<NodeShare> shares = by_racks ? place_in_racks(nodes, {service.gpus, {.even = true}}, 1)
                                                    : pack->place({.gpus = service.gpus}, {nodes});
     cluster_.hold(replicas.emplace_back(cluster_.choose(shares, tenant)));
-    for (const Holding& holding : replicas.back().holdings) pinned_.push_back(holding.node);
+    for (const Holding& holding : replicas.back().holdings) {
+      pinned_.push_back(holding.node);
+      service_hosts_[holding.node].add(holding.host, 1);
+    }
   }
 }
 
@@ -70,6 +74,19 @@ FreeNodes Inventory::free_once_repaired(PoolId pool) const {
   return repaired;
 }
 
+bool Inventory::can_ever_hold(const Job& job, PoolId pool) const {
+  const NodeConfig& config = layout_[pool].node;
+  FreeNodes nodes = nodes_open_to_tenant(capacity_[pool.index()], service_isolation_, job.tenant);
+  if (job.route) nodes = nodes.only([&](NodeId node) { return job.route->nodes[node.index()]; });
+  for (const auto& [node, host] : service_hosts_) {
+    while (layout_[pool].contains(node) && nodes.free_gpus(node) > 0 &&
+           !host.has_room_for(HostUse::of(job.host, config, std::min(job.gpus, nodes.free_gpus(node))), config)) {
+      nodes.change(node, -1);
+    }
+  }
+  return job.gpus == 0 ? layout_[pool].nodes - nodes.count_with(0) >= std::ssize(job.shape) : job.fits(nodes);
+}
+
 std::optional<std::string> Inventory::refusal(const Job& job, PoolId pool) const {
   const Pool& in = layout_[pool];
   const FreeNodes& nodes = capacity_[pool.index()];
@@ -87,6 +104,8 @@ std::optional<std::string> Inventory::refusal(const Job& job, PoolId pool) const
   if (const std::optional<FreeNodes> open = capacity_under_isolation(pool, job.tenant); open && !job.fits(*open)) {
     return "needs nodes that isolation closes to it, since other tenants' services are there";
   }
+  if (!service_hosts_.empty() && (job.host.is_stated() || job.route) && !can_ever_hold(job, pool))
+    return "needs more nodes of its kind than the services leave it";
   return std::nullopt;
 }
 

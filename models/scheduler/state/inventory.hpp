@@ -32,6 +32,8 @@ class Inventory {
   std::optional<FreeNodes> capacity_under_isolation(PoolId pool, TenantId tenant) const;
   /// What would be free if the nodes and GPUs that are out of service came back now.
   FreeNodes free_once_repaired(PoolId pool) const;
+  /// Whether the job would fit the nodes of its route in the pool, with their CPUs and memory, if no other job ran.
+  bool can_ever_hold(const Job& job, PoolId pool) const;
   /// Why the job could not run in this pool even if no other job did, if that is so.
   std::optional<std::string> refusal(const Job& job, PoolId pool) const;
   /// By service and replica.
@@ -68,6 +70,7 @@ class Inventory {
   std::vector<int> free_gpus_;
   std::vector<FreeNodes> capacity_;
   std::vector<std::vector<Allocation>> services_;
+  std::map<NodeId, HostUse> service_hosts_;
   IsolationRules service_isolation_;  ///< What the services alone close to other tenants.
   std::vector<NodeId> pinned_;        ///< Sorted.
   std::vector<NodeId> spares_;

@@ -1,0 +1,68 @@
+#include "io/scenario/unused/rules.hpp"
+#include "models/scheduler/slurm/config.hpp"
+
+namespace tenantsim {
+namespace {
+
+void note_keys_that_need_slurm(const UnusedRules& rules) {
+  constexpr std::string_view kNoSlurm = "there is no scheduler.slurm";
+  rules.notes.add(rules.origins.matching("tenants.*.slurm"), kNoSlurm);
+  for (const std::string_view key : {"partition", "qos", "nice", "gpu_type", "constraint", "together"}) {
+    rules.notes.add(rules.origins.matching(dotted("tenants.*.jobs", key)), kNoSlurm);
+    rules.notes.add(rules.origins.matching(dotted("workload.jobs.*", key)), kNoSlurm);
+  }
+  const auto names_nodes = [](const Named<ReservationConfig>& reservation) { return !reservation.value.nodes.empty(); };
+  if (std::ranges::none_of(rules.scenario.reservations, names_nodes))
+    rules.notes.add(rules.origins.matching("pools.*.names"), "no partition or reservation refers to nodes by name");
+}
+
+void note_unused_host_requests(const UnusedRules& rules) {
+  const auto note = [&](std::string_view key, auto NodeConfig::* amount) {
+    const bool is_limited = rules.scenario.scheduler.slurm ||
+                            std::ranges::any_of(rules.inputs.layout.pools(),
+                                                [&](const Pool& pool) { return (pool.node.*amount).has_value(); });
+    if (!is_limited)
+      rules.notes.add(rules.origins.matching(dotted("workload.jobs.*", key)),
+                      fmt::format("no node states its {}", key));
+  };
+  note("cpus", &NodeConfig::cpus);
+  note("memory", &NodeConfig::memory);
+}
+
+}  // namespace
+
+void note_unused_slurm(const UnusedRules& rules) {
+  const SchedulerConfig& scheduler = rules.scenario.scheduler;
+  note_unused_host_requests(rules);
+  rules.unused_unless(rules.demands.preempts || (scheduler.slurm && rules.scenario.workload.trace),
+                      "nothing preempts a job", "scheduler.preemption", {"requeue_delay"});
+  if (!scheduler.slurm) return note_keys_that_need_slurm(rules);
+
+  const SlurmConfig& slurm = *scheduler.slurm;
+  const auto unused_in_each = [&](std::string_view section, UnusedRules::Keys keys, std::string_view because) {
+    for (const std::string_view key : keys)
+      rules.notes.add(rules.origins.matching(fmt::format("scheduler.slurm.{}.*.{}", section, key)), because);
+  };
+  if (scheduler.policy != "multifactor") {
+    constexpr std::string_view kNotWeighed = "the policy is not multifactor";
+    rules.unused_unless(false, kNotWeighed, "scheduler.slurm", {"priority", "bf_min_prio_reserve"});
+    unused_in_each("partitions", {"priority", "billing"}, kNotWeighed);
+    unused_in_each("qos", {"usage_factor"}, kNotWeighed);
+    rules.notes.add(rules.origins.matching("tenants.*.slurm.shares_with_parent"), kNotWeighed);
+  }
+  if (slurm.preempt != "qos")
+    unused_in_each("qos", {"preempt", "preempt_mode", "preempt_within", "grace", "min_run"},
+                   "scheduler.slurm.preempt is not qos");
+  if (slurm.preempt != "partition")
+    unused_in_each("partitions", {"preempt_mode", "grace"}, "scheduler.slurm.preempt is not partition");
+  rules.unused_unless(slurm.preempt == "none", "scheduler.slurm.preempt decides who preempts", "scheduler.preemption", {"by_priority"});
+  rules.unused_unless(slurm.preempt != "none", "scheduler.slurm.preempt is none", "scheduler.slurm", {"preempt_mode"});
+  rules.unused_unless(scheduler.backfill != "none", "there is no backfill", "scheduler.slurm",
+                      {"bf_interval", "bf_window", "bf_resolution", "bf_max_job_user", "bf_max_job_part",
+                       "bf_max_job_assoc", "bf_max_job_start", "bf_job_part_count_reserve"});
+  constexpr std::string_view kSkipsLimited = "Slurm starts later jobs unless scheduler.slurm.assoc_limit_stop is set";
+  rules.unused_unless(false, kSkipsLimited, "scheduler", {"overtake_at_ceiling"});
+  rules.notes.add(rules.origins.matching("tenants.*.strict_order"), "Slurm has no such order");
+}
+
+}  // namespace tenantsim

@@ -1,0 +1,156 @@
+#include <gmock/gmock.h>
+
+#include "tests/models/slurm_fixture.hpp"
+
+namespace tenantsim::testing {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+/// `big` needs both nodes, and waits until 1,000 s. One node is idle meanwhile.
+std::vector<std::string> behind_big_job(const std::vector<std::string>& later) {
+  std::vector<std::string> all{listed_job("first", 8, 0, 1000), listed_job("big", 16, 1, 1000)};
+  all.insert(all.end(), later.begin(), later.end());
+  return all;
+}
+
+TEST(SlurmPasses, BackfillStartsOnlyWhatEndsInTimeAndOnlyAtItsInterval) {
+  const auto each = behind_big_job({listed_job("long", 8, 2, 999), listed_job("short", 8, 3, 900)});
+  const SimulatedRun simulated = under_slurm(2, "", each, {"scheduler.slurm.bf_interval=30s"});
+  EXPECT_EQ(simulated.start_s("short"), 30);
+  EXPECT_EQ(simulated.start_s("big"), 1000);
+  EXPECT_EQ(simulated.start_s("long"), 2000);
+  EXPECT_EQ(waited_s(simulated, "big", WaitCause::kCapacity), 999);
+  EXPECT_EQ(under_slurm(2, "", each, {"scheduler.backfill=none"}).start_s("short"), 2000);
+}
+
+TEST(SlurmPasses, BackfillSeesOnlyItsDepthAndItsWindow) {
+  const auto each = behind_big_job({listed_job("long", 8, 2, 5000), listed_job("short", 8, 3, 900)});
+  EXPECT_EQ(under_slurm(2, "", each, {"scheduler.backfill_depth=3"}).start_s("short"), 3);
+  EXPECT_EQ(under_slurm(2, "", each, {"scheduler.backfill_depth=2"}).start_s("short"), 2000);
+  // No nodes are kept for a start beyond the window, so the long job takes one and delays the big job.
+  EXPECT_EQ(under_slurm(2, "bf_window: 900s", each).start_s("big"), 5002);
+}
+
+// `four` will need only half of the node, and `small` would leave it that. Slurm keeps the whole node all the same.
+TEST(SlurmPasses, BackfillKeepsWholeNodes) {
+  const SimulatedRun simulated = under_slurm(
+      1, "", {listed_job("six", 6, 0, 1000), listed_job("four", 4, 1, 100), listed_job("small", 1, 2, 5000)});
+  EXPECT_EQ(simulated.start_s("small"), 1000);
+}
+
+// The second job in the queue has nodes kept for it too, which under EASY only the first has.
+TEST(SlurmPasses, BackfillProtectsEveryJobAhead) {
+  const std::vector each{listed_job("running", 16, 0, 1000), listed_job("one", 16, 1, 1000),
+                         listed_job("two", 24, 2, 1000), listed_job("late", 8, 3, 9000)};
+  EXPECT_EQ(under_slurm(3, "", each).start_s("two"), 2000);
+  EXPECT_EQ(under_slurm(3, "", each, {"scheduler.backfill=easy"}).start_s("two"), 9003);
+}
+
+TEST(SlurmPasses, NewJobsWaitForTheBatchDelay) {
+  const SimulatedRun simulated = under_slurm(4, "", {listed_job("a", 1, 10, 50), listed_job("b", 1, 11, 50)},
+                                             {"scheduler.slurm.batch_sched_delay=3s", "scheduler.backfill=none"});
+  EXPECT_EQ(simulated.start_s("a"), 10);
+  EXPECT_EQ(simulated.start_s("b"), 13);
+}
+
+constexpr const char* kOverlap = "partitions: {all: {}, debug: {nodes: [0-1], tier: 2}}";
+
+// A stream of small jobs in one partition does not starve a large job of another that shares its nodes.
+TEST(SlurmPartitions, OverlapAndProtectEachOthersJobs) {
+  std::vector each{listed_job("a", 8, 0, 100), listed_job("wide", 16, 10, 100, "partition: debug")};
+  for (int i = 0; i < 8; ++i) each.push_back(listed_job(fmt::format("s{}", i), 8, 5 + 50 * i, 100));
+  const SimulatedRun simulated = under_slurm(2, kOverlap, each);
+  EXPECT_EQ(simulated.start_s("wide"), 105);
+}
+
+TEST(SlurmPartitions, AHigherTierGoesFirstOnItsOwnNodes) {
+  const SimulatedRun simulated = under_slurm(3, kOverlap,
+                                             {listed_job("full", 24, 0, 100), listed_job("early", 24, 1, 100),
+                                              listed_job("debug", 16, 2, 100, "partition: debug")});
+  EXPECT_EQ(simulated.start_s("debug"), 100);
+  EXPECT_THAT(simulated.nodes("debug"), ElementsAre(0, 1));
+  EXPECT_EQ(simulated.start_s("early"), 200);
+}
+
+TEST(SlurmPartitions, AJobOfSeveralStartsWhereThereIsRoom) {
+  const SimulatedRun simulated =
+      under_slurm(2, "partitions: {a: {nodes: [0]}, b: {nodes: [1]}}",
+                  {listed_job("full", 8, 0, 100), listed_job("either", 8, 1, 10, "partition: 'a,b'")});
+  EXPECT_EQ(simulated.start_s("either"), 1);
+  EXPECT_THAT(simulated.nodes("either"), ElementsAre(1));
+}
+
+TEST(SlurmPartitions, SpanPoolsAndRespectTypesAndWeights) {
+  const std::vector each{listed_job("any", 4, 0, 100), listed_job("typed", 4, 0, 100, "gpu_type: H100"),
+                         listed_job("next", 4, 0, 100), listed_job("feature", 4, 0, 100, "constraint: 'ib&(big|old)'")};
+  const SimulatedRun simulated =
+      under_slurm(2,
+                  "partitions: {all: {}}, node_groups: [{nodes: [main], weight: 9, features: [ib]}, {nodes: [1], "
+                  "features: [big]}, {nodes: [old], features: [old]}]",
+                  each, {"pools.old={nodes: 1, node: {gpu: a100, gpus: 4}}"});
+  EXPECT_THAT(simulated.nodes("any"), ElementsAre(2));
+  EXPECT_THAT(simulated.nodes("typed"), ElementsAre(0));
+  EXPECT_THAT(simulated.nodes("next"), ElementsAre(0));
+  EXPECT_THAT(simulated.nodes("feature"), ElementsAre(1));
+}
+
+TEST(SlurmPartitions, RejectWhatCanNeverRunAndSayWhy) {
+  const SimulatedRun simulated =
+      under_slurm(4, "drain: [3], partitions: {all: {max_time: 1h}, small: {nodes: [0-1], deny_accounts: [x]}}",
+                  {listed_job("long", 1, 0, 10, "limit: 2h"), listed_job("wide", 24, 0, 10, "partition: small"),
+                   tenant_job("x", 1, 0, 10, "partition: small"), listed_job("whole", 32, 0, 10),
+                   listed_job("greedy", 1, 0, 10, "cpus: 65")});
+  EXPECT_THAT(simulated.job("long").reason, HasSubstr("max_time"));
+  EXPECT_THAT(simulated.job("wide").reason, HasSubstr("more nodes than the partition small"));
+  EXPECT_THAT(simulated.job("x").reason, HasSubstr("closed to its account"));
+  EXPECT_THAT(simulated.job("whole").reason, HasSubstr("drained"));
+  EXPECT_THAT(simulated.job("greedy").reason, HasSubstr("more CPUs or memory"));
+}
+
+TEST(SlurmPartitions, UnknownNamesAreErrors) {
+  const auto refused = [](const std::string& slurm, const std::string& job) {
+    return refusal(batch(2) + jobs({listed_job("a", 1, 0, 1, job)}), {"scheduler.slurm={" + slurm + '}'});
+  };
+  EXPECT_THAT(refused("partitions: {debug: {}}", "partition: debgu"), HasSubstr("\"debug\""));
+  EXPECT_THAT(refused("", "qos: high"), HasSubstr("scheduler.slurm.qos has no \"high\""));
+  EXPECT_THAT(refused("", "constraint: ib"), HasSubstr("no node has the feature"));
+  EXPECT_THAT(refused("drain: [gpu7]", ""), HasSubstr("no pool or node is called \"gpu7\""));
+  EXPECT_THAT(refused("preempt: qos, qos: {a: {preempt: [b]}, b: {preempt: [a]}}", ""), HasSubstr("in a loop"));
+}
+
+TEST(SlurmShapes, JobsWithoutGpusHoldUpThoseWithThem) {
+  const SimulatedRun simulated =
+      under_slurm(1, "",
+                  {listed_job("cpu", 0, 0, 100, "cpus: 60"), listed_job("fits", 1, 1, 10, "cpus: 4"),
+                   listed_job("waits", 1, 2, 10, "cpus: 5")});
+  EXPECT_EQ(simulated.start_s("fits"), 1);
+  EXPECT_EQ(simulated.start_s("waits"), 100);
+  EXPECT_EQ(waited_s(simulated, "waits", WaitCause::kFragmentation), 98);
+}
+
+TEST(SlurmShapes, ComponentsStartTogether) {
+  const SimulatedRun simulated = under_slurm(
+      2, "",
+      {listed_job("busy", 8, 0, 100), listed_job("a", 8, 1, 50, "together: t"),
+       listed_job("b", 8, 1, 50, "together: t"), listed_job("long", 8, 2, 500), listed_job("short", 8, 3, 90)});
+  EXPECT_EQ(simulated.start_s("a"), 100);
+  EXPECT_EQ(simulated.start_s("b"), 100);
+  EXPECT_EQ(simulated.start_s("short"), 3);
+  EXPECT_EQ(simulated.start_s("long"), 150);
+}
+
+// With nodes 1 and 5 busy, the runs are 0, 2-4 and 6-7.
+TEST(SlurmShapes, TakeTheSmallestRunOfNodesThatHoldsThem) {
+  const auto nodes_of = [](int gpus) {
+    return under_slurm(8, "", {listed_job("busy", 16, 0, 100, "nodes: [1, 5]"), listed_job("a", gpus, 1, 10)})
+        .nodes("a");
+  };
+  EXPECT_THAT(nodes_of(16), ElementsAre(6, 7));
+  EXPECT_THAT(nodes_of(24), ElementsAre(2, 3, 4));
+  EXPECT_THAT(nodes_of(32), ElementsAre(0, 2, 3, 4));
+}
+
+}  // namespace
+}  // namespace tenantsim::testing
