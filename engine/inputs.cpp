@@ -190,7 +190,7 @@ std::vector<Named<ReservationOwner>> reservation_owners(const Scenario& scenario
   std::vector<Named<ReservationOwner>> owners;
   owners.reserve(scenario.reservations.size());
   for (const auto& [name, reservation] : scenario.reservations)
-    owners.push_back({name, {reservation.tenant, reservation.pool}});
+    owners.push_back({name, {reservation.tenant, reservation.pool, reservation.open_to}});
   return owners;
 }
 

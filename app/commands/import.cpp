@@ -8,9 +8,9 @@ namespace {
 class ImportCommand : public Command {
  public:
   void declare(Options& options) override {
-    options.arguments(
-        "files", request_.files,
-        "slurm.conf, gres.conf, topology files, Kueue manifests, or the output of scontrol, sacctmgr or ibnetdiscover");
+    options.arguments("files", request_.files,
+                      "slurm.conf, gres.conf, topology files, Kueue manifests, or the output of scontrol, sacctmgr, "
+                      "sacct or ibnetdiscover");
     options.option("--out", "FILE", request_.path,
                    "the scenario to write (default: scenario.yaml); any list of cables is written beside it");
     options.number("--gpus", request_.gpus_per_node, 1, 1024, "GPUs per node, for nodes whose files do not say");

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "models/cluster/pool.hpp"
+#include "models/workload/account_path.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"
 
@@ -9,6 +11,8 @@ namespace tenantsim {
 namespace {
 
 constexpr int kDeepestAccount = 64;
+/// The most entries that a scenario's `tenants` may have.
+constexpr std::size_t kMaxTenantEntries = 10'000;
 
 /// An association's QOS settings, including those that it inherits.
 struct QosChoice {
@@ -21,97 +25,88 @@ struct QosChoice {
   }
 };
 
+/// One Slurm database can serve several clusters, and sacctmgr then lists the accounts of all of them.
+void keep_one_cluster(Site& site) {
+  std::set<std::string> clusters;
+  for (const SiteAccount& account : site.accounts) clusters.insert(account.cluster);
+  clusters.erase("");
+  if (clusters.size() < 2) return;
+  if (clusters.erase(site.cluster) == 0) {
+    throw InputError(
+        fmt::format("{}: these are the accounts of several clusters: {}. Import your cluster's slurm.conf too, or "
+                    "run sacctmgr with cluster=NAME.",
+                    site.accounts.front().place, abbreviated_list({clusters.begin(), clusters.end()})));
+  }
+  std::erase_if(site.accounts, [&](const SiteAccount& account) { return clusters.contains(account.cluster); });
+  site.left_out.push_back(
+      fmt::format("the accounts of other clusters: {}.", abbreviated_list({clusters.begin(), clusters.end()})));
+}
+
+/// Two files, such as a dump and a table, may each give some of an account's fields.
+void merge_account(SiteAccount& known, const SiteAccount& account) {
+  const auto fill = [&]<class Value>(Value& own, const Value& other) {
+    if (own == Value{}) own = other;
+    if (other == Value{} || own == other) return;
+    throw InputError(
+        fmt::format("{}: the account {} is also at {}, with different values. Remove one, or add the Cluster column "
+                    "if they belong to different clusters.",
+                    account.place, quote(account.name), known.place));
+  };
+  fill(known.parent, account.parent);
+  fill(known.share, account.share);
+  fill(known.shares_with_parent, account.shares_with_parent);
+  fill(known.priority, account.priority);
+  for (const auto& [key, yaml] : account.limits.settings) fill(known.limits.settings[key], yaml);
+  fill(known.limits.gpu_minutes, account.limits.gpu_minutes);
+  known.limits.lost.insert(account.limits.lost.begin(), account.limits.lost.end());
+  fill(known.default_qos, account.default_qos);
+  if (known.allowed_qos.empty()) known.allowed_qos = account.allowed_qos;
+}
+
 class AccountTenants {
  public:
-  AccountTenants(Site& site, const SiteHardware& hardware, TenantSettings& tenants)
-      : site_(site), hardware_(hardware), tenants_(tenants) {}
+  AccountTenants(Site& site, const SlurmPolicy& policy, TenantSettings& tenants)
+      : site_(site), policy_(policy), tenants_(tenants) {
+    for (const SiteAccount& account : site.accounts) accounts_.emplace(account.name, &account);
+    const auto root = accounts_.find("root");
+    root_is_parent_ = root != accounts_.end() && root->second->limits.any();
+    has_root_ = root_is_parent_ || std::ranges::any_of(site.accounts, [](const SiteAccount& account) {
+                  return account.name.starts_with("root/");
+                });
+  }
 
   void add_all() {
-    keep_one_cluster();
-    check_preempt_lists();
-    for (const SiteAccount& account : site_.accounts) merge(account);
-    for (const auto& [name, account] : accounts_) {
-      if (is_user(account) && (account.share.value_or(1) != 1 || account.limits.any()))
-        with_users_.insert(account_of(account));
-    }
-    for (const std::string& name : order_) add_account(accounts_.at(name));
-    add_qos();
+    if (has_root_ && !accounts_.contains("root")) add_root(site_.accounts.front().place);
+    for (const SiteAccount& account : site_.accounts) add_account(account);
+    if (site_.accounts.empty() && site_.runs_slurm()) add_qos_as_tenants();
     if (has_ceilings_)
       site_.set_scheduler({"overtake_at_ceiling"}, "true",
                           "Slurm skips a job that GrpTRES blocks, and starts later ones");
-    if ((has_ceilings_ || has_budgets_) && site_.enforces_limits == false)
-      site_.assumed.emplace_back(
-          "account limits are enforced, although AccountingStorageEnforce does not include `limits`. If your cluster "
-          "does not enforce them, remove the tenants' `quota` sections.");
-    if (has_budgets_ && !site_.usage_period)
+    if (has_budgets_ && !policy_.usage_period)
       site_.assumed.emplace_back(
           "each budget (GrpTRESMins) resets every 30 days, and usage does not decay. Set the budget's `per` for "
           "another period.");
-    if (!ignored_.empty()) site_.left_out.push_back(abbreviated_list({ignored_.begin(), ignored_.end()}) + '.');
+    site_.leave_out("the accounts' settings", lost_);
   }
 
  private:
-  void check_preempt_lists() {
-    if (site_.scheduler_setting({"preemption", "by_priority"}).empty()) return;
-    if (site_.qos.empty() || std::ranges::any_of(site_.qos, [](const auto& qos) { return qos.second.may_preempt; })) {
-      site_.assumed.emplace_back("a QOS can preempt every QOS of lower priority, whatever its Preempt list says.");
-      return;
-    }
-    std::erase_if(site_.scheduler, [](const ImportedSetting& setting) { return setting.path[1] == "preemption"; });
-    site_.left_out.emplace_back("PreemptType, since no QOS has a Preempt list.");
-  }
-
-  /// One Slurm database can serve several clusters, and sacctmgr then lists the accounts of all of them.
-  void keep_one_cluster() {
-    std::set<std::string> clusters;
-    for (const SiteAccount& account : site_.accounts) clusters.insert(account.cluster);
-    clusters.erase("");
-    if (clusters.size() < 2) return;
-    if (clusters.erase(site_.cluster) == 0) {
-      throw InputError(
-          fmt::format("{}: these are the accounts of several clusters: {}. Import your cluster's slurm.conf too, or "
-                      "run sacctmgr with cluster=NAME.",
-                      site_.accounts.front().place, abbreviated_list({clusters.begin(), clusters.end()})));
-    }
-    std::erase_if(site_.accounts, [&](const SiteAccount& account) { return clusters.contains(account.cluster); });
-    site_.left_out.push_back(
-        fmt::format("the accounts of other clusters: {}.", abbreviated_list({clusters.begin(), clusters.end()})));
-  }
-
-  /// Two files, such as a dump and a table, may each give some of an account's fields.
-  void merge(const SiteAccount& account) {
-    const auto [entry, is_new] = accounts_.try_emplace(account.name, account);
-    if (is_new) return order_.push_back(account.name);
-    SiteAccount& known = entry->second;
-    const auto fill = [&]<class Value>(Value& own, const Value& other) {
-      if (own == Value{}) own = other;
-      if (other == Value{} || own == other) return;
-      throw InputError(
-          fmt::format("{}: the account {} is also at {}, with different values. Remove one, or add the Cluster column "
-                      "if they belong to different clusters.",
-                      account.place, quote(account.name), known.place));
-    };
-    fill(known.parent, account.parent);
-    fill(known.share, account.share);
-    fill(known.limits.most_gpus, account.limits.most_gpus);
-    fill(known.limits.gpu_minutes, account.limits.gpu_minutes);
-    fill(known.default_qos, account.default_qos);
-    if (known.allowed_qos.empty()) known.allowed_qos = account.allowed_qos;
-  }
-
-  static bool is_user(const SiteAccount& account) { return account.name.find('/') != std::string::npos; }
-
-  static std::string account_of(const SiteAccount& user) { return user.name.substr(0, user.name.find('/')); }
-
   /// Null for an account without a parent.
   const SiteAccount* parent_of(const SiteAccount& account) const {
-    const std::string name = is_user(account) ? account_of(account) : account.parent.value_or("root");
+    const std::string name = is_project_or_user(account.name) ? account.name.substr(0, account.name.find('/'))
+                                                              : account.parent.value_or("root");
     const auto found = accounts_.find(name);
     if (found == accounts_.end() && account.parent && name != "root") {
       throw InputError(fmt::format("{}: the parent account {} is not listed. Import all of the cluster's associations.",
                                    account.place, quote(name)));
     }
-    return found == accounts_.end() || account.name == "root" ? nullptr : &found->second;
+    return found == accounts_.end() || account.name == "root" ? nullptr : found->second;
+  }
+
+  /// The entry from which the account's own inherits in the scenario.
+  const SiteAccount* entry_above(const SiteAccount& account) const {
+    const SiteAccount* parent = parent_of(account);
+    const bool is_top = parent != nullptr && parent->name == "root" && !is_project_or_user(account.name);
+    return is_top && !root_is_parent_ ? nullptr : parent;
   }
 
   QosChoice qos_of(const SiteAccount& account, int depth = 0) const {
@@ -134,113 +129,145 @@ class AccountTenants {
     return choice;
   }
 
-  std::int64_t priority_of(const SiteAccount& account) {
-    const std::string name = qos_of(account).default_qos_name();
-    if (const auto found = site_.qos.find(name); found != site_.qos.end())
-      return scheduler_uses_priority() ? found->second.priority : 0;
-    if (name == "normal") return 0;
-    if (!site_.qos.empty()) {
-      throw InputError(fmt::format("{}: the QOS {} is not listed. Import the whole output of `sacctmgr -P show qos`.",
-                                   account.place, quote(name)));
-    }
-    ignored_.insert("the accounts' QOS priorities (import the output of `sacctmgr -P show qos` for them)");
-    return 0;
+  std::int64_t priority_of(const SiteAccount* account) const {
+    while (account != nullptr && !account->priority) account = parent_of(*account);
+    return account != nullptr ? account->priority.value_or(0) : 0;
   }
 
-  bool scheduler_uses_priority() const {
-    return site_.scheduler_setting({"policy"}) != "fifo" ||
-           !site_.scheduler_setting({"preemption", "by_priority"}).empty();
+  /// The keys of `jobs` in which the account differs from the entry above it.
+  SectionSettings job_settings(const SiteAccount& account) {
+    SectionSettings settings;
+    const std::string qos = qos_of(account).default_qos_name();
+    const SiteAccount* above = entry_above(account);
+    if (!site_.runs_slurm()) return settings;
+    if (policy_.weighs_associations && priority_of(&account) != priority_of(above))
+      settings[{"jobs", "priority"}] = std::to_string(priority_of(&account));
+    if (qos == (above != nullptr ? qos_of(*above).default_qos_name() : "normal")) return settings;
+    if (!policy_.knows_qos) {
+      lost_.insert("their default QOS (import the output of `sacctmgr -P show qos` for them)");
+    } else if (qos != "normal" && !site_.qos.contains(qos)) {
+      throw InputError(fmt::format("{}: the QOS {} is not listed. Import the whole output of `sacctmgr -P show qos`.",
+                                   account.place, quote(qos)));
+    } else {
+      site_.qos.try_emplace(qos);
+      settings[{"jobs", "qos"}] = yaml_text(qos);
+    }
+    return settings;
+  }
+
+  /// A table repeats for each association the limits on users and jobs that it inherits.
+  bool is_inherited(const SiteAccount& account, const SectionSettings::value_type& limit) const {
+    if (limit.first.front() == "total") return false;
+    for (const SiteAccount* above = parent_of(account); above != nullptr; above = parent_of(*above)) {
+      const SectionSettings& theirs = above->limits.settings;
+      if (const auto found = theirs.find(limit.first); found != theirs.end()) return found->second == limit.second;
+    }
+    return false;
+  }
+
+  SectionSettings limit_settings(const SiteAccount& account) {
+    SectionSettings settings;
+    for (const auto& limit : account.limits.settings) {
+      if (limit.first == std::vector<std::string>{"total", "gpus"}) {
+        settings[{"quota", "ceiling"}] = std::to_string(std::min(std::stoi(limit.second), kMaxDevices));
+        has_ceilings_ = true;
+      } else if (!site_.runs_slurm()) {
+        lost_.insert("all limits but those of GrpTRES and GrpTRESMins on GPUs");
+      } else if (!is_inherited(account, limit)) {
+        std::vector<std::string> path = limit.first;
+        path.insert(path.begin(), "slurm");
+        settings[path] = limit.second;
+      }
+    }
+    if (const std::optional<std::int64_t> minutes = account.limits.gpu_minutes) {
+      has_budgets_ = true;
+      settings[{"quota", "budget"}] = fmt::format("{{gpu_hours: {}, per: {}}}", static_cast<double>(*minutes) / 60,
+                                                  to_text(policy_.usage_period.value_or(kDay * 30)));
+    }
+    lost_.insert(account.limits.lost.begin(), account.limits.lost.end());
+    return settings;
+  }
+
+  /// In Slurm, root's users compete with the accounts at the top.
+  void add_root(const std::string& place) {
+    tenants_.add("root", place);
+    if (site_.runs_slurm())
+      tenants_.set("root", {"slurm", "shares_with_parent"}, "true", "its users compete with the accounts at the top");
   }
 
   void add_account(const SiteAccount& account) {
     const std::string& name = account.name;
+    SectionSettings settings = job_settings(account);  // It also refuses a loop of parents.
+    settings.merge(limit_settings(account));
+    const bool is_user = is_project_or_user(name);
     if (name == "root") {
-      if (account.limits.any()) ignored_.insert("the limits of the root account");
-      return;
-    }
-    const std::int64_t priority = priority_of(account);
-    const SiteAccount* parent = parent_of(account);
-    const std::int64_t inherited = parent != nullptr && parent->name != "root" ? priority_of(*parent) : 0;
-    if (is_user(account) && priority != inherited) ignored_.insert("a user's own default QOS");
-    if (is_user(account) && !with_users_.contains(account_of(account))) return;
-    tenants_.add(name, account.place);
-    if (account.parent.value_or("root") != "root") tenants_.set(name, {"parent"}, yaml_text(*account.parent));
-    if (account.share.value_or(1) != 1) tenants_.set(name, {"share"}, fmt::format("{}", *account.share));
-    if (!is_user(account) && (priority > 0 || inherited > 0))
-      tenants_.set(name, {"jobs", "priority"}, std::to_string(priority), "the priority of its default QOS");
-    add_limits(name, account.limits);
-  }
-
-  void add_limits(const std::string& name, const GroupLimits& limits) {
-    std::map<std::vector<std::string>, std::int64_t> ceilings;
-    for (const auto& [type, most] : limits.most_gpus) {
-      const auto pools = std::ranges::count(hardware_.pools, type, &Named<std::string>::value);
-      std::vector<std::string> path{"quota", "ceiling"};
-      if (!type.empty() && (pools == 0 || pools < std::ssize(hardware_.pools))) {
-        if (pools != 1) {
-          ignored_.insert(fmt::format("GrpTRES of gres/gpu:{}, which does not match exactly one pool", type));
-          continue;
-        }
-        path = {"quota", "pools", std::ranges::find(hardware_.pools, type, &Named<std::string>::value)->name,
-                "ceiling"};
+      if (!has_root_) return;
+      add_root(account.place);
+    } else {
+      if (account.share.value_or(1) != 1) settings[{"share"}] = fmt::format("{}", *account.share);
+      if (account.shares_with_parent && site_.runs_slurm()) settings[{"slurm", "shares_with_parent"}] = "true";
+      if (is_user && settings.empty() && site_.accounts.size() >= kMaxTenantEntries) {
+        lost_.insert(
+            fmt::format("the users without settings of their own, since a scenario has room for {} entries; they "
+                        "count for fair share from their first job",
+                        with_commas(kMaxTenantEntries)));
+        return;
       }
-      std::int64_t& ceiling = ceilings.try_emplace(path, most).first->second;
-      ceiling = std::min(ceiling, most);
+      tenants_.add(name, account.place);
     }
-    for (const auto& [path, most] : ceilings) tenants_.set(name, path, std::to_string(most), "GrpTRES");
-    has_ceilings_ = has_ceilings_ || !ceilings.empty();
-    if (!limits.gpu_minutes) return;
-    has_budgets_ = true;
-    tenants_.set(name, {"quota", "budget"},
-                 fmt::format("{{gpu_hours: {}, per: {}}}", static_cast<double>(*limits.gpu_minutes) / 60,
-                             to_text(site_.usage_period.value_or(kDay * 30))),
-                 "GrpTRESMins");
+    if (const SiteAccount* above = entry_above(account); above != nullptr && !is_user)
+      tenants_.set(name, {"parent"}, yaml_text(above->name));
+    for (const auto& [path, yaml] : settings) tenants_.set(name, path, yaml);
   }
 
-  void add_qos() {
-    std::vector<std::string> limited;
-    std::int64_t highest = 0;
+  void add_qos_as_tenants() {
     for (const auto& [name, qos] : site_.qos) {
-      highest = std::max(highest, qos.priority);
-      if (qos.limits.any()) limited.push_back(name);
-      if (!accounts_.empty()) continue;
       tenants_.add(name, site_.sources.front());
-      if (qos.priority > 0 && scheduler_uses_priority())
-        tenants_.set(name, {"jobs", "priority"}, std::to_string(qos.priority));
-      add_limits(name, qos.limits);
+      tenants_.set(name, {"jobs", "qos"}, yaml_text(name));
     }
-    if (accounts_.empty() && !site_.qos.empty()) {
-      site_.assumed.emplace_back(
-          "no accounts were given, so each QOS is a tenant. In a trace, the tenant column must then hold each job's "
-          "QOS.");
-    } else if (!limited.empty()) {
-      site_.left_out.push_back(
-          fmt::format("the limits of these QOS, since they apply across accounts: {}. An account's jobs get the "
-                      "priority of its default QOS.",
-                      abbreviated_list(limited)));
-    }
-    if (highest > 0 && !scheduler_uses_priority())
-      site_.left_out.emplace_back("QOS priorities, since Slurm uses them only with PriorityWeightQOS.");
-    if (highest > 0 && site_.scheduler_setting({"policy"}) == "multifactor")
-      site_.set_scheduler({"multifactor", "max_priority"}, std::to_string(highest), "the highest QOS priority");
+    if (site_.qos.empty()) return;
+    site_.assumed.emplace_back(
+        "no accounts were given, so all have the same share. For a trace without a QOS column, each QOS is also a "
+        "tenant.");
   }
 
   Site& site_;
-  const SiteHardware& hardware_;
+  const SlurmPolicy& policy_;
   TenantSettings& tenants_;
-  std::map<std::string, SiteAccount> accounts_;
-  std::vector<std::string> order_;
-  std::set<std::string>
-      with_users_;  ///< Accounts in which some user has a share or limit. Their users become tenants too.
-  std::set<std::string> ignored_;
+  std::map<std::string, const SiteAccount*> accounts_;
+  bool root_is_parent_ = false;  ///< The accounts at the top are put below it, so that its limits apply to them.
+  bool has_root_ = false;
+  std::set<std::string> lost_;
   bool has_ceilings_ = false;
   bool has_budgets_ = false;
 };
 
 }  // namespace
 
-void add_accounts(Site& site, const SiteHardware& hardware, TenantSettings& tenants) {
-  AccountTenants(site, hardware, tenants).add_all();
+void merge_accounts(Site& site) {
+  keep_one_cluster(site);
+  std::vector<SiteAccount> merged;
+  std::map<std::string, std::size_t> positions;
+  bool differs_by_partition = false;
+  for (const bool for_one_partition : {false, true}) {
+    for (const SiteAccount& account : site.accounts) {
+      if (account.is_for_one_partition != for_one_partition) continue;
+      const auto [position, is_new] = positions.try_emplace(account.name, merged.size());
+      if (is_new) merged.push_back(account);
+      if (!is_new && !for_one_partition) merge_account(merged[position->second], account);
+      if (is_new && for_one_partition) merged.back().limits = {};
+      differs_by_partition = differs_by_partition || for_one_partition;
+    }
+  }
+  site.accounts = std::move(merged);
+  if (!differs_by_partition) return;
+  site.left_out.emplace_back(
+      "the limits of associations that apply to only one partition. A user has one share, default QOS and usage in "
+      "each account.");
+}
+
+void add_accounts(Site& site, const SlurmPolicy& policy, TenantSettings& tenants) {
+  AccountTenants(site, policy, tenants).add_all();
 }
 
 }  // namespace tenantsim

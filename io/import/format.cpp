@@ -19,6 +19,9 @@ struct DetectedFormat {
 };
 
 DetectedFormat detect_format(const TextFile& file) {
+  for (const ImportFormat& format : Registry<ImportFormat>::all()) {
+    if (format.matches_file != nullptr && format.matches_file(file)) return {&format};
+  }
   DetectedFormat weak_match;
   std::string_view rest = file.text;
   for (int number = 1; !rest.empty(); ++number) {
@@ -63,6 +66,7 @@ void import_file(const TextFile& file, Site& site) {
     return site.leave_out(file.name, {fmt::format("the whole file, since it is {}, {}", format->name, format->advice)});
   const std::size_t before = site.includes.opened().size();
   format->read(file, site);
+  site.has_slurm_files = site.has_slurm_files || format->is_slurms;
   for (const std::string& path : std::span(site.includes.opened()).subspan(before))
     site.sources.push_back(fmt::format("{} (included by {})", printable(path), file.name));
 }
@@ -85,6 +89,7 @@ Site import_files(const std::vector<std::string>& paths) {
   for (std::size_t i = 0; i < files.size(); ++i) {
     const bool is_repeat = std::ranges::count(std::span(files).first(i), files[i].text, &TextFile::text) > 0;
     if (!is_repeat && !included.has_opened(paths[i])) import_file(files[i], site);
+    if (site.job_log == files[i].name) site.job_log = paths[i];
   }
   return site;
 }

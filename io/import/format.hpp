@@ -22,6 +22,9 @@ struct ImportFormat {
   bool is_weak_match = false;
   /// A file of /etc/slurm that has nothing to import. It gets a note instead of an error.
   bool is_skipped = false;
+  bool is_slurms = false;  ///< It shows that the site runs Slurm.
+  /// For a format that no single line identifies. It is asked before any `matches_line`.
+  bool (*matches_file)(const TextFile& file) = nullptr;
 };
 
 /// Throws InputError.

@@ -1,5 +1,6 @@
 #include "io/import/hardware.hpp"
 
+#include <cmath>
 #include <span>
 
 #include <fmt/core.h>
@@ -23,6 +24,8 @@ class SiteHardwareBuilder {
     if (site_.has_topology_yaml) site_.uses_topology_plugin = !site_.tree.empty();
     if (site_.uses_topology_plugin.value_or(!site_.tree.empty()))
       site_.set_scheduler({"placement"}, "topology", "like Slurm's topology plugin");
+    else if (site_.runs_slurm())
+      site_.set_scheduler({"placement"}, "consecutive", "like Slurm without a topology plugin");
     if (site_.fabric && !site_.tree.empty()) {
       site_.left_out.emplace_back("Slurm's topology, since ibnetdiscover has the real cables.");
       site_.tree.clear();
@@ -45,18 +48,53 @@ class SiteHardwareBuilder {
 
  private:
   void add_pools(std::vector<SitePool> pools) {
-    std::vector<ListedNode> in_order;
     for (std::size_t i = 0; i < pools.size(); ++i) {
       add_pool(pools[i].name, std::ssize(pools[i].nodes), pools[i].nodes);
-      std::ranges::move(pools[i].nodes, std::back_inserter(in_order));
-      if (i > 0 && pools[i].partition == pools[i - 1].partition)
+      std::ranges::move(pools[i].nodes, std::back_inserter(hardware_.nodes));
+      hardware_.pool_ends.push_back(hardware_.nodes.size());
+      if (i > 0 && pools[i].partition == pools[i - 1].partition && !site_.runs_slurm())
         site_.set_scheduler({"fallback", pools[i - 1].name}, yaml_text(pools[i].name),
                             "a job may use any pool of its partition");
     }
-    if (pools.size() > 1)
+    if (pools.size() > 1) {
       site_.assumed.emplace_back(
-          "each pool has its own queue, and jobs that name no pool go to the first. No job spans two pools.");
-    hardware_.graph = build_site_graph(site_, in_order);
+          site_.runs_slurm()
+              ? "a job may use any pool of its partition, but no job spans two pools."
+              : "each pool has its own queue, and jobs that name no pool go to the first. No job spans two pools.");
+    }
+    if (!unlike_their_pool_.empty())
+      site_.assumed.push_back(
+          node_list_note(unlike_their_pool_, "given the CPUs and memory that most nodes of their pool have"));
+    hardware_.graph = build_site_graph(site_, hardware_.nodes);
+  }
+
+  /// Slurm's files refer to nodes by their names.
+  void name_nodes_of(const std::string& pool, std::span<const ListedNode> nodes) {
+    if (!site_.runs_slurm() || nodes.front().name.empty()) return;
+    std::vector<std::string> names;
+    names.reserve(nodes.size());
+    for (const ListedNode& node : nodes) names.push_back(node.name);
+    const auto is_plain = [](const std::string& name) { return name.find_first_of(",[]") == std::string::npos; };
+    if (std::ranges::all_of(names, is_plain))
+      hardware_.settings.push_back({{"pools", pool, "names"}, yaml_text(hostlist_of(names))});
+  }
+
+  /// The CPUs and memory that most of the nodes have, and among equally common ones the least.
+  std::pair<std::optional<int>, std::optional<Bytes>> usual_host(std::span<const ListedNode> nodes) {
+    const auto usual = [&]<class Value>(std::optional<Value> SiteNode::* member) {
+      std::map<std::optional<Value>, int> counts;
+      for (const ListedNode& node : nodes) ++counts[node.*member];
+      return std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })->first;
+    };
+    const std::optional<int> cpus = usual(&SiteNode::cpus);
+    const std::optional<Bytes> memory = site_.counts_memory ? usual(&SiteNode::memory) : std::nullopt;
+    constexpr double kSlightly = 0.02;  // The RealMemory of like nodes differs by a few MB.
+    for (const ListedNode& node : nodes) {
+      if (node.cpus != cpus ||
+          (memory && std::abs(node.memory.value_or(Bytes{}).value() / memory->value() - 1) > kSlightly))
+        unlike_their_pool_.push_back(node.name);
+    }
+    return {cpus, memory};
   }
 
   /// For a pool of rack-scale GPUs: the size of Slurm's blocks, or else of an NVL72. Nothing if the nodes do not come
@@ -88,8 +126,7 @@ class SiteHardwareBuilder {
     return static_cast<int>(size);
   }
 
-  /// If its nodes differ, a pool gets the fewest CPUs, the least memory and the fastest NIC. Slower cables keep their
-  /// own rates.
+  /// If its nodes differ, a pool gets the fastest NIC. Slower cables keep their own rates.
   void add_pool(const std::string& name, std::int64_t count, std::span<const ListedNode> nodes) {
     const auto set = [&](const char* key, std::string yaml, std::string comment = {}) {
       hardware_.settings.push_back({{"pools", name, "node", key}, std::move(yaml), std::move(comment)});
@@ -98,6 +135,7 @@ class SiteHardwareBuilder {
     const std::string& type = first.gpus.type;
     hardware_.pools.push_back({name, type});
     hardware_.settings.push_back({{"pools", name, "nodes"}, std::to_string(count)});
+    name_nodes_of(name, nodes);
     if (!type.empty()) {
       const std::optional<std::string> known = catalog_gpu(type);
       set("gpu", yaml_text(known.value_or(type)), known ? "" : "not in the catalog, so priced as an H100");
@@ -110,13 +148,10 @@ class SiteHardwareBuilder {
         set("nvlink_gpus", std::to_string(*rack * first.gpus.count), "consecutive nodes share an NVLink rack");
     }
     std::optional<Rate> fastest;
-    std::optional<int> cpus = first.cpus;
-    std::optional<Bytes> memory = first.memory;
+    const auto [cpus, memory] = usual_host(nodes);
     for (const ListedNode& node : nodes) {
       for (const Graph::Cable& nic : node.in_fabric != nullptr ? node.in_fabric->nics : std::vector<Graph::Cable>())
         fastest = std::max(fastest, nic.rate);
-      cpus = std::min(cpus, node.cpus);
-      memory = std::min(memory, node.memory);
     }
     if (first.in_fabric != nullptr) set("nics", std::to_string(first.nics()));
     if (fastest) set("nic_rate", to_text(*fastest));
@@ -170,9 +205,41 @@ class SiteHardwareBuilder {
   std::optional<int> gpus_;
   SiteHardware hardware_;
   std::set<std::string> unknown_gpus_;
+  std::vector<std::string> unlike_their_pool_;
 };
 
 }  // namespace
+
+std::vector<std::string> SiteHardware::name_nodes(const std::vector<std::size_t>& positions) const {
+  std::vector<std::string> items;
+  for (std::size_t pool = 0, begin = 0; pool < pool_ends.size(); begin = pool_ends[pool++]) {
+    const std::span own(std::ranges::lower_bound(positions, begin),
+                        std::ranges::lower_bound(positions, pool_ends[pool]));
+    if (own.size() == pool_ends[pool] - begin) {
+      items.push_back(pools[pool].name);
+      continue;
+    }
+    std::vector<std::string> names;
+    for (const std::size_t node : own) {
+      if (std::ranges::count(pools, nodes[node].name, &Named<std::string>::name) > 0) {
+        items.push_back(std::to_string(node));  // Its name would mean the pool.
+      } else {
+        names.push_back(nodes[node].name);
+      }
+    }
+    std::ranges::move(split_words(hostlist_of(names), ","), std::back_inserter(items));
+  }
+  return items;
+}
+
+std::vector<std::size_t> SiteHardware::find_nodes(const std::vector<std::string>& names) const {
+  const std::set<std::string_view> wanted(names.begin(), names.end());
+  std::vector<std::size_t> positions;
+  for (std::size_t node = 0; node < nodes.size(); ++node) {
+    if (wanted.contains(nodes[node].name)) positions.push_back(node);
+  }
+  return positions;
+}
 
 SiteHardware hardware_of(Site& site, std::optional<int> gpus) { return SiteHardwareBuilder(site, gpus).build(); }
 

@@ -1,12 +1,18 @@
 #include "io/import/scenario_text.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include <fmt/core.h>
 
 #include "io/import/accounts.hpp"
 #include "io/import/hardware.hpp"
+#include "io/import/node_groups.hpp"
 #include "io/import/queues.hpp"
+#include "io/import/slurm_partitions.hpp"
+#include "io/import/slurm_priority.hpp"
+#include "io/import/slurm_qos.hpp"
+#include "io/import/slurm_reservations.hpp"
 #include "io/text/words.hpp"
 #include "metrics/graph_table.hpp"
 #include "sim/error.hpp"
@@ -16,13 +22,19 @@
 namespace tenantsim {
 namespace {
 
-constexpr std::string_view kNextSteps = R"(
+constexpr std::string_view kAddJobs = R"(
 # Next, add jobs: a log from sacct, or a CSV file with id,tenant,gpus,submit_s,runtime_s.
 # `comm` says how much they communicate.
 # workload:
 #   trace: {file: jobs.csv}
 #   comm: {pattern: ring, share: 0.3}
+)";
 
+constexpr std::string_view kAddCommunication = R"(  # How much the jobs communicate:
+  # comm: {pattern: ring, share: 0.3}
+)";
+
+constexpr std::string_view kNextSteps = R"(
 # Designs to compare with `tenantsim compare`. The first is the baseline.
 # variants:
 #   as-built: {}
@@ -49,17 +61,39 @@ void require_importable_content(const Site& site) {
   const bool has_nodes =
       site.fabric || !site.tree.empty() || !site.nodes.empty() || !site.live_nodes.empty() || !site.gres.empty();
   const bool has_tenants = !site.accounts.empty() || !site.qos.empty() || !site.queues.empty() || !site.cohorts.empty();
-  if (has_nodes || has_tenants || !site.scheduler.empty()) return;
+  if (has_nodes || has_tenants || !site.partitions.empty() || site.slurm_settings.has_key_starting_with("Priority") ||
+      site.slurm_settings.has_key_starting_with("Preempt") || site.slurm_settings.has_key_starting_with("Scheduler") ||
+      site.slurm_settings.is_complete())
+    return;
   throw InputError(
       fmt::format("{}: there is no node, account, queue or scheduling policy to import. Add slurm.conf, the output of "
                   "`scontrol show node`, or Kueue's ClusterQueues.",
                   abbreviated_list(site.sources)));
 }
 
+/// Adds the scheduler's settings to the site, and the accounts to the tenants.
+void add_slurm(Site& site, const SiteHardware& hardware, SlurmPolicy policy, TenantSettings& tenants) {
+  merge_accounts(site);
+  if (!site.runs_slurm()) {
+    if (site.has_slurm_files) site.left_out.emplace_back("how Slurm schedules, since Kueue's queues are imported too.");
+    return add_accounts(site, policy, tenants);
+  }
+  add_slurm_priority(site, hardware, policy);
+  add_slurm_policy(site, policy);
+  add_partitions(site, hardware, policy);
+  add_accounts(site, policy, tenants);
+  add_qos(site, policy);
+  add_node_groups(site, hardware);
+  const auto is_slurms = [](const ImportedSetting& setting) { return setting.path[1] == "slurm"; };
+  if (std::ranges::none_of(site.scheduler, is_slurms)) site.set_scheduler({"slurm"}, "{}", "with Slurm's defaults");
+  std::ranges::stable_partition(site.scheduler, std::not_fn(is_slurms));
+}
+
 }  // namespace
 
 Imported scenario_of(Site& site, const std::string& cables_file, std::optional<int> gpus) {
   require_importable_content(site);
+  const SlurmPolicy policy = take_node_selection(site);
   const SiteHardware hardware = hardware_of(site, gpus);
   std::vector<ImportedSetting> settings = hardware.settings;
   Imported imported;
@@ -75,13 +109,16 @@ Imported scenario_of(Site& site, const std::string& cables_file, std::optional<i
                       site.fabric ? "infiniband" : "roce",
                       site.fabric ? "" : "assumed; the other kinds are infiniband, endpoint and cell"});
   TenantSettings tenants;
-  add_accounts(site, hardware, tenants);
+  add_slurm(site, hardware, policy, tenants);
   add_queues(site, hardware, tenants);
   settings.insert(settings.end(), site.scheduler.begin(), site.scheduler.end());
+  std::ranges::move(reservation_settings(site, hardware), std::back_inserter(settings));
   std::ranges::move(tenants.finish(), std::back_inserter(settings));
+  if (!site.job_log.empty()) settings.push_back({{"workload", "trace", "file"}, yaml_text(site.job_log)});
   imported.scenario = comment_list("Imported from:", site.sources) + comment_list("Assumed:", site.assumed) +
                       comment_list("Not carried over:", site.left_out);
   imported.scenario += settings_as_yaml(std::move(settings));
+  imported.scenario += site.job_log.empty() ? kAddJobs : kAddCommunication;
   imported.scenario += kNextSteps;
   return imported;
 }

@@ -20,7 +20,9 @@ void append_nested_settings(std::span<ImportedSetting> settings, std::size_t dep
         std::find_if(first, settings.end(), [&](const ImportedSetting& s) { return s.path[depth] != key; });
     text += fmt::format("{}{:{}}{}:", depth == 0 ? "\n" : "", "", 2 * depth, yaml_text(key));
     if (first->path.size() == depth + 1) {
-      text += fmt::format(" {}{}{}\n", first->yaml, first->comment.empty() ? "" : "  # ", first->comment);
+      text += fmt::format("{}{}{}{}\n", first->yaml.empty() ? "" : " ", first->yaml,
+                          first->comment.empty() ? "" : "  # ", first->comment);
+      for (const std::string& item : first->items) text += fmt::format("{:{}}- {}\n", "", 2 * depth + 2, item);
     } else {
       text += '\n';
       append_nested_settings({first, last}, depth + 1, text);
@@ -34,6 +36,14 @@ void append_nested_settings(std::span<ImportedSetting> settings, std::size_t dep
 std::string yaml_text(const std::string& text) {
   YAML::Emitter out;
   out << text;
+  return out.c_str();
+}
+
+std::string yaml_list(const std::vector<std::string>& texts) {
+  YAML::Emitter out;
+  out << YAML::Flow << YAML::BeginSeq;
+  for (const std::string& text : texts) out << text;
+  out << YAML::EndSeq;
   return out.c_str();
 }
 

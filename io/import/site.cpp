@@ -21,6 +21,14 @@ void Site::set_scheduler(std::vector<std::string> path, std::string yaml, std::s
   scheduler.push_back({std::move(path), std::move(yaml), std::move(comment)});
 }
 
+void Site::set_scheduler_section(const std::vector<std::string>& path, const SectionSettings& settings) {
+  for (const auto& [key, yaml] : settings.empty() ? SectionSettings{{{}, "{}"}} : settings) {
+    ImportedSetting& setting = scheduler.emplace_back(ImportedSetting{{"scheduler"}, yaml});
+    setting.path.insert(setting.path.end(), path.begin(), path.end());
+    setting.path.insert(setting.path.end(), key.begin(), key.end());
+  }
+}
+
 void Site::leave_out(const std::string& file, const std::set<std::string>& items) {
   if (items.empty()) return;
   left_out.push_back(fmt::format("{}: {}.", file, printable(join({items.begin(), items.end()}, ", "))));

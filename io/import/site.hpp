@@ -11,6 +11,7 @@
 
 #include "io/import/includes.hpp"
 #include "io/import/settings.hpp"
+#include "io/import/slurm_settings.hpp"
 #include "sim/field.hpp"
 #include "sim/hostlist.hpp"
 #include "sim/text_file.hpp"
@@ -23,12 +24,13 @@ using GpuCounts = std::map<std::string, std::int64_t>;
 
 struct SiteNode {
   GpuCounts gres;
-  std::optional<int> cpus;
+  std::optional<int> cpus;  ///< Those that jobs can have, and likewise the memory.
   std::optional<Bytes> memory;
   std::string host;  ///< Its NodeHostname, if it has one.
   std::vector<std::string> features;
   bool down = false;
   bool future = false;
+  int weight = 1;
 };
 
 struct NodeSet {
@@ -40,6 +42,23 @@ struct SitePartition {
   std::vector<std::string> nodes;  ///< They may name node sets, or be ALL.
   bool up = true;
   bool hidden = false;
+  bool is_restricted = false;  ///< Only some users or jobs may use it.
+  bool least_loaded = false;
+  std::int64_t job_factor = 1;
+  SectionSettings settings;                                    ///< Those that depend on no other file.
+  std::map<std::string, std::vector<std::string>> name_lists;  ///< allow_accounts, deny_qos and the like, and qos.
+  std::optional<ResourceWeights> billing;
+  std::set<std::string> lost;  ///< Its keys that have no counterpart.
+};
+
+/// A record of `scontrol show reservation`.
+struct SiteReservation {
+  std::string name;
+  std::string date;
+  Duration length;
+  std::vector<std::string> nodes;
+  std::vector<std::string> accounts;
+  std::vector<std::string> users;
 };
 
 /// A switch or a block of Slurm's topology, which gives no NICs and no cable counts.
@@ -52,12 +71,13 @@ struct TreeSwitch {
 
 using SwitchTree = std::map<std::string, TreeSwitch>;
 
-/// GrpTRES and GrpTRESMins.
-struct GroupLimits {
-  GpuCounts most_gpus;  ///< The empty type stands for all GPUs.
-  std::optional<std::int64_t> gpu_minutes;
+/// The limits of an association or a QOS.
+struct SiteLimits {
+  SectionSettings settings;                 ///< The keys of SlurmLimits.
+  std::optional<std::int64_t> gpu_minutes;  ///< From GrpTRESMins.
+  std::set<std::string> lost;
 
-  bool any() const { return !most_gpus.empty() || gpu_minutes; }
+  bool any() const { return !settings.empty() || gpu_minutes; }
 };
 
 struct SiteAccount {
@@ -66,15 +86,20 @@ struct SiteAccount {
   std::string cluster;
   std::string place;
   std::optional<double> share;
-  GroupLimits limits;
+  bool shares_with_parent = false;
+  bool is_for_one_partition = false;
+  std::optional<std::int64_t> priority;
+  SiteLimits limits;
   std::string default_qos;
   std::vector<std::string> allowed_qos;  ///< An item that begins with + or - changes the parent's list.
 };
 
 struct SiteQos {
   std::int64_t priority = 0;
-  bool may_preempt = true;  ///< Unless its Preempt list is known to be empty.
-  GroupLimits limits;
+  std::vector<std::string> preempt;
+  SectionSettings settings;
+  SectionSettings as_victim;  ///< Those that matter only under PreemptType=preempt/qos.
+  SiteLimits limits;
 };
 
 struct FlavorQuota {
@@ -101,11 +126,17 @@ struct Site {
   std::optional<Graph> fabric;       ///< From ibnetdiscover.
   SwitchTree tree;
   bool has_topology_yaml = false;
-  bool has_flat_topology = false;            ///< Nodes outside the tree can be used too.
-  std::optional<bool> uses_topology_plugin;  ///< Whether TopologyPlugin is tree or block.
+  bool has_flat_topology = false;                ///< Nodes outside the tree can be used too.
+  std::optional<bool> uses_topology_plugin;      ///< Whether TopologyPlugin is tree or block.
+  std::vector<std::vector<std::string>> blocks;  ///< The nodes of each block of topology/block, in order.
+  std::vector<std::int64_t> block_sizes;
 
+  bool has_slurm_files = false;
   std::string cluster;
-  std::optional<bool> enforces_limits;  ///< From AccountingStorageEnforce.
+  SlurmSettings slurm_settings;  ///< Those of slurm.conf that belong to no node or partition.
+  bool counts_memory = true;     ///< Whether memory is a consumable resource.
+  std::string job_log;           ///< The path of the trace, if one was given.
+  std::vector<SiteReservation> reservations;
   std::set<std::string> other_gres;
   std::map<std::string, SiteNode> nodes;
   std::map<std::string, SiteNode> live_nodes;  ///< From `scontrol show node`.
@@ -121,16 +152,19 @@ struct Site {
   std::map<std::string, std::string> flavor_gpus;  ///< The GPU that a ResourceFlavor's labels select.
 
   std::vector<ImportedSetting> scheduler;
-  std::optional<Duration> usage_period;
   std::vector<std::string> assumed;   ///< Notes on what the files do not say.
   std::vector<std::string> left_out;  ///< Notes on what was not carried over.
   Hostlists hostlists;
   IncludeResolver includes;
 
+  /// Whether the scenario gets `scheduler.slurm`. Beside Kueue's queues, Slurm's files give only nodes and accounts.
+  bool runs_slurm() const { return has_slurm_files && queues.empty() && cohorts.empty(); }
   /// The current value of a key of the `scheduler` section, or "".
   std::string scheduler_setting(std::vector<std::string> path) const;
   /// Sets a key inside `scheduler`, in place of any earlier value.
   void set_scheduler(std::vector<std::string> path, std::string yaml, std::string comment);
+  /// Sets the keys of a section inside `scheduler`, or writes it as {} if it has none.
+  void set_scheduler_section(const std::vector<std::string>& path, const SectionSettings& settings);
   /// Adds "FILE: a, b." to what is left out, unless there is nothing.
   void leave_out(const std::string& file, const std::set<std::string>& items);
 };

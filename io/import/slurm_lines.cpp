@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "io/import/site.hpp"
+#include "io/text/slurm_memory.hpp"
 #include "io/text/words.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"
@@ -181,8 +182,23 @@ Duration slurm_time(std::string_view text, std::string_view key) {
   constexpr std::array kUnits{kHour, kMinute, kSecond};
   Duration total = has_days ? kDay * parse_whole_number(text.substr(0, dash), key, 30'000) : Duration{};
   std::size_t unit = has_days || parts.size() == 3 ? 0 : 1;
-  for (const std::string& part : parts) total += kUnits.at(unit++) * parse_whole_number(part, key, 100'000);
+  const double most = unit == 1 && parts.size() == 1 ? 5e7 : 1e5;
+  for (const std::string& part : parts) total += kUnits.at(unit++) * parse_whole_number(part, key, most);
   return total;
+}
+
+bool is_slurm_unlimited(std::string_view text) {
+  return is_one_of(lower(text), {"unlimited", "infinite", "none", "-1"});
+}
+
+std::optional<Duration> slurm_time_limit(std::string_view text, std::string_view key) {
+  if (is_slurm_unlimited(text)) return std::nullopt;
+  return kMinute * std::max<std::int64_t>(1, (slurm_time(text, key).ns + kMinute.ns - 1) / kMinute.ns);
+}
+
+Bytes slurm_memory(std::string_view text, std::string_view key) {
+  if (const std::optional<Bytes> size = parse_slurm_memory(text)) return *size;
+  throw ValueError(fmt::format("{}: {} is not a size. Write a number of MB, or one such as 64G.", key, quote(text)));
 }
 
 }  // namespace tenantsim

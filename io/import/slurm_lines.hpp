@@ -53,5 +53,11 @@ std::int64_t slurm_number(std::string_view text, std::string_view key, double mo
 std::string slurm_choice(std::string_view text, std::string_view key, const std::vector<std::string>& known);
 /// Minutes, m:s, h:m:s, d-h, d-h:m or d-h:m:s.
 Duration slurm_time(std::string_view text, std::string_view key);
+/// Whether the value stands for no limit: UNLIMITED, INFINITE, NONE or -1.
+bool is_slurm_unlimited(std::string_view text);
+/// A time limit, rounded up to minutes as Slurm does. Nothing for no limit.
+std::optional<Duration> slurm_time_limit(std::string_view text, std::string_view key);
+/// MiB, or a size with a suffix such as G.
+Bytes slurm_memory(std::string_view text, std::string_view key);
 
 }  // namespace tenantsim

@@ -1,5 +1,7 @@
 #include "io/import/slurm_nodes.hpp"
 
+#include <climits>
+
 #include <fmt/core.h>
 
 #include "io/text/words.hpp"
@@ -44,23 +46,36 @@ GpuCounts gpus_in_gres(std::string_view gres, std::set<std::string>& others) {
   return counts;
 }
 
-/// The CPU count. If the line gives only sockets, cores and threads, it is their product, as in Slurm.
+/// The number of CPUs in a list such as "0-3,64".
+std::int64_t cpus_in_list(const std::string& list) {
+  return list.empty() ? 0 : std::ssize(Hostlists().expand(fmt::format("[{}]", list)));
+}
+
+/// The CPUs that jobs can have: those that are not kept for the system. As in Slurm, their number is the product of
+/// sockets, cores and threads, unless CPUs gives the number of sockets or cores instead.
 std::optional<int> take_cpus(SlurmLine& line) {
+  constexpr std::int64_t kMost = 1'000'000;
   bool any = false;
   const auto count = [&](const char* key) -> std::optional<std::int64_t> {
     const std::optional<std::string> text = line.take(lower(key));
     any = any || text;
     return text ? std::optional(std::max<std::int64_t>(1, slurm_number(*text, key, 65'535))) : std::nullopt;
   };
-  for (const char* key : {"CPUTot", "CPUs", "Procs"}) {
-    if (const auto cpus = count(key)) return *cpus;
-  }
+  if (const auto effective = count("CPUEfctv")) return *effective;
+  const std::optional<std::int64_t> live = count("CPUTot");
+  const std::optional<std::int64_t> stated = live ? live : count("CPUs");
   const std::int64_t boards = count("Boards").value_or(1);
   const std::optional<std::int64_t> on_board = count("SocketsPerBoard");
-  const std::int64_t sockets = on_board ? boards * *on_board : count("Sockets").value_or(boards);
-  const std::int64_t threads = count("CoresPerSocket").value_or(1) * count("ThreadsPerCore").value_or(1);
-  constexpr std::int64_t kMost = 1'000'000;
-  return any ? std::optional<int>(std::min(kMost, std::min(kMost, sockets) * threads)) : std::nullopt;
+  const std::optional<std::int64_t> sockets = on_board ? boards * *on_board : count("Sockets");
+  const std::int64_t cores =
+      std::min(kMost, std::min(kMost, sockets.value_or(boards)) * count("CoresPerSocket").value_or(1));
+  const std::int64_t threads = count("ThreadsPerCore").value_or(1);
+  if (!any) return std::nullopt;
+  const bool is_consistent = stated && (live || !sockets || stated == sockets || stated == cores);
+  const std::int64_t cpus = is_consistent ? *stated : std::min(kMost, cores * threads);
+  const std::int64_t kept_cores = slurm_number(line.take("corespeccount").value_or("0"), "CoreSpecCount", 65'535);
+  const std::int64_t listed = cpus_in_list(line.take("cpuspeclist").value_or(""));
+  return std::max<std::int64_t>(1, cpus - (listed > 0 ? listed : kept_cores * (cpus > cores ? threads : 1)));
 }
 
 /// Reads a state such as "MIXED+DRAIN" or "DOWN*".
@@ -76,24 +91,19 @@ void take_state(SlurmLine& line, SiteNode& node) {
 
 SiteNode take_node(SlurmLine& line, Site& site) {
   SiteNode node{gpus_in_gres(line.take("gres").value_or(""), site.other_gres), take_cpus(line)};
-  if (const auto memory = line.take("realmemory"))
-    node.memory = Bytes{std::max<std::int64_t>(1, parse_whole_number(*memory, "RealMemory")) << 20};
+  if (const auto memory = line.take("realmemory")) {
+    const std::int64_t real = parse_whole_number(*memory, "RealMemory");
+    const std::int64_t kept = parse_whole_number(line.take("memspeclimit").value_or("0"), "MemSpecLimit");
+    node.memory = Bytes{std::max<std::int64_t>(1, kept < real ? real - kept : real) << 20};
+  }
+  const std::string weight = line.take("weight").value_or("1");
+  node.weight = static_cast<int>(
+      std::min<std::int64_t>(is_slurm_unlimited(weight) ? INT_MAX : slurm_number(weight, "Weight", 0x1p32), INT_MAX));
   for (const char* key : {"features", "availablefeatures"}) {
-    if (const auto features = line.take(key)) node.features = split(*features, ',');
+    if (const auto features = line.take(key)) node.features = split_words(*features, ", ");
   }
   take_state(line, node);
   return node;
-}
-
-void take_partition(SlurmLine& line, Site& site) {
-  const std::optional<std::string> name = line.take("partitionname");
-  if (!name) throw ValueError("PartitionName is empty. Give the partition a name.");
-  SitePartition& partition = site.partitions[*name];
-  for (std::string& node : site.hostlists.expand(line.take("nodes").value_or("")))
-    partition.nodes.push_back(std::move(node));
-  if (slurm_flag(line.take("default").value_or("no"), "Default")) site.default_partition = *name;
-  partition.hidden = slurm_flag(line.take("hidden").value_or("no"), "Hidden");
-  partition.up = slurm_choice(line.take("state").value_or("up"), "State", {"up", "down", "drain", "inactive"}) == "up";
 }
 
 }  // namespace tenantsim

@@ -1,4 +1,4 @@
-// Nodes and partitions, which slurm.conf and scontrol describe with the same keys. These throw ValueError.
+// Nodes, which slurm.conf and scontrol describe with the same keys.
 
 #pragma once
 
@@ -9,11 +9,7 @@ namespace tenantsim {
 
 inline constexpr int kMaxGres = 1024;
 
-/// Reads Gres, the CPU counts, RealMemory, the features and State, and removes them from the line.
+/// Reads Gres, the CPUs, the memory, the features, Weight and State, and removes them from the line. Throws ValueError.
 SiteNode take_node(SlurmLine& line, Site& site);
-
-/// Reads PartitionName, Nodes, Default, Hidden and State, and removes them from the line. A repeated partition name
-/// adds its nodes to the earlier partition.
-void take_partition(SlurmLine& line, Site& site);
 
 }  // namespace tenantsim

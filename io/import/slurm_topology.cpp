@@ -1,5 +1,7 @@
 #include "io/import/slurm_topology.hpp"
 
+#include <bit>
+
 #include <fmt/core.h>
 
 #include "sim/error.hpp"
@@ -22,6 +24,17 @@ void SlurmTopology::add_block(const std::string& name, TreeSwitch own) {
   blocks_.push_back(name);
 }
 
+void SlurmTopology::add_block_size(std::string_view nodes) {
+  const std::int64_t size = parse_whole_number(nodes, "BlockSizes", 1e6);
+  block_sizes_.insert(size);
+  const std::int64_t base = *block_sizes_.begin();
+  const auto is_valid = [&](std::int64_t each) {
+    return base > 0 && each % base == 0 && std::has_single_bit(static_cast<std::uint64_t>(each / base));
+  };
+  if (!std::ranges::all_of(block_sizes_, is_valid))
+    throw ValueError("BlockSizes: each size must be the first times a power of two. Write, for example, 18,36,144.");
+}
+
 bool SlurmTopology::has_nodes() const {
   return std::ranges::any_of(tree_, [](const auto& entry) { return !entry.second.nodes.empty(); });
 }
@@ -35,6 +48,12 @@ bool SlurmTopology::shares_nodes_with(const SwitchTree& other) const {
 }
 
 void SlurmTopology::add_to(Site& site, const std::string& file, const std::string& prefix) {
+  if (!blocks_.empty() && !site.blocks.empty()) {
+    site.leave_out(file, {"the rule that jobs stay inside blocks, for each block topology but the first"});
+  } else if (!blocks_.empty()) {
+    for (const std::string& name : blocks_) site.blocks.push_back(tree_.at(name).nodes);
+    site.block_sizes.assign(block_sizes_.begin(), block_sizes_.end());
+  }
   if (!blocks_.empty()) {
     tree_["above-the-blocks"] = {{}, blocks_, file};
     site.assumed.push_back(

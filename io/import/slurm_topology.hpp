@@ -12,6 +12,7 @@ class SlurmTopology {
   // These throw ValueError.
   void add_switch(const std::string& name, TreeSwitch own);
   void add_block(const std::string& name, TreeSwitch own);
+  void add_block_size(std::string_view nodes);
 
   bool has_nodes() const;
   bool shares_nodes_with(const SwitchTree& other) const;
@@ -21,6 +22,7 @@ class SlurmTopology {
  private:
   SwitchTree tree_;
   std::vector<std::string> blocks_;
+  std::set<std::int64_t> block_sizes_;
 };
 
 }  // namespace tenantsim

@@ -22,13 +22,22 @@ void TenantSettings::set(const std::string& tenant, std::vector<std::string> pat
 }
 
 std::vector<ImportedSetting> TenantSettings::finish() const {
+  const auto has_quota = [](const std::vector<ImportedSetting>& own) {
+    return std::ranges::any_of(own, [](const ImportedSetting& setting) { return setting.path[2] == "quota"; });
+  };
+  const auto is_user = [](const std::string& name) { return name.find('/') != std::string::npos; };
+  const bool users_have_quotas = std::ranges::any_of(
+      settings_, [&](const auto& entry) { return is_user(entry.first) && has_quota(entry.second); });
   std::vector<ImportedSetting> all;
   for (const std::string& name : names_) {
     const std::vector<ImportedSetting>& own = settings_.at(name);
     all.insert(all.end(), own.begin(), own.end());
     // An explicit empty quota stops `run` from suspecting that lab2 is a typo for lab1.
-    if (std::ranges::none_of(own, [](const ImportedSetting& setting) { return setting.path[2] == "quota"; }))
-      all.push_back({{"tenants", name, "quota"}, "{}"});
+    if (!is_user(name) || users_have_quotas) {
+      if (!has_quota(own)) all.push_back({{"tenants", name, "quota"}, "{}"});
+    } else if (own.empty()) {
+      all.push_back({{"tenants", name}, "{}"});
+    }
   }
   return all;
 }

@@ -10,6 +10,8 @@
 #include "io/scenario/plugin_library.hpp"
 #include "io/scenario/pricing.hpp"
 #include "io/scenario/recorded_on.hpp"
+#include "io/scenario/reservation_windows.hpp"
+#include "io/scenario/site_trace.hpp"
 #include "io/scenario/tenant_entries.hpp"
 #include "io/scenario/unused/unused_settings.hpp"
 #include "io/scenario/yaml_writer.hpp"
@@ -21,16 +23,25 @@
 namespace tenantsim {
 namespace {
 
+/// `unkeyed` stands for whatever else the result depends on, beside the keys of `config`.
 template <class Input, class Config>
 std::shared_ptr<const Input> read_once(std::map<std::string, std::shared_ptr<const Input>>& cache, Config& config,
-                                       const std::string& key, Input (*read)(const TextFile&, const Config&)) {
-  std::shared_ptr<const Input>& input = cache[write_yaml(*field_of(config))];
+                                       const std::string& key, Input (*read)(const TextFile&, const Config&),
+                                       const std::string& unkeyed = {}) {
+  std::shared_ptr<const Input>& input = cache[write_yaml(*field_of(config)) + unkeyed];
   try {
     if (!input) input = std::make_shared<Input>(read(read_text_file(config.file.path, kLargestTrace), config));
   } catch (const ValueError& error) {
     throw SettingError(key + ".file", error.what());
   }
   return input;
+}
+
+/// Call this once the trace has been read, if there is one.
+void settle_reservations(Inputs& inputs, std::vector<std::string>& notes) {
+  const std::optional<std::int64_t> origin_s = inputs.trace ? inputs.trace->origin_s : std::nullopt;
+  std::ranges::move(date_reservations(inputs.scenario, origin_s), std::back_inserter(notes));
+  std::ranges::move(split_reservations(inputs.scenario, inputs.layout), std::back_inserter(notes));
 }
 
 }  // namespace
@@ -67,7 +78,11 @@ void PreparedScenario::read_files(InputCache& cache) {
       library.install(parts);
     };
   }
-  if (scenario.workload.trace) read_job_trace(cache);
+  if (scenario.workload.trace) {
+    read_job_trace(cache);
+  } else {
+    settle_reservations(*this, shaping_notes_);
+  }
   for (std::size_t i = 0; i < scenario.services.size(); ++i) {
     auto& [name, service] = scenario.services[i];
     if (!service.requests || !service.requests->trace) continue;
@@ -80,17 +95,28 @@ void PreparedScenario::read_files(InputCache& cache) {
 
 void PreparedScenario::read_job_trace(InputCache& cache) {
   TraceConfig& config = *scenario.workload.trace;
+  config.for_slurm = scenario.scheduler.slurm != nullptr;
   TraceConfig reading = config;  // Without the keys that reshape its jobs, so that a sweep of those reads it once.
   reading.from = reading.until = std::nullopt;
   reading.load_factor = 1;
   reading.resample = "none";
-  trace = read_once(cache.traces, reading, "workload.trace", read_trace);
+  const std::string mode = config.for_slurm ? "slurm" : "";
+  trace = read_once(cache.traces, reading, "workload.trace", read_trace, mode);
+  std::string key = write_yaml(*field_of(reading)) + mode;
   if (config.recorded_on) {  // Corrected once, so that all variants get the same jobs.
-    std::shared_ptr<const Trace>& corrected = cache.traces[write_yaml(*field_of(config)) + "corrected"];
+    key = write_yaml(*field_of(config)) + mode + "corrected";
+    std::shared_ptr<const Trace>& corrected = cache.traces[key];
     if (!corrected) corrected = remove_recorded_slowdown(*trace, scenario, cache);
     trace = corrected;
   }
-  shaping_notes_ = shape_notes(*trace, config);
+  settle_reservations(*this, shaping_notes_);
+  if (config.for_slurm) {
+    std::shared_ptr<const Trace>& fitted = cache.traces[key + site_of_trace(*this)];
+    if (!fitted) fitted = fit_trace_to_site(trace, *this);
+    trace = fitted;
+    std::ranges::move(notes_on_unknown_names(*trace, *this), std::back_inserter(shaping_notes_));
+  }
+  std::ranges::move(shape_notes(*trace, config), std::back_inserter(shaping_notes_));
 }
 
 Workload PreparedScenario::workload(std::uint64_t seed) const {

@@ -54,7 +54,11 @@ std::shared_ptr<const Trace> remove_recorded_slowdown(const Trace& trace, const 
         "pools.{}.reference_node.",
         printable(path), printable(recorded_gpu), printable(assumed), printable(scenario.pools.front().name)));
   }
-  old.trace = corrected;
+  const auto with_gpus = std::make_shared<Trace>(trace);  // The others do not use the fabric.
+  std::size_t position = 0;
+  for (JobRequest& job : with_gpus->jobs) job.id = name_of(job, position++);
+  std::erase_if(with_gpus->jobs, [](const JobRequest& job) { return job.gpus == 0; });
+  old.trace = with_gpus;
   old.scenario.workload.trace.emplace();
   old.tenants = {};
   for (const auto& [name, tenant] : scenario.tenants)
@@ -75,9 +79,14 @@ std::shared_ptr<const Trace> remove_recorded_slowdown(const Trace& trace, const 
   double after = 0;
   std::size_t index = 0;
   for (JobRequest& job : corrected->jobs) {
-    const double slowdown = slowdowns.at(name_of(job, index++));
+    const std::string name = name_of(job, index++);
+    const double slowdown = job.gpus > 0 ? slowdowns.at(name) : 1;
     before += job.gpus * job.runtime.seconds();
     if (slowdown != 1) job.runtime = from_seconds(job.runtime.seconds() / slowdown);
+    if (slowdown != 1 && job.slurm && !job.slurm->requeues.empty()) {
+      job.slurm = std::make_shared<SlurmRecord>(*job.slurm);
+      for (Duration& work : job.slurm->requeues) work = from_seconds(work.seconds() / slowdown);
+    }
     after += job.gpus * job.runtime.seconds();
   }
   corrected->notes.push_back(

@@ -78,14 +78,17 @@ class TenantMatcher {
 
   void match(const UnusedNotes& unused) {
     if (accounts_.empty()) return;
+    // A site's accounts and users come and go, and many have names that are a letter apart.
+    const bool is_sites_own = setup_.scenario.scheduler.slurm && setup_.trace;
     std::vector<std::string> idle;
     for (const auto& [name, entry] : setup_.scenario.tenants) {
-      refuse_near_miss(name);
+      if (!is_sites_own || is_overridden(name)) refuse_near_miss(name);
       if (!is_project_or_user(name)) {
         if (tree_.is_department(name) && !entry.arrivals && tenants_.contains(name))
           setup_.tenants.push_back({name, static_cast<const TenantWorkload&>(entry)});
       } else if (!used_entries_.contains(name)) {
-        if (entry.quota.unlent() == 0) idle.push_back("tenants." + name);
+        // Slurm's fair share ranks idle users too.
+        if (entry.quota.unlent() == 0 && !setup_.scenario.scheduler.slurm) idle.push_back("tenants." + name);
       } else if (!tenants_.contains(name)) {
         refuse_tenants_keys(name);
       }

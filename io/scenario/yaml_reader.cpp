@@ -191,7 +191,8 @@ class SettingsReader {
   void read_scalar(const YamlNode& node, int line, Field& field, const Parameter& parameter, const std::string& key) {
     if (node.is_null()) refuse(line, key, "it has no value. Give one, or leave the key out.");
     if (!node.is_scalar()) refuse(line, key, "one value belongs here, not a list or more keys. Write `key: value`.");
-    if (field.type() == Field::Type::kText) check_name(node.text, line, key);
+    // A pool's `names` is one list of all its hosts.
+    if (field.type() == Field::Type::kText && parameter.key != "names") check_name(node.text, line, key);
     try {
       if (!allows_ambiguous_points_ && field.type() != Field::Type::kText)
         refuse_grouped(parameter.key, field.type(), node.text);

@@ -77,13 +77,15 @@ bool looks_like_date(std::string_view cell) {
   return std::ranges::any_of(readers, [&](DateReader& reader) { return reader.read(cell).has_value(); });
 }
 
+std::optional<Time> parse_date(std::string_view text) { return DateReader::for_days("%Y-%m-%d").read(text); }
+
 bool is_missing_time(std::string_view cell) {
   constexpr std::array<std::string_view, 8> kNone{"", "none", "unknown", "null", "nan", "nat", "na", "n/a"};
   return cell.size() < 8 && std::ranges::count(kNone, lower(cell)) > 0;
 }
 
 std::vector<std::vector<std::optional<Time>>> read_dates(const CsvTable& table, std::span<const std::size_t> columns,
-                                                         const std::optional<std::string>& format) {
+                                                         const std::optional<std::string>& format, Time* origin) {
   constexpr std::string_view kFix = R"(Set `date_format`, such as "%d/%m/%Y %H:%M", next to `file` in the scenario.)";
   // Cells are counted row by row.
   const std::size_t count = table.rows() * columns.size();
@@ -97,7 +99,9 @@ std::vector<std::vector<std::optional<Time>>> read_dates(const CsvTable& table, 
     std::vector<std::optional<Time>> times;
     for (std::size_t at = 0; at < count; ++at) {
       const bool absent = at % columns.size() > 0 && is_missing_time(cell(at));
-      const std::optional<Time> time = absent ? std::nullopt : reader.read(cell(at));
+      const bool is_repeat = !absent && at > 0 && cell(at) == cell(at - 1);  // As when a job starts on its submit.
+      std::optional<Time> time = is_repeat ? times.back() : std::nullopt;
+      if (!absent && !is_repeat) time = reader.read(cell(at));
       if (!time && !absent) break;
       times.push_back(time);
     }
@@ -113,6 +117,7 @@ std::vector<std::vector<std::optional<Time>>> read_dates(const CsvTable& table, 
   }
   Time first = kNever;
   for (std::size_t at = 0; at < count; at += columns.size()) first = std::min(first, *best[at]);
+  if (origin != nullptr && count > 0) *origin = first;
   std::vector<std::vector<std::optional<Time>>> dates(columns.size());
   for (std::size_t at = 0; at < count; ++at) {
     dates[at % columns.size()].push_back(best[at] ? std::optional(*best[at] - first) : std::nullopt);

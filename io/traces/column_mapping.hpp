@@ -19,6 +19,7 @@ class ColumnMapping {
   ColumnMapping(TraceColumns format, TraceColumns user, std::string_view fix = kNameTheColumns);
 
   const std::string& operator[](Name name) const { return (user_.*name).empty() ? format_.*name : user_.*name; }
+  bool is_users(Name name) const { return !(user_.*name).empty(); }
   std::vector<std::string> all() const;
 
   std::size_t require(const CsvTable& table, Name name) const;
@@ -34,15 +35,21 @@ class ColumnMapping {
   std::string_view fix_;
 };
 
-/// The optional columns of a job's id, tenant, pool, user, project and node count.
+/// The optional columns of a job's names, node count, CPUs and memory.
 class JobColumns {
  public:
-  JobColumns(const CsvTable& table, const ColumnMapping& mapping);
+  /// The partition and the QOS are read only `for_slurm`.
+  JobColumns(const CsvTable& table, const ColumnMapping& mapping, bool for_slurm = false);
 
-  /// A job with this many GPUs, and the row's names, node count and line number.
+  /// Whether the file has the format's own column of memory, but in no known unit, so that it is not read.
+  bool memory_lacks_unit() const { return memory_lacks_unit_; }
+  /// A job with this many GPUs, and the row's values and line number.
   JobRequest job(const CellParser& cells, std::size_t row, int gpus) const;
 
  private:
+  /// Nothing for an empty cell or 0.
+  std::optional<Bytes> memory_of(std::size_t row, std::size_t column) const;
+
   const CsvTable& table_;
   std::optional<std::size_t> id_;
   std::optional<std::size_t> tenant_;
@@ -50,6 +57,12 @@ class JobColumns {
   std::optional<std::size_t> user_;
   std::optional<std::size_t> project_;
   std::optional<std::size_t> nodes_;
+  std::optional<std::size_t> partition_;
+  std::optional<std::size_t> qos_;
+  std::optional<std::size_t> cpus_;
+  std::optional<std::size_t> memory_;
+  std::string memory_unit_;  ///< From the column's name, such as GiB. Empty if that has none.
+  bool memory_lacks_unit_ = false;
 };
 
 /// GPUs split evenly over nodes, most first. Nodes that would get none are left out.

@@ -56,11 +56,14 @@ Trace read_csv_trace(const TextFile& file, const TraceConfig& config, const Trac
   const std::size_t runtime = mapping.require(table, &TraceColumns::runtime);
   const auto limit = mapping.find(table, &TraceColumns::limit);
   const auto start = mapping.find(table, &TraceColumns::start);
-  const JobColumns job_columns(table, mapping);
+  const auto partition = config.for_slurm ? mapping.find(table, &TraceColumns::partition) : std::nullopt;
+  const JobColumns job_columns(table, mapping, config.for_slurm);
 
   const bool dated = config.date_format || (table.rows() > 0 && looks_like_date(table.cell(0, submit)));
   std::vector<std::vector<std::optional<Time>>> dates;
-  if (dated) dates = read_dates(table, start ? std::vector{submit, *start} : std::vector{submit}, config.date_format);
+  Time origin;
+  if (dated)
+    dates = read_dates(table, start ? std::vector{submit, *start} : std::vector{submit}, config.date_format, &origin);
   const std::array<std::optional<std::size_t>, 5> numeric{
       gpus, runtime, limit, dated ? std::nullopt : std::optional(submit), dated ? std::nullopt : start};
   const CellParser cells(table, numeric, config.numbers);
@@ -69,11 +72,12 @@ Trace read_csv_trace(const TextFile& file, const TraceConfig& config, const Trac
   require_gpu_count_column(table, gpus);
 
   Trace trace{.name = file.name};
+  if (dated) trace.origin_s = origin.ns / kSecond.ns;
   trace.jobs.reserve(table.rows());
   std::int64_t early = 0;
   for (std::size_t row = 0; row < table.rows(); ++row) {
     const auto count = static_cast<int>(cells.whole(row, gpus, std::numeric_limits<int>::max()));
-    if (count == 0) continue;
+    if (count == 0 && (!partition || table.cell(row, *partition).empty())) continue;
     JobRequest& job = trace.jobs.emplace_back(job_columns.job(cells, row, count));
     job.submit = dated ? *dates[0][row] : cells.duration(row, submit, units[submit]);
     job.runtime = cells.duration(row, runtime, units[runtime]);
@@ -84,7 +88,16 @@ Trace read_csv_trace(const TextFile& file, const TraceConfig& config, const Trac
       early += started < job.submit ? 1 : 0;
     }
   }
-  if (const auto note = table.unread(mapping.all())) trace.notes.push_back(*note);
+  std::vector<std::string> read = mapping.all();
+  if (!config.for_slurm) {
+    std::erase(read, mapping[&TraceColumns::partition]);
+    std::erase(read, mapping[&TraceColumns::qos]);
+  }
+  if (const auto note = table.unread(read)) trace.notes.push_back(*note);
+  if (job_columns.memory_lacks_unit()) {
+    trace.notes.push_back(
+        fmt::format("{}: not read: the column of memory, since it has no unit. Write sizes such as 64GiB.", file.name));
+  }
   if (const auto idle = static_cast<std::int64_t>(table.rows() - trace.jobs.size()); idle > 0) {
     trace.notes.push_back(fmt::format("{}: left out: {} without GPUs.", file.name, counted(idle, "row")));
   }

@@ -64,7 +64,7 @@ JobLog::JobLog(const CsvTable& table, const TraceConfig& config, const LogFormat
       table_(table),
       format_(format),
       mapping_(format.columns, config.columns, format.fix),
-      job_columns_(table, mapping_),
+      job_columns_(table, mapping_, config.for_slurm),
       gpus_(mapping_.require(table, &TraceColumns::gpus)),
       runtime_(mapping_.find(table, &TraceColumns::runtime)),
       limit_(mapping_.find(table, &TraceColumns::limit)),
@@ -78,7 +78,7 @@ JobLog::JobLog(const CsvTable& table, const TraceConfig& config, const LogFormat
     if (const auto eligible = table.find(format.eligible); eligible && config.columns.submit.empty()) {
       columns.push_back(*eligible);
     }
-    times_ = read_dates(table, columns, config.date_format);
+    times_ = read_dates(table, columns, config.date_format, &origin_);
     if (times_.size() > time_columns_.size()) eligible_ = std::move(times_.back());
     times_.resize(time_columns_.size());
   } else {
@@ -99,14 +99,17 @@ int JobLog::gpus(std::size_t row) const {
   return static_cast<int>(cells_.whole(row, gpus_, std::numeric_limits<int>::max()));
 }
 
-bool JobLog::add_row(std::size_t row, int gpus) {
+std::optional<Time> JobLog::submitted(std::size_t row) const { return times_[kSubmitTime][row]; }
+std::optional<Time> JobLog::started(std::size_t row) const { return times_[kStartTime][row]; }
+
+bool JobLog::add_row(std::size_t row, int gpus, bool needs_gpus) {
   const auto without = [&](std::string_view why) {
     leave_out(why);
     return false;
   };
   const std::optional<Time> start = times_[kStartTime][row];
   if (!start) return without(kNeverRan);
-  if (gpus == 0) return without(kWithoutGpus);
+  if (gpus == 0 && needs_gpus) return without(kWithoutGpus);
   const std::optional<Time> end = times_.size() > kEndTime ? times_[kEndTime][row] : std::nullopt;
   const bool timed = runtime_ && !is_missing_time(table_.cell(row, *runtime_));
   if (!timed && !end && !format_.keeps_running_jobs) return without("without an end time");
@@ -126,7 +129,7 @@ bool JobLog::add_row(std::size_t row, int gpus) {
 }
 
 Trace JobLog::finish() {
-  if (format_.dated) start_at_first_submit();
+  if (format_.dated) start_at_first_submit(origin_);
   return TraceBuilder::finish();
 }
 

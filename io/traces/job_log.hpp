@@ -38,8 +38,10 @@ class JobLog : public TraceBuilder {
   std::size_t gpu_column() const { return gpus_; }
   /// For a column of plain counts.
   int gpus(std::size_t row) const;
+  std::optional<Time> submitted(std::size_t row) const;
+  std::optional<Time> started(std::size_t row) const;
   /// Adds the row's job, or counts why it is left out. Returns whether it was added.
-  bool add_row(std::size_t row, int gpus);
+  bool add_row(std::size_t row, int gpus, bool needs_gpus = true);
   Trace finish();
 
  private:
@@ -56,6 +58,7 @@ class JobLog : public TraceBuilder {
   std::vector<std::vector<std::optional<Time>>> times_;  ///< In the order of time_columns_, then by row.
   std::vector<std::optional<Time>> eligible_;            ///< By row, or empty.
   Time last_;
+  Time origin_;  ///< The date of time 0, since 1970.
 };
 
 }  // namespace tenantsim

@@ -23,10 +23,27 @@ void TraceBuilder::count(std::string_view verdict, std::string_view what, std::s
   ++(tally == tallies_.end() ? tallies_.emplace_back(Tally{verdict, what, why}) : *tally).count;
 }
 
-void TraceBuilder::start_at_first_submit() {
+void TraceBuilder::start_at_first_submit(Time origin) {
   Time first = kNever;
-  for (const JobRequest& job : trace_.jobs) first = std::min(first, job.submit);
+  for (const JobRequest& job : trace_.jobs) first = std::min(first, job.gpus > 0 ? job.submit : kNever);
+  if (first == kNever) return;
+  trace_.origin_s = (origin + first).ns / kSecond.ns;
   for (JobRequest& job : trace_.jobs) job.submit = job.submit - first;
+  std::erase_if(trace_.jobs, [&](const JobRequest& job) {
+    const bool is_over =
+        job.submit < Time{} && job.submit + job.recorded_wait.value_or(Duration{}) + job.runtime <= Time{};
+    if (is_over) leave_out(kWithoutGpus);
+    return is_over;
+  });
+  for (JobRequest& job : trace_.jobs) {
+    if (job.submit >= Time{}) continue;
+    const Time start = std::exchange(job.submit, Time{}) + job.recorded_wait.value_or(Duration{});
+    const Duration ran = std::max(Duration{}, Time{} - start);
+    job.recorded_wait = std::max(Time{}, start);
+    job.runtime = job.runtime - ran;
+    if (job.limit) job.limit = std::max(kSecond, *job.limit - ran);
+    if (job.slurm) job.slurm->requeues.clear();
+  }
 }
 
 Trace TraceBuilder::finish() {

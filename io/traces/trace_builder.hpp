@@ -28,7 +28,9 @@ class TraceBuilder {
   void leave_out(std::string_view why, std::string_view what = "row") { count("left out", what, why); }
   void keep(std::string_view how) { count("kept", "job", how); }
 
-  void start_at_first_submit();
+  /// Makes the first submit of a job with GPUs time 0, and keeps of other jobs what was left of them then. `origin` is
+  /// the date of the present time 0, since 1970.
+  void start_at_first_submit(Time origin);
   /// Gives each repeat of an id a suffix: #2, #3 and so on.
   Trace finish();
 

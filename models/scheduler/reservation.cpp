@@ -5,10 +5,21 @@
 namespace tenantsim {
 
 void ReservationConfig::declare(Parameters& p) {
-  p.add("tenant", tenant, "the tenant whose jobs may use the reservation").required();
-  p.add("gpus", gpus, "GPUs to reserve, rounded up to whole nodes").between(1, kMaxDevices).required();
-  p.add("pool", pool, "the pool that the nodes come from; by default the first pool");
-  p.add("start", start, "when the reservation begins; with asked_at, the earliest time at which it may begin");
+  p.add("tenant", tenant, "the tenant that pays for the reservation, and whose jobs may use it").required();
+  p.add("open_to", open_to, "other tenants, or users as tenant/user, whose jobs may use it too");
+  p.add("gpus", gpus, "GPUs to reserve, rounded up to whole nodes; omit it if you give `nodes`")
+      .between(1, kMaxDevices)
+      .required_unless(!nodes.empty())
+      .unused_when(!nodes.empty(), "`nodes` lists the nodes");
+  p.add("pool", pool, "the pool that the nodes come from; by default the first pool")
+      .unused_when(!nodes.empty(), "`nodes` lists the nodes");
+  p.add("nodes", nodes,
+        "as an alternative to `gpus`: the pools, host lists, node numbers or ranges of numbers to reserve. Where two "
+        "such reservations overlap, the one that begins later has the nodes");
+  p.add("start", start, "when the reservation begins; with asked_at, the earliest time at which it may begin")
+      .unused_when(date.has_value(), "`date` gives the start");
+  p.add("date", date,
+        "as an alternative to `start`, with a trace that has dates: when it begins, such as 2026-03-01T08:00:00");
   p.add("length", length, "how long the reservation lasts").at_least(kSecond).required();
   p.add("asked_at", asked_at,
         "when the tenant requests the reservation; it then gets the first window in which enough nodes are free");

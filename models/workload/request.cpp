@@ -110,7 +110,8 @@ void JobRequest::declare(Parameters& p) {
   p.add("nodes", nodes, "pins the job to these nodes, in ring order, with its GPUs split evenly").at_least(0);
   p.add("user", user, "the user who submitted the job; the quota of tenant/project/user, or of tenant/user, applies");
   p.add("project", project, "the job's project; the quota of tenant/project applies");
-  p.add("reservation", reservation, "the reservation in which the job runs, which must belong to its tenant");
+  p.add("reservation", reservation,
+        "the reservation in which the job runs, which must belong to its tenant or be open to it");
   p.add("begin", begin, "the earliest time at which the job may start, like Slurm's --begin");
   p.add("after", after,
         "jobs or arrays that must complete first. As in Slurm's --dependency, `afterany:ID` waits for any end, "

@@ -15,6 +15,12 @@ void TraceColumns::declare(Parameters& p) {
   p.add("start", start,
         "column of the time or date at which the job really started, for comparing recorded and simulated waits");
   p.add("nodes", nodes, "column of the number of nodes over which the job's GPUs are spread");
+  p.add("partition", partition, "under scheduler.slurm: column of the job's partition");
+  p.add("qos", qos, "under scheduler.slurm: column of the job's QOS");
+  p.add("cpus", cpus, "column of the CPUs on all of the job's nodes together");
+  p.add("memory", memory,
+        "column of the memory on all of the job's nodes together, with a unit in each cell (64GiB, or Slurm's 64G) or "
+        "in the column's name (memory_gb)");
 }
 
 void TraceConfig::declare(Parameters& p) {

@@ -75,6 +75,8 @@ std::vector<JobRequest> draw_weeks(const Trace& trace, const TraceWindow& window
       JobRequest& job = jobs.emplace_back(*source);
       job.submit += kWeek * (week - static_cast<std::int64_t>(drawn));
       if (!job.id.empty()) job.id += fmt::format("@{}", week);
+      if (!job.together.empty()) job.together += fmt::format("@{}", week);
+      job.reservation.clear();  // It belongs to the date on which the job really ran.
     }
   }
   return jobs;

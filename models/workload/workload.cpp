@@ -240,24 +240,38 @@ class WorkloadBuilder {
     return own == of_accounts_.end() ? of_tenants_[tenant.index()] : own->second;
   }
 
+  /// A job from a file really ran in its reservation, so it needs no permission. If the scenario lacks that
+  /// reservation, it is an ordinary job.
   std::pair<int, PoolId> resolve_reservation(const JobRequest& request) const {
     if (request.reservation.empty()) return {-1, {}};
-    std::vector<std::string> names;
-    for (const auto& [name, booked] : sources_.reservations) {
-      names.push_back(name);
-      if (name != request.reservation) continue;
-      if (booked.tenant != request.tenant) {
-        throw SettingError("reservation", fmt::format("the reservation belongs to {}. Change the job's tenant.",
-                                                      quote(booked.tenant)));
-      }
-      const PoolId pool = resolve_pool({.pool = booked.pool}, layout_);
-      if (!request.nodes.empty() || (!request.pool.empty() && resolve_pool(request, layout_) != pool)) {
-        throw SettingError("reservation", "the reservation fixes the job's pool and nodes. Leave those out.");
-      }
-      return {static_cast<int>(names.size()) - 1, pool};
+    const std::span<const Named<ReservationOwner>> all = sources_.reservations;
+    // A reservation of nodes in several pools has a part in each.
+    auto found = std::ranges::find(all, request.reservation + '@' + request.pool, &Named<ReservationOwner>::name);
+    if (found == all.end()) found = std::ranges::find(all, request.reservation, &Named<ReservationOwner>::name);
+    if (found == all.end() && request.is_from_file()) return {-1, {}};
+    if (found == all.end()) {
+      std::vector<std::string> names;
+      names.reserve(all.size());
+      for (const auto& [name, booked] : all) names.push_back(name);
+      throw SettingError("reservation", fmt::format("there is no {}. {}", quote(request.reservation),
+                                                    suggest(request.reservation, names)));
     }
-    throw SettingError("reservation", fmt::format("there is no {}. {}", quote(request.reservation),
-                                                  suggest(request.reservation, names)));
+    const ReservationOwner& booked = found->value;
+    const auto is_the_jobs = [&](const std::string& name) {
+      return name == request.tenant || name == account_path(request.tenant, request.project, request.user);
+    };
+    if (!request.is_from_file() && booked.tenant != request.tenant &&
+        std::ranges::none_of(booked.open_to, is_the_jobs)) {
+      throw SettingError("reservation",
+                         fmt::format("the reservation belongs to {}. Change the job's tenant, or list it in `open_to`.",
+                                     quote(booked.tenant)));
+    }
+    const PoolId pool = resolve_pool({.pool = booked.pool}, layout_);
+    if (!request.nodes.empty() ||
+        (!request.is_from_file() && !request.pool.empty() && resolve_pool(request, layout_) != pool)) {
+      throw SettingError("reservation", "the reservation fixes the job's pool and nodes. Leave those out.");
+    }
+    return {static_cast<int>(found - all.begin()), pool};
   }
 
   const GpuSpec& sliced_gpu(const Job& job, const std::string& key) const {

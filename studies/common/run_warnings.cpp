@@ -55,6 +55,8 @@ void diagnose_undone_jobs(const PreparedScenario& setup, const Summary& summary,
 
 /// Tenants that the scenario configures and no job belongs to, which is most often a typo.
 void diagnose_idle_tenants(const PreparedScenario& setup, const Summary& summary, Diagnostics& found) {
+  if (setup.scenario.scheduler.slurm && setup.trace)
+    return;  // Every site has idle accounts, and fair share ranks them.
   std::vector<std::string> busy;
   for (const auto& [name, tenant] : summary.tenants) {
     if (tenant.submitted > 0 || tenant.gpu_hours > 0) busy.push_back(name);

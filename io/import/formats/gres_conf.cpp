@@ -56,7 +56,8 @@ void read_gres_conf(const TextFile& file, Site& site) {
   site.leave_out(file.name, ignored);
 }
 
-const Registry<ImportFormat>::Add kGresConf({"gres.conf", is_gres_conf_line, read_gres_conf});
+const Registry<ImportFormat>::Add kGresConf(
+    {.name = "gres.conf", .matches_line = is_gres_conf_line, .read = read_gres_conf, .is_slurms = true});
 
 }  // namespace
 }  // namespace tenantsim

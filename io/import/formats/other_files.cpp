@@ -13,7 +13,8 @@ using AddImportFormat = Registry<ImportFormat>::Add;
 using LowercaseLine = std::string_view;
 
 constexpr std::string_view kUseAsTrace =
-    "To replay a log of finished jobs, set the scenario's workload.trace.file to it.";
+    "To replay a log of finished jobs, give the output of `sacct --parsable2` with its header, or set the scenario's "
+    "workload.trace.file to the log.";
 constexpr std::string_view kImportScontrol = "Import the output of `scontrol show node` and `scontrol show partition`.";
 constexpr std::string_view kImportIbnetdiscover =
     "Import the output of `ibnetdiscover`, with no option or with --ports.";
@@ -26,9 +27,7 @@ bool is_header_with(LowercaseLine line, std::initializer_list<const char*> colum
 
 /// Recognises a header, or a job state between bars in a file without a header.
 bool is_of_jobs(LowercaseLine line) {
-  if (is_header_with(line, {"jobid"}) || is_header_with(line, {"jobidraw"}) ||
-      is_header_with(line, {"gpus", "runtime_s"}))
-    return true;
+  if (is_header_with(line, {"jobid"}) || is_header_with(line, {"jobidraw"})) return true;
   return std::ranges::count(line, '|') > 2 && std::ranges::any_of(split(line, '|'), [](const std::string& cell) {
            return is_one_of(cell, {"completed", "failed", "timeout", "cancelled", "running", "pending"});
          });
@@ -66,13 +65,8 @@ const AddImportFormat kShownJobs({"the output of `scontrol show job`",
 const AddImportFormat kSshare({"the output of sshare", is_of_sshare, nullptr,
                                "It lacks the accounts' limits and QOS. Import the file of `sacctmgr dump`."});
 const AddImportFormat kSinfo({"the output of sinfo", is_of_sinfo, nullptr, kImportScontrol});
-const AddImportFormat kSlurmJson(
-    {"the output of a Slurm command with --json", is_of_slurm_json, nullptr,
-     "Import the plain output of scontrol or sacctmgr -P. A log of jobs goes in workload.trace."});
-const AddImportFormat kShownReservations(
-    {"the output of `scontrol show reservation`",
-     [](LowercaseLine line) { return first_key(line) == "reservationname"; }, nullptr,
-     "Add the reservations that you need to the scenario's `reservations` section.", true});
+const AddImportFormat kSlurmJson({"the output of a Slurm command with --json", is_of_slurm_json, nullptr,
+                                  "Import the plain output of scontrol or sacctmgr -P."});
 const AddImportFormat kSlurmdbdConf(
     {"slurmdbd.conf", [](LowercaseLine line) { return is_one_of(first_key(line), {"dbdhost", "storagetype"}); },
      nullptr, "which has no accounts (import the file of `sacctmgr dump` for them)", true, true});

@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "io/import/format.hpp"
+#include "io/import/sacctmgr_record.hpp"
 #include "io/text/csv_table.hpp"
 #include "sim/error.hpp"
 #include "sim/registry.hpp"
@@ -18,41 +19,13 @@ namespace {
 
 constexpr std::array<std::string_view, 5> kDumpKinds{"cluster", "parent", "account", "user", "qos"};
 
-/// An account, a user or a QOS. Keys are in lower case, without spaces.
-class SacctmgrRecord {
- public:
-  void set(const std::string& key, std::string_view value) {
-    std::string folded = lower(key);
-    std::erase(folded, ' ');
-    if (!value.empty()) values_[folded] = {key, std::string(value)};
-  }
-
-  bool has(const std::string& key) const { return values_.contains(key); }
-
-  /// Removes these synonymous keys, and returns the first value found.
-  std::string take(std::initializer_list<std::string> keys) {
-    std::string found;
-    for (const std::string& key : keys) {
-      if (const auto node = values_.extract(key); node && found.empty()) found = node.mapped().value;
-    }
-    return found;
-  }
-
-  void list_ignored(std::set<std::string>& keys) const {
-    for (const auto& [folded, pair] : values_) keys.insert(pair.name);
-  }
-
- private:
-  std::map<std::string, Named<std::string>> values_;
-};
-
 class SacctmgrReader {
  public:
   SacctmgrReader(const TextFile& file, Site& site) : file_(file), site_(site) {}
 
   void read_table() {
-    const std::array<std::string, 10> known{"account",  "user",    "share",       "fairshare",  "name",
-                                            "priority", "grptres", "grptresmins", "parentname", "par name"};
+    const std::array<std::string, 12> known{"preempt", "maxtrespu", "account", "user",        "share",      "fairshare",
+                                            "name",    "priority",  "grptres", "grptresmins", "parentname", "par name"};
     const CsvTable table(file_, CsvHeader::find(file_.text, known));
     const CsvHeader& header = table.header();
     if (header.matches < 2) {
@@ -76,7 +49,7 @@ class SacctmgrReader {
         } else if (header.column("account")) {
           add_account(record.take({"account"}), user, parent, record);
         } else {
-          add_qos(record.take({"name"}), record, header.column("preempt").has_value());
+          add_qos(record.take({"name"}), record);
         }
       });
     }
@@ -124,7 +97,7 @@ class SacctmgrReader {
           add_account("root", "", "", record);
         }
         if (kind == "parent") above = name;
-        if (kind == "qos") add_qos(name, record, true);
+        if (kind == "qos") add_qos(name, record);
         if (kind == "account") add_account(name, "", above, record);
         if (kind == "user") add_account(above, name, "", record);
       });
@@ -164,71 +137,43 @@ class SacctmgrReader {
     return parents.size() == table.rows() ? parents : std::vector<std::string>();
   }
 
-  /// The GPU counts by type in a list such as "cpu=64,gres/gpu=8,gres/gpu:h100=4".
-  GpuCounts gpus_in(SacctmgrRecord& record, const std::string& key, double most) {
-    constexpr std::string_view kTyped = "gres/gpu:";
-    GpuCounts counts;
-    for (const std::string& item : split(lower(record.take({lower(key)})), ',')) {
-      if (item.empty() || item.ends_with("=-1")) continue;
-      const std::size_t equals = item.find('=');
-      if (equals == std::string::npos)
-        throw ValueError(fmt::format("{}: {} is not name=count. Write, for example, gres/gpu=8.", key, quote(item)));
-      const std::string name(trim(item.substr(0, equals)));
-      if (name == "gres/gpu" || name.starts_with(kTyped)) {
-        counts[name.substr(std::min(name.size(), kTyped.size()))] =
-            parse_whole_number(item.substr(equals + 1), key, most);
-      } else {
-        ignored_.insert(fmt::format("{} of {}", key, name));
-      }
-    }
-    return counts;
-  }
-
-  GroupLimits take_limits(const std::string& name, SacctmgrRecord& record) {
+  static void require_name(const std::string& name) {
     if (name.empty()) throw ValueError("this account or QOS has no name. Add one.");
-    GroupLimits limits{gpus_in(record, "GrpTRES", 4e6)};
-    for (const auto& [type, minutes] : gpus_in(record, "GrpTRESMins", 1e15)) {
-      if (type.empty()) {
-        limits.gpu_minutes = minutes;
-      } else {
-        ignored_.insert("GrpTRESMins of gres/gpu:" + type);
-      }
-    }
-    record.take({"cluster", "description", "descr", "organization", "org", "defaultaccount", "defacct", "adminlevel",
-                 "admin", "id", "lft"});
-    record.list_ignored(ignored_);
-    return limits;
   }
 
   void add_account(const std::string& owner, const std::string& member, const std::string& parent,
                    SacctmgrRecord& record) {
-    if (owner == "root" && !member.empty()) return;
-    if (!record.take({"partition"}).empty()) {
-      ignored_.insert("associations that apply to only one partition");
-      return;
-    }
+    require_name(owner);
     SiteAccount account{member.empty() ? owner : owner + '/' + member, {}, lower(cluster_), place_};
     if (member.empty() && !parent.empty()) account.parent = parent;
+    account.is_for_one_partition = !record.take({"partition"}).empty();
     const std::string share = lower(record.take({"share", "fairshare"}));
-    if (share == "parent" || share == "2147483647") {
-      ignored_.insert("FairShare=parent");
-    } else if (!share.empty()) {
-      account.share = std::max(1e-6, static_cast<double>(parse_whole_number(share, "FairShare")));
-    }
+    account.shares_with_parent = share == "parent" || share == "2147483647";
+    if (!share.empty() && !account.shares_with_parent)
+      account.share = std::clamp(static_cast<double>(parse_whole_number(share, "FairShare", 0x1p32)), 1e-6, 1e9);
+    if (const std::string text = record.take({"priority"}); !text.empty() && text != "-1")
+      account.priority = std::min<std::int64_t>(parse_whole_number(text, "Priority", 0x1p32), 1'000'000'000);
     account.default_qos = lower(record.take({"defqos", "defaultqos"}));
-    account.allowed_qos = split(lower(record.take({"qos", "qoslevel"})), ',');
-    std::erase(account.allowed_qos, "");
-    account.limits = take_limits(owner, record);
+    account.allowed_qos = split_words(lower(record.take({"qos", "qoslevel"})), ", ");
+    account.limits = record.take_limits();
+    std::erase_if(account.limits.settings, [](const auto& limit) { return limit.first.front() == "per_account"; });
+    record.list_rest(ignored_);
     site_.accounts.push_back(std::move(account));
   }
 
-  void add_qos(const std::string& name, SacctmgrRecord& record, bool shows_preempt) {
-    SiteQos qos{.may_preempt = !shows_preempt || record.has("preempt")};
-    if (const std::string text = record.take({"priority"}); !text.empty())
-      qos.priority = parse_whole_number(text, "Priority");
-    qos.limits = take_limits(name, record);
-    if (site_.qos.try_emplace(lower(name), qos).first->second.priority != qos.priority)
+  /// A dump and a table may each give some of a QOS's fields.
+  void add_qos(const std::string& name, SacctmgrRecord& record) {
+    require_name(name);
+    SiteQos qos = record.take_qos(ignored_);
+    record.list_rest(ignored_);
+    SiteQos& known = site_.qos.try_emplace(lower(name), qos).first->second;
+    if (known.priority != qos.priority)
       throw ValueError(fmt::format("the QOS {} is listed twice, with different priorities. Remove one.", quote(name)));
+    if (known.preempt.empty()) known.preempt = qos.preempt;
+    known.settings.merge(qos.settings);
+    known.as_victim.merge(qos.as_victim);
+    known.limits.settings.merge(qos.limits.settings);
+    known.limits.lost.merge(qos.limits.lost);
   }
 
   const TextFile& file_;
@@ -252,7 +197,7 @@ bool is_sacctmgr_header(std::string_view line) {
   if (has({"jobid", "jobidraw", "state", "st", "rawshares", "normshares", "rawusage", "effectvusage", "levelfs"}))
     return false;
   if (has({"account"})) return has({"share", "fairshare", "grptres", "grptresmins", "parentname", "par"});
-  return has({"name"}) && has({"priority", "grptres"}) && !has({"user", "partition"});
+  return has({"name"}) && has({"priority", "grptres", "preempt", "maxtrespu"}) && !has({"user", "partition"});
 }
 
 template <void (SacctmgrReader::*kRead)()>
@@ -262,10 +207,14 @@ void read_sacctmgr(const TextFile& file, Site& site) {
   reader.finish();
 }
 
-const Registry<ImportFormat>::Add kSacctmgrShow({"sacctmgr -P show assoc or qos", is_sacctmgr_header,
-                                                 read_sacctmgr<&SacctmgrReader::read_table>});
-const Registry<ImportFormat>::Add kSacctmgrDump({"sacctmgr dump", is_dump_line,
-                                                 read_sacctmgr<&SacctmgrReader::read_dump>});
+const Registry<ImportFormat>::Add kSacctmgrShow({.name = "sacctmgr -P show assoc or qos",
+                                                 .matches_line = is_sacctmgr_header,
+                                                 .read = read_sacctmgr<&SacctmgrReader::read_table>,
+                                                 .is_slurms = true});
+const Registry<ImportFormat>::Add kSacctmgrDump({.name = "sacctmgr dump",
+                                                 .matches_line = is_dump_line,
+                                                 .read = read_sacctmgr<&SacctmgrReader::read_dump>,
+                                                 .is_slurms = true});
 
 }  // namespace
 }  // namespace tenantsim

@@ -1,9 +1,11 @@
-// `scontrol show node` and `scontrol show partition`: a record for each, on several lines or, with -o, on one.
+// `scontrol show` of nodes, partitions and reservations: a record for each, on several lines or, with -o, on one.
 
 #include <fmt/core.h>
 
 #include "io/import/format.hpp"
 #include "io/import/slurm_nodes.hpp"
+#include "io/import/slurm_partitions.hpp"
+#include "io/import/slurm_reservations.hpp"
 #include "sim/error.hpp"
 #include "sim/registry.hpp"
 #include "sim/text.hpp"
@@ -11,8 +13,11 @@
 namespace tenantsim {
 namespace {
 
+constexpr std::string_view kNoReservations = "no reservations in the system";
+
 /// Looks for keys that slurm.conf never has.
 bool is_scontrol_line(std::string_view line) {
+  if (first_key(line) == "reservationname" || line == kNoReservations) return true;
   if (first_key(line).empty()) return false;
   const SlurmLine parsed = parse_slurm_line(line.substr(0, line.find('#')));
   return parsed.pairs.contains("cputot") || parsed.pairs.contains("totalcpus");
@@ -23,7 +28,9 @@ std::vector<SlurmLine> scontrol_records(const TextFile& file) {
   std::string_view rest = file.text;
   for (int number = 1; !rest.empty(); ++number) {
     const SlurmLine line = parse_slurm_line(take_line(rest));
-    if (is_one_of(line.first, {"nodename", "partitionname"}))
+    // A reservation of single cores has a line for each node.
+    if (is_one_of(line.first, {"nodename", "partitionname", "reservationname"}) &&
+        (line.first != "nodename" || !line.pairs.contains("coreids")))
       records.push_back({fmt::format("{}:{}", file.name, number), line.first});
     if (records.empty()) continue;
     for (const SlurmLine::Pair& pair : line.all) {
@@ -56,7 +63,7 @@ void add_scontrol_node(SlurmLine& record, Site& site) {
 
 void read_scontrol(const TextFile& file, Site& site) {
   std::vector<SlurmLine> records = scontrol_records(file);
-  if (records.empty())
+  if (records.empty() && !has_substring(lower(file.text), kNoReservations))
     throw InputError(file.name + ":1: no record has a NodeName or a PartitionName. Save the whole output of scontrol.");
   std::set<std::string> ignored;
   for (SlurmLine& record : records) {
@@ -64,10 +71,12 @@ void read_scontrol(const TextFile& file, Site& site) {
       if (record.first == "nodename") {
         add_scontrol_node(record, site);
         ignored.insert("the jobs that are running");
-      } else {
+      } else if (record.first == "partitionname") {
         require_scontrol_keys(record, {"Nodes", "State"});
         take_partition(record, site);
-        ignored.insert("the partitions' limits, priorities and access lists");
+      } else {
+        require_scontrol_keys(record, {"StartTime", "Duration", "Nodes"});
+        take_reservation(record, site, ignored);
       }
     } catch (const ValueError& error) {
       throw InputError(fmt::format("{}: {}", record.place, error.what()));
@@ -76,7 +85,10 @@ void read_scontrol(const TextFile& file, Site& site) {
   site.leave_out(file.name, ignored);
 }
 
-const Registry<ImportFormat>::Add kScontrol({"scontrol show node or partition", is_scontrol_line, read_scontrol});
+const Registry<ImportFormat>::Add kScontrol({.name = "scontrol show node, partition or reservation",
+                                             .matches_line = is_scontrol_line,
+                                             .read = read_scontrol,
+                                             .is_slurms = true});
 
 }  // namespace
 }  // namespace tenantsim

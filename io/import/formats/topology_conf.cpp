@@ -7,6 +7,7 @@
 #include "io/import/slurm_topology.hpp"
 #include "sim/error.hpp"
 #include "sim/registry.hpp"
+#include "sim/text.hpp"
 
 namespace tenantsim {
 namespace {
@@ -25,13 +26,20 @@ void read_topology_conf(const TextFile& file, Site& site) {
       throw ValueError(
           "a ring topology cannot be imported. Write its cables as a CSV list, and set the scenario's topology.file to "
           "it.");
-    if (line.first == "aggregatedblock") return;
+    if (line.first == "aggregatedblock") {
+      if (const std::optional<std::string> size = line.take("blocksize")) topology.add_block_size(*size);
+      return;
+    }
     line.require_keys({"SwitchName", "Switches", "Nodes", "LinkSpeed", "Level", "BlockName", "BlockSizes", "BlockSize",
                        "BlockLevels", "BlockIndex"},
                       "topology.conf");
     // Under each switch, scontrol lists all the nodes below it.
     if (line.take("level").value_or("0") != "0") line.take("nodes");
     line.take("blockindex");
+    if (const std::optional<std::string> sizes = line.take("blocksizes")) {
+      for (const std::string& size : split(*sizes, ',')) topology.add_block_size(size);
+    }
+    if (const std::optional<std::string> size = line.take("blocksize")) topology.add_block_size(*size);
     const bool is_block = line.pairs.contains("blockname");
     if (is_block || line.pairs.contains("switchname")) {
       const std::string name = line.take(is_block ? "blockname" : "switchname").value_or("");
@@ -50,7 +58,8 @@ void read_topology_conf(const TextFile& file, Site& site) {
   site.leave_out(file.name, ignored);
 }
 
-const Registry<ImportFormat>::Add kTopologyConf({"topology.conf", is_topology_conf_line, read_topology_conf});
+const Registry<ImportFormat>::Add kTopologyConf(
+    {.name = "topology.conf", .matches_line = is_topology_conf_line, .read = read_topology_conf, .is_slurms = true});
 
 }  // namespace
 }  // namespace tenantsim

@@ -35,6 +35,8 @@ class TopologyYamlReader {
     if (site_.has_topology_yaml) throw InputError(name_ + ":1: this is a second topology.yaml. Import only one.");
     if (!site_.tree.empty()) site_.left_out.emplace_back("topology.conf, since Slurm reads topology.yaml instead.");
     site_.tree.clear();
+    site_.blocks.clear();
+    site_.block_sizes.clear();
     site_.has_topology_yaml = true;
     yaml_.each_document([&](const YAML::Node& document) {
       const std::vector<YAML::Node> items = yaml_.items(document, "the file");
@@ -84,6 +86,10 @@ class TopologyYamlReader {
       yaml_.require_keys(each, {"block", "nodes"});
       at(each, [&] { topology.add_block(yaml_.text(each, "block"), members_of(each)); });
     }
+    const YAML::Node sizes = yaml_.child(block, "block_sizes");
+    if (sizes.IsScalar()) at(sizes, [&] { topology.add_block_size(sizes.Scalar()); });
+    for (const YAML::Node& size : sizes.IsSequence() ? sizes : YAML::Node())
+      at(size, [&] { topology.add_block_size(size.Scalar()); });
     return topology;
   }
 
@@ -109,7 +115,6 @@ class TopologyYamlReader {
                       topology.has_nodes() ? "shares nodes with an earlier one" : "has no tree or blocks of nodes"));
       return;
     }
-    if (!yaml_.child(yaml_.child(item, "block"), "block_sizes").IsNull()) ignored_.insert("block_sizes");
     topology.add_to(site_, name_, name + '.');
   }
 
@@ -122,7 +127,8 @@ class TopologyYamlReader {
 
 void read_topology_yaml(const TextFile& file, Site& site) { TopologyYamlReader(file, site).read(); }
 
-const Registry<ImportFormat>::Add kTopologyYaml({"topology.yaml", is_topology_yaml_line, read_topology_yaml});
+const Registry<ImportFormat>::Add kTopologyYaml(
+    {.name = "topology.yaml", .matches_line = is_topology_yaml_line, .read = read_topology_yaml, .is_slurms = true});
 
 }  // namespace
 }  // namespace tenantsim

@@ -4,7 +4,8 @@ namespace tenantsim {
 namespace {
 
 TraceColumns native_columns() {
-  return {"id", "tenant", "gpus", "submit_s", "runtime_s", "limit_s", "pool", "user", "project"};
+  return {"id",      "tenant", "gpus", "submit_s",  "runtime_s", "limit_s", "pool",  "user",
+          "project", "",       "",     "partition", "qos",       "cpus",    "memory"};
 }
 
 TraceColumns philly_csv_columns() {
@@ -40,8 +41,10 @@ const Registry<TraceFormat>::Add kHeliosCsv(
      .read = [](const TextFile& file, const TraceConfig& config) {
        return read_csv_trace(file, config, helios_csv_columns());
      }});
-const Registry<TraceFormat>::Add kNative(csv_format<native_columns>(
-    "native", "id, tenant, gpus, submit_s, runtime_s, and optionally limit_s, pool, user, project"));
+const Registry<TraceFormat>::Add kNative(
+    csv_format<native_columns>("native",
+                               "id, tenant, gpus, submit_s, runtime_s, and optionally limit_s, pool, user, project, "
+                               "partition, qos, cpus, memory"));
 const Registry<TraceFormat>::Add kPhillyCsv(csv_format<philly_csv_columns>(
     "philly-csv", "timestamp, duration, num_gpus, cluster: ElasticFlow's conversion of Philly"));
 const Registry<TraceFormat>::Add kVenus(

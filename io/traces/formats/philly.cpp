@@ -59,7 +59,8 @@ Trace read_philly(const TextFile& file, const TraceConfig& config) {
   const CsvTable& table = attempts.table;
   const JobColumns job_columns(table, ColumnMapping({.id = "jobid", .tenant = "vc", .user = "user"}, config.columns));
   const CellParser cells(table, {}, config.numbers);
-  const auto dates = read_dates(table, kPhillyTimeColumns, config.date_format);
+  Time origin;
+  const auto dates = read_dates(table, kPhillyTimeColumns, config.date_format, &origin);
 
   TraceBuilder trace(file.name);
   for (std::size_t next = 1; next < attempts.job_rows.size(); ++next) {
@@ -88,7 +89,7 @@ Trace read_philly(const TextFile& file, const TraceConfig& config) {
       trace.add(std::move(job), started);
     }
   }
-  trace.start_at_first_submit();
+  trace.start_at_first_submit(origin);
   return trace.finish();
 }
 

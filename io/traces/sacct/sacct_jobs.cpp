@@ -4,12 +4,16 @@
 #include <cmath>
 #include <functional>
 #include <initializer_list>
+#include <memory>
+#include <span>
 #include <unordered_map>
+#include <utility>
 
 #include <fmt/core.h>
 
 #include "io/text/words.hpp"
 #include "io/traces/sacct/sacct_fields.hpp"
+#include "io/traces/sacct/sacct_request.hpp"
 #include "io/traces/sacct/sacct_resources.hpp"
 #include "models/cluster/pool.hpp"
 #include "sim/text.hpp"
@@ -30,6 +34,7 @@ class SacctJobs {
         config_(config),
         format_(sacct_format(table.header())),
         log_(table, config, format_),
+        request_(table),
         id_(table.require(format_.columns.id, kSacctExport)),
         submit_(ColumnMapping(format_.columns, config.columns).require(table, &TraceColumns::submit)),
         start_(ColumnMapping(format_.columns, config.columns).require(table, &TraceColumns::start)),
@@ -44,10 +49,11 @@ class SacctJobs {
   }
 
   Trace read() {
-    // Exports that overlap in time repeat a job, and its last record is the most complete. Each run of a requeued job
-    // counts separately.
-    std::unordered_map<std::string, std::size_t> last_record;
-    bool only_steps = true;
+    // The rows of each job, linked from its first. A job has several if it was requeued, or if exports overlap in time.
+    std::vector<std::size_t> next_rows(table_.rows());
+    std::vector<bool> is_later(table_.rows());
+    std::unordered_map<std::string, std::size_t> last_rows;
+    last_rows.reserve(table_.rows());
     for (std::size_t row = 0; row < table_.rows(); ++row) {
       const std::string_view name = table_.cell(row, id_);
       if (name.empty() || name.front() < '0' || name.front() > '9') {
@@ -55,29 +61,35 @@ class SacctJobs {
             row, id_,
             fmt::format("{} is not a Slurm job ID. Correct it, or check the order of the fields.", quote(name)));
       }
-      only_steps = only_steps && is_step(row);
-      if (!is_step(row) || name.ends_with(".extern")) last_record[run_key(row)] = row;
+      only_steps_ = only_steps_ && is_step(row);
     }
     for (std::size_t row = 0; row < table_.rows(); ++row) {
-      // The extern step holds its job's whole allocation from start to end.
-      const bool replaces_job = only_steps && table_.cell(row, id_).ends_with(".extern");
-      // Older versions of Slurm gave a job that was cancelled in the queue a start equal to its end.
-      const bool cancelled_in_queue = state_ && end_ && lower(table_.cell(row, *state_)).starts_with("cancelled") &&
-                                      table_.cell(row, start_) == table_.cell(row, *end_);
-      if (is_step(row) && !replaces_job) {
+      if (!stands_for_job(row)) continue;
+      const auto [last, is_first] = last_rows.try_emplace(in_cluster(row, table_.cell(row, id_)), row);
+      if (!is_first) next_rows[std::exchange(last->second, row)] = row;
+      is_later[row] = !is_first;
+    }
+    log_.jobs().reserve(last_rows.size());
+    std::vector<std::size_t> rows;
+    for (std::size_t row = 0; row < table_.rows(); ++row) {
+      if (!stands_for_job(row)) {
         log_.leave_out("for job steps");
-      } else if (last_record.at(run_key(row)) != row) {
-        log_.leave_out("repeated later in the file");
-      } else if (cancelled_in_queue) {
-        log_.leave_out(kNeverRan);
-      } else {
-        add(row, replaces_job);
+      } else if (!is_later[row]) {
+        rows = {row};
+        while (next_rows[rows.back()] != 0) rows.push_back(next_rows[rows.back()]);
+        add_runs(rows);
       }
     }
     return log_.finish();
   }
 
  private:
+  /// The run of a job that was read last.
+  struct Run {
+    std::size_t row = 0;
+    Duration length;
+  };
+
   /// A heterogeneous job, as far as it has been read.
   struct HetJob {
     std::size_t index = 0;
@@ -85,9 +97,65 @@ class SacctJobs {
   };
 
   bool is_step(std::size_t row) const { return table_.cell(row, id_).find('.') != std::string_view::npos; }
-  std::string run_key(std::size_t row) const {
-    return fmt::format("{} {} {} {}", cluster_ ? table_.cell(row, *cluster_) : "", table_.cell(row, id_),
-                       table_.cell(row, submit_), table_.cell(row, start_));
+  /// The extern step holds its job's whole allocation from start to end.
+  bool stands_for_job(std::size_t row) const {
+    return only_steps_ ? table_.cell(row, id_).ends_with(".extern") : !is_step(row);
+  }
+  std::string in_cluster(std::size_t row, std::string_view id) const {
+    return cluster_ ? fmt::format("{} {}", table_.cell(row, *cluster_), id) : std::string(id);
+  }
+  bool has_state(std::size_t row, std::string_view state) const {
+    return state_ && lower(table_.cell(row, *state_).substr(0, state.size())) == state;
+  }
+
+  /// Adds the job that has these rows, or several jobs if Slurm has used its ID again.
+  void add_runs(std::vector<std::size_t>& rows) {
+    const auto times = [&](std::size_t row) {
+      return std::pair(log_.started(row).value_or(kNever), log_.submitted(row));
+    };
+    std::ranges::sort(rows, {}, [&](std::size_t row) { return std::pair(times(row), row); });
+    std::optional<Run> last;
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const std::size_t row = rows[i];
+      if (i + 1 < rows.size() && times(rows[i + 1]) == times(row)) {
+        log_.leave_out("repeated later in the file");  // The last record is the most complete.
+      } else if (end_ && has_state(row, "cancelled") && table_.cell(row, start_) == table_.cell(row, *end_)) {
+        log_.leave_out(kNeverRan);  // Older versions of Slurm gave such a job a start equal to its end.
+      } else if (add(row)) {
+        const Run run{row, log_.jobs().back().runtime};
+        if (last && is_next_run(*last, row)) join_run(*last);
+        last = run;
+      }
+    }
+    if (last && has_substring(table_.cell(last->row, id_), "+") && !only_steps_) tie_het_component(last->row);
+  }
+
+  /// A requeued job gets a new submit time once its nodes are clean.
+  bool is_next_run(const Run& last, std::size_t row) {
+    const std::span<const JobRequest> both = std::span(log_.jobs()).last(2);
+    const bool was_stopped = has_state(last.row, "requeue") || has_state(last.row, "preempted") ||
+                             has_state(last.row, "node_fail") || has_state(last.row, "resizing");
+    const Time end = log_.started(last.row).value_or(Time{}) + last.length;
+    return both[0].user == both[1].user && log_.submitted(row) <= end + (was_stopped ? kDay : kMinute * 10);
+  }
+
+  /// Makes the job that was added last a further run of the one before it.
+  void join_run(const Run& last) {
+    const JobRequest later = std::move(log_.jobs().back());
+    log_.jobs().pop_back();
+    JobRequest& job = log_.jobs().back();
+    if (has_state(last.row, "preempted")) {
+      job.runtime = job.runtime - last.length;  // The simulation makes its own preemptions.
+      log_.leave_out("for a run that was preempted, whose job ran again");
+    } else {
+      const std::vector<Duration>& earlier = job.slurm->requeues;
+      if (!has_state(last.row, "resizing") && job.runtime > (earlier.empty() ? Duration{} : earlier.back()))
+        job.slurm->requeues.push_back(job.runtime);
+      log_.leave_out("for a further run of a requeued job, added to that job");
+    }
+    job.runtime = std::min(kNever, job.runtime + later.runtime);
+    job.limit = later.limit;
+    job.slurm->preemptions += later.slurm->preemptions;
   }
 
   /// 0 where the record does not say.
@@ -116,37 +184,61 @@ class SacctJobs {
     return known + static_cast<double>(shares) / *config_.shards_per_gpu;
   }
 
-  void add(std::size_t row, bool replaces_job) {
+  /// Returns whether the row became a job.
+  bool add(std::size_t row) {
     constexpr double kRoundingError = 1e-9;
     const SacctResources allocated =
         has_tres_list_ ? read_tres_list(table_, row, log_.gpu_column()) : SacctResources{.devices = log_.gpus(row)};
     const double gpus = gpus_of(row, allocated);
-    if (!log_.add_row(row, static_cast<int>(std::ceil(gpus - kRoundingError)))) return;
+    if (!log_.add_row(row, static_cast<int>(std::ceil(gpus - kRoundingError)), !config_.for_slurm)) return false;
     JobRequest& job = log_.jobs().back();
-    if (replaces_job) {
+    if (only_steps_) {
       job.recorded_wait.reset();
       log_.keep("read from the extern step, since the file has only job steps");
     }
-    if (gpus < 1 - kRoundingError) {
+    if (job.gpus > 0 && gpus < 1 - kRoundingError) {
       job.traits.fraction = gpus;
       if (allocated.slices == 1) job.recorded_slice = allocated.slice;
-      return;
+    } else if (job.gpus - gpus > kRoundingError) {
+      log_.keep("with a fractional GPU count above one, rounded up to whole GPUs");
     }
-    if (job.gpus - gpus > kRoundingError) log_.keep("with a fractional GPU count above one, rounded up to whole GPUs");
-    const int nodes =
-        config_.columns.nodes.empty() ? nodes_of(row, allocated) : std::max(1, static_cast<int>(job.shape.size()));
-    if (nodes > 1 && job.gpus > 1) job.shape = split_gpus_evenly(job.gpus, nodes);
-    if (table_.cell(row, id_).find('+') != std::string_view::npos) merge_het_component(row, nodes);
+    last_nodes_ = config_.columns.nodes.empty()
+                      ? nodes_of(row, allocated)
+                      : std::max(job.node_count.value_or(1), static_cast<int>(job.shape.size()));
+    if (last_nodes_ > 1 && job.gpus > 1) job.shape = split_gpus_evenly(job.gpus, last_nodes_);
+    job.slurm = std::make_shared<SlurmRecord>();
+    job.slurm->held_for = job.submit - log_.submitted(row).value_or(job.submit);
+    job.slurm->preemptions = has_state(row, "preempted") ? 1 : 0;
+    request_.read_record(row, *job.slurm);
+    if (!config_.for_slurm) return true;
+    if (job.gpus == 0) job.node_count = std::max(1, last_nodes_);
+    if (!job.cpus && allocated.cpus > 0) job.cpus = allocated.cpus;
+    if (!job.memory && allocated.memory.count > 0) job.memory = allocated.memory;
+    request_.read_request(row, component_of(row), job);
+    return true;
   }
 
-  /// The parts of a heterogeneous job, such as 7+0 and 7+1, start together. So those in one pool become one job.
-  void merge_het_component(std::size_t row, int nodes) {
+  /// The 2 of 7+2, and 0 for a job that is not heterogeneous.
+  int component_of(std::size_t row) const {
+    const std::string_view name = table_.cell(row, id_);
+    const std::size_t plus = name.find('+');
+    return plus == std::string_view::npos
+               ? 0
+               : static_cast<int>(std::clamp(to_number(name.substr(plus + 1)).value_or(0), 0.0, 1e6));
+  }
+
+  /// The parts of a heterogeneous job, such as 7+0 and 7+1, start together. Slurm's scheduler sees to that itself, and
+  /// counts each as a job. For any other, those in one pool become one job.
+  void tie_het_component(std::size_t row) {
     const std::string_view name = table_.cell(row, id_);
     const std::string_view leader = name.substr(0, name.find('+'));
-    const JobRequest& part = log_.jobs().back();
+    JobRequest& part = log_.jobs().back();
+    const std::string key = fmt::format("{} {}", in_cluster(row, leader), table_.cell(row, start_));
+    if (config_.for_slurm) part.together = key;
+    if (config_.for_slurm || part.traits.fraction) return;
+    const int nodes = last_nodes_;
     const std::vector<int> shape = nodes > 0 ? split_gpus_evenly(part.gpus, nodes) : std::vector<int>();
-    const auto [entry, is_first] = het_jobs_.try_emplace(fmt::format("{} {}", leader, table_.cell(row, start_)),
-                                                         HetJob{log_.jobs().size() - 1, shape});
+    const auto [entry, is_first] = het_jobs_.try_emplace(key, HetJob{log_.jobs().size() - 1, shape});
     if (is_first) return;
     HetJob& het_job = entry->second;
     JobRequest& whole = log_.jobs()[het_job.index];
@@ -170,6 +262,7 @@ class SacctJobs {
   const TraceConfig& config_;
   LogFormat format_;
   JobLog log_;
+  SacctRequestColumns request_;
   std::size_t id_;
   std::size_t submit_;
   std::size_t start_;
@@ -178,6 +271,8 @@ class SacctJobs {
   std::optional<std::size_t> end_;
   std::optional<std::size_t> nodes_;
   bool has_tres_list_;  ///< Whether the GPUs are in a list of resources, and not a plain count.
+  bool only_steps_ = true;
+  int last_nodes_ = 0;  ///< Of the row that was added last; 0 if it does not say.
   std::unordered_map<std::string, HetJob> het_jobs_;
 };
 
@@ -191,7 +286,9 @@ LogFormat sacct_format(const CsvHeader& header) {
                       .runtime = first_present_field(header, {"ElapsedRaw", "Elapsed"}),
                       .limit = first_present_field(header, {"Timelimit", "TimelimitRaw"}),
                       .user = "User",
-                      .start = "Start"},
+                      .start = "Start",
+                      .partition = "Partition",
+                      .qos = "QOS"},
           .end = "End",
           .eligible = "Eligible",
           .fix = kSacctExport,

@@ -7,8 +7,9 @@
 namespace tenantsim {
 
 inline constexpr std::string_view kSacctExport =
-    "Export with: sacct --allusers --parsable2 --duplicates --starttime 2025-01-01 --format "
-    "JobID,User,Account,State,Submit,Eligible,Start,End,Elapsed,Timelimit,AllocTRES";
+    "Export with: sacct --allusers --allocations --parsable2 --duplicates --starttime 2025-01-01 --format "
+    "JobID,User,Account,Partition,QOS,Reservation,State,Constraints,Submit,Eligible,Start,End,Elapsed,Timelimit,"
+    "Priority,NodeList,ReqTRES,AllocTRES,SubmitLine";
 
 /// Which of sacct's fields hold what, given those that a file has.
 LogFormat sacct_format(const CsvHeader& header);

@@ -24,9 +24,10 @@ constexpr std::string_view kSacctJsonShape =
 class SacctJsonTable {
  public:
   explicit SacctJsonTable(const TextFile& file)
-      : table(file.name, {.names = {"JobID", "JobIDRaw", "User", "Account", "Partition", "QOS", "Group", "Cluster",
-                                    "JobName", "State", "Submit", "Eligible", "Start", "End", "ElapsedRaw",
-                                    "TimelimitRaw", "NNodes", "AllocTRES", "ReqTRES"}}),
+      : table(file.name, {.names = {"JobID",   "JobIDRaw", "User",       "Account",      "Partition",   "QOS",
+                                    "Group",   "Cluster",  "JobName",    "State",        "Submit",      "Eligible",
+                                    "Start",   "End",      "ElapsedRaw", "TimelimitRaw", "NNodes",      "AllocTRES",
+                                    "ReqTRES", "Priority", "NodeList",   "Reservation",  "Constraints", "SubmitLine"}}),
         records_(file, kSacctJsonShape) {
     records_.read(
         "jobs", "steps", [&](const Json& job) { add(job); }, [&](const Json& rest) { require_complete(rest); });
@@ -82,6 +83,14 @@ class SacctJsonTable {
     return records_.text(job, "job_id");
   }
 
+  /// Older versions write a priority above 2^31 as a negative number, and it is then left out.
+  std::string priority_of(const Json& job) const {
+    const auto value = job.find("priority");
+    if (value == job.end() || (!value->is_object() && !value->is_number_unsigned())) return "";
+    const std::optional<std::int64_t> priority = number(job, "priority");
+    return priority ? std::to_string(*priority) : "";
+  }
+
   /// A name, or from 23.11 a list of the state and its flags.
   std::string state_of(const Json& job) const {
     const Json& state = section(job, "state");
@@ -123,14 +132,31 @@ class SacctJsonTable {
       start = std::max(start, seconds("end") - *elapsed - seconds("suspended"));
     }
     const auto text = [&](const char* key) { return records_.text(job, key); };
-    table.add_row(
-        std::to_array<std::string>({id_of(job), text("job_id"), text("user"), text("account"), text("partition"),
-                                    text("qos"), text("group"), text("cluster"), text("name"), state_of(job),
-                                    stated(seconds("submission")), stated(seconds("eligible")), stated(start),
-                                    stated(seconds("end")), elapsed ? std::to_string(*elapsed) : "",
-                                    stated(seconds("limit")), stated(number(job, "allocation_nodes").value_or(0)),
-                                    resources(job, "allocated"), resources(job, "requested")}),
-        records_.line());
+    table.add_row(std::to_array<std::string>({id_of(job),
+                                              text("job_id"),
+                                              text("user"),
+                                              text("account"),
+                                              text("partition"),
+                                              text("qos"),
+                                              text("group"),
+                                              text("cluster"),
+                                              text("name"),
+                                              state_of(job),
+                                              stated(seconds("submission")),
+                                              stated(seconds("eligible")),
+                                              stated(start),
+                                              stated(seconds("end")),
+                                              elapsed ? std::to_string(*elapsed) : "",
+                                              stated(seconds("limit")),
+                                              stated(number(job, "allocation_nodes").value_or(0)),
+                                              resources(job, "allocated"),
+                                              resources(job, "requested"),
+                                              priority_of(job),
+                                              text("nodes"),
+                                              records_.text(section(job, "reservation"), "name"),
+                                              text("constraints"),
+                                              text("submit_line")}),
+                  records_.line());
   }
 
   JsonRecords records_;

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "io/site/mig_name.hpp"
+#include "io/text/slurm_memory.hpp"
 #include "io/text/words.hpp"
 #include "models/cluster/gpu_part.hpp"
 #include "models/cluster/pool.hpp"
@@ -38,7 +39,24 @@ MigShare mig_share_of(std::string_view type) {
   return {true, fraction, mig->profile()};
 }
 
+/// An amount that cannot be read, such as the -2 that stands for an unknown one, is left unstated.
+void read_host_resource(std::string_view name, std::string_view amount, SacctResources& resources) {
+  if (name == "mem") {
+    resources.memory = parse_slurm_memory(amount).value_or(Bytes{});
+  } else {
+    resources.cpus = parse_tres_count(amount).value_or(0);
+  }
+}
+
 }  // namespace
+
+std::string gpu_type_in(std::string_view list) {
+  constexpr std::string_view kTyped = "gres/gpu:";
+  const std::size_t at = list.find(kTyped);
+  if (at == std::string_view::npos || list.find(kTyped, at + 1) != std::string_view::npos) return "";
+  list.remove_prefix(at + kTyped.size());
+  return lower(list.substr(0, list.find('=')));
+}
 
 SacctResources read_tres_list(const CsvTable& table, std::size_t row, std::size_t column) {
   SacctResources plain;
@@ -48,6 +66,10 @@ SacctResources read_tres_list(const CsvTable& table, std::size_t row, std::size_
     const std::size_t equals = resource.find('=');
     const std::string_view name = trim(std::string_view(resource).substr(0, equals));
     const std::string_view kind = name.substr(0, name.find(':'));
+    if (equals != std::string_view::npos && (name == "cpu" || name == "mem")) {
+      read_host_resource(name, std::string_view(resource).substr(equals + 1), plain);
+      continue;
+    }
     int SacctResources::* total = nullptr;
     if (kind == "gres/gpu") total = &SacctResources::devices;
     if (kind == "gres/shard" || kind == "gres/mps") total = &SacctResources::shards;

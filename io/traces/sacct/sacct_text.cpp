@@ -164,7 +164,9 @@ Trace read_sacct(const TextFile& file, const TraceConfig& config) {
   for (std::size_t at = 0; at < header.names.size(); ++at) {  // A field can be asked for twice.
     if (dialect->header.column(header.names[at]) != at) header.names[at].clear();
   }
-  std::vector<std::string> used = ColumnMapping(sacct_format(header).columns, config.columns).all();
+  TraceColumns usual = sacct_format(header).columns;
+  if (!config.for_slurm) usual.partition = usual.qos = "";
+  std::vector<std::string> used = ColumnMapping(usual, config.columns).all();
   used.insert(used.end(), {"Eligible", "End", "NNodes"});
   std::erase(used, "");
   CsvTable table(file.name, header);

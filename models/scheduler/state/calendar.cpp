@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "models/cluster/node_names.hpp"
 #include "sim/error.hpp"
 #include "sim/sorting.hpp"
 #include "sim/text.hpp"
@@ -21,6 +22,14 @@ void move_into_racks(const FreeNodes& open, std::vector<NodeId>& nodes) {
   std::ranges::transform(place_in_racks(open, request, 1, shares), nodes.begin(), &NodeShare::node);
 }
 
+/// The nodes that the reservation lists in its pool. The scenario's loader gives each pool a reservation of its own.
+std::vector<NodeId> listed_nodes(const Reservation& reservation, const Layout& layout) {
+  std::vector<NodeId> nodes =
+      NodeNames(layout).resolve(reservation.config.nodes, "reservations." + reservation.name + ".nodes");
+  std::erase_if(nodes, [&](NodeId node) { return !layout[reservation.pool].contains(node); });
+  return nodes;
+}
+
 }  // namespace
 
 Calendar::Calendar(const SchedulerSetup& setup, std::span<const FreeNodes> capacity)
@@ -34,6 +43,8 @@ Calendar::Calendar(const SchedulerSetup& setup, std::span<const FreeNodes> capac
     } catch (const ValueError& error) {
       throw SettingError("reservations." + name + ".pool", error.what());
     }
+    if (Reservation& added = reservations_.back(); !config.nodes.empty())
+      added.config.gpus = static_cast<int>(listed_nodes(added, layout_).size()) * layout_[added.pool].node.gpus;
     if (config.provisioning + config.acceptance_test >= config.length) {
       throw SettingError("reservations." + name + ".length",
                          "provisioning and acceptance_test take all of it, so no job could run. Lengthen it.");
@@ -44,7 +55,10 @@ Calendar::Calendar(const SchedulerSetup& setup, std::span<const FreeNodes> capac
     if (!reservation.config.asked_at) fixed.push_back(&reservation);
   }
   // When reservations are booked in order of their starts, no choice of nodes can block a later one that would fit.
-  stable_sort_indirect(fixed, {}, [](const Reservation* reservation) { return reservation->config.start; });
+  // Those that list their nodes have no choice, and go first.
+  stable_sort_indirect(fixed, {}, [](const Reservation* reservation) {
+    return std::pair(reservation->config.nodes.empty(), reservation->config.start);
+  });
   for (Reservation* reservation : fixed) {
     const Time start = reservation->config.start;
     if (book(*reservation, start, {})) continue;
@@ -85,14 +99,23 @@ bool Calendar::book(Reservation& reservation, Time start, std::span<const Time> 
   for (const Reservation& other : reservations_) {
     if (other.overlaps(start, end)) taken.insert(other.nodes.begin(), other.nodes.end());
   }
+  const auto is_free = [&](NodeId node) {
+    return !taken.contains(node) && (busy_until.empty() || busy_until[node.index()] <= start);
+  };
+  const bool lists_nodes = !reservation.config.nodes.empty();
   std::vector<NodeId> nodes;
-  capacity_[reservation.pool.index()].each_with(pool.node.gpus, [&](NodeId node) {
-    if (!taken.contains(node) && (busy_until.empty() || busy_until[node.index()] <= start)) nodes.push_back(node);
-    return true;
-  });
+  if (lists_nodes) {
+    nodes = listed_nodes(reservation, layout_);
+    if (nodes.empty() || (reservation.config.asked_at && !std::ranges::all_of(nodes, is_free))) return false;
+  } else {
+    capacity_[reservation.pool.index()].each_with(pool.node.gpus, [&](NodeId node) {
+      if (is_free(node)) nodes.push_back(node);
+      return true;
+    });
+  }
   if (std::ssize(nodes) < reservation.node_count(pool)) return false;
   reservation.nodes.assign(nodes.end() - reservation.node_count(pool), nodes.end());
-  if (pool.node.has_racks()) {
+  if (pool.node.has_racks() && !lists_nodes) {
     const FreeNodes open =
         capacity_[reservation.pool.index()].only([&](NodeId node) { return std::ranges::binary_search(nodes, node); });
     move_into_racks(open, reservation.nodes);
