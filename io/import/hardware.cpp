@@ -23,7 +23,7 @@ class SiteHardwareBuilder {
   SiteHardware build() {
     if (site_.has_topology_yaml) site_.uses_topology_plugin = !site_.tree.empty();
     if (site_.uses_topology_plugin.value_or(!site_.tree.empty()))
-      site_.set_scheduler({"placement"}, "topology", "like Slurm's topology plugin");
+      site_.set_scheduler({"placement"}, "tree", "like Slurm's topology plugin");
     else if (site_.runs_slurm())
       site_.set_scheduler({"placement"}, "consecutive", "like Slurm without a topology plugin");
     if (site_.fabric && !site_.tree.empty()) {

@@ -152,5 +152,19 @@ TEST(SlurmShapes, TakeTheSmallestRunOfNodesThatHoldsThem) {
   EXPECT_THAT(nodes_of(32), ElementsAre(0, 2, 3, 4));
 }
 
+// The leaves have nodes 0-3 and 4-7. With 4 and 5 busy, the second is the fuller, even though node 0 is in use.
+TEST(SlurmShapes, UnderATreeTakeTheFullestLeafThatHoldsThem) {
+  const auto nodes_of = [](int gpus) {
+    return under_slurm(8, "",
+                       {listed_job("busy", 16, 0, 100, "nodes: [4, 5]"), listed_job("half", 4, 0, 100, "nodes: [0]"),
+                        listed_job("a", gpus, 1, 10)},
+                       {"scheduler.placement=tree", "topology.nodes_per_leaf=4"})
+        .nodes("a");
+  };
+  EXPECT_THAT(nodes_of(1), ElementsAre(6));
+  EXPECT_THAT(nodes_of(24), ElementsAre(1, 2, 3));
+  EXPECT_THAT(nodes_of(32), ElementsAre(1, 2, 3, 6));
+}
+
 }  // namespace
 }  // namespace tenantsim::testing

@@ -107,7 +107,7 @@ class ScenarioGenerator {
            map_of({"policy: " + any({"fifo", "best-effort-fifo", "easy", "easy", "conservative", "sjf", "srtf", "las",
                                      "fair-share", "multifactor", "drf"}),
                    one_in(4, "backfill: " + any({"none", "easy", "conservative", "any"})),
-                   "placement: " + any({"pack", "topology", "spread", "random", "congestion", "consecutive"}),
+                   "placement: " + any({"pack", "topology", "spread", "random", "congestion", "consecutive", "tree"}),
                    "sites: " + any({"prefer", "one", "any"}), one_in(3, "interval: " + minutes(0.5)),
                    "reclaim_after: " + minutes(1), one_in(4, "enforce_limits: true"),
                    one_in(3, "idle_timeout: " + minutes(5)), two_pools_ ? one_in(2, "fallback: {dev: main}") : "",

@@ -120,8 +120,8 @@ class BackfillPass {
 
   void keep(const PendingJob& job, const PlannedStart& start) {
     const Duration step = config_.bf_resolution;
-    const Time from = step * (start.time.ns / step.ns);
-    const Time until = step * ((start.time + job.entry->planned_length()).ns / step.ns);
+    const Time from = config_.round_down(start.time, step);
+    const Time until = config_.round_down(start.time + job.entry->planned_length(), step);
     slurm_.plan.keep(start.shares, from, std::clamp(until, from + step, kNever));
   }
 

@@ -150,6 +150,12 @@ struct SlurmConfig {
   Duration bf_min_age_reserve;
   double bf_min_prio_reserve = 0;
 
+  /// How long after a midnight time 0 is, if the trace has dates. No key sets it.
+  Duration time_of_day;
+
+  /// Backfill rounds times on the wall clock.
+  Time round_down(Time time, Duration step) const { return time - Duration{(time + time_of_day).ns % step.ns}; }
+
   void declare(Parameters& p);
 };
 

@@ -41,7 +41,7 @@ class SlurmController final : public Controller {
         is_multifactor_(state.config().policy == "multifactor" && !state.parts.order_preempts),
         full_pass_(slurm_.config().sched_interval),
         backfill_(slurm_.config().bf_interval),
-        last_submit_pass_(Time{} - slurm_.config().batch_sched_delay) {}
+        last_main_pass_(Time{} - slurm_.config().batch_sched_delay) {}
 
   AdmissionResult admit(const JobEntry& entry) override {
     const Job& job = *entry.job;
@@ -88,9 +88,7 @@ class SlurmController final : public Controller {
                      .id = job.id,
                      .partition = partition}});
     }
-    submit_pass_ =
-        std::min(submit_pass_, std::max(state_.now(), last_submit_pass_ + slurm_.config().batch_sched_delay));
-    has_changed_ = true;
+    has_news_ = true;
   }
 
   void dequeued(const JobEntry& entry) override {
@@ -113,7 +111,7 @@ class SlurmController final : public Controller {
     slurm_.preemptor.remove_running(entry.job->id);
     slurm_.uncharge(entry);
     running_jobs_ -= entry.job->route ? 1 : 0;
-    has_room_ = true;
+    has_news_ = true;
   }
 
   void ended(const JobEntry& entry) override {
@@ -124,7 +122,7 @@ class SlurmController final : public Controller {
     if (!is_component(job)) return;
     slurm_.components_seen[job.holds->together] += submitted ? 0 : 1;
     std::erase(slurm_.components[job.holds->together], job.id);
-    has_room_ = true;
+    has_news_ = true;
   }
 
   void nodes_changed() override {
@@ -145,18 +143,18 @@ class SlurmController final : public Controller {
     follow_calendar();
     if (now >= slurm_.recheck) {
       slurm_.recheck = kNever;
-      has_room_ = true;
+      has_news_ = true;
     }
     settle_order();
     request_periodic_passes();
     const bool is_full = full_pass_.take(now);
-    const bool has_submits = now >= submit_pass_;
-    if (is_full || has_submits) {
-      last_submit_pass_ = now;
-      submit_pass_ = kNever;
-    }
-    if (std::exchange(has_room_, false) || is_full || has_submits || state_.admission.has_rule())
+    if (std::exchange(has_news_, false))
+      quick_pass_ = std::min(quick_pass_, last_main_pass_ + slurm_.config().batch_sched_delay);
+    if (is_full || now >= quick_pass_ || state_.admission.has_rule()) {
+      if (!slurm_.pending.empty()) last_main_pass_ = now;
+      quick_pass_ = kNever;
       run_main_pass(slurm_, is_full ? kMaxJobs : slurm_.config().default_queue_depth);
+    }
     if (backfill_.take(now)) {
       slurm_.planner.forget_timelines();
       run_backfill_pass(slurm_);
@@ -206,7 +204,7 @@ class SlurmController final : public Controller {
     for (const PreemptionClaim& claim : state_.calendar.claims()) summary = mix(summary, claim.claimant->job->key);
     if (std::exchange(calendar_state_, summary) == summary && !slurm_.plan.has_new_claims()) return;
     slurm_.plan.read(state_.calendar, now);
-    has_room_ = true;
+    has_news_ = true;
   }
 
   void settle_order() {
@@ -228,13 +226,13 @@ class SlurmController final : public Controller {
   }
 
   void request_periodic_passes() {
-    if ((!std::exchange(has_changed_, false) && !has_room_) || slurm_.pending.empty()) return;
+    if ((!std::exchange(has_changed_, false) && !has_news_) || slurm_.pending.empty()) return;
     full_pass_.request(state_.now());
     if (state_.parts.backfill != Backfill::kNone) backfill_.request(state_.now());
   }
 
   Time next_pass() const {
-    Time next = std::min({submit_pass_, full_pass_.due(), backfill_.due(), slurm_.recheck});
+    Time next = std::min({quick_pass_, full_pass_.due(), backfill_.due(), slurm_.recheck});
     // While nothing runs, a new order cannot make room, and updating it would keep a stuck simulation going for ever.
     if (is_multifactor_ && running_jobs_ > 0) next = std::min(next, ranked_at_ + slurm_.config().priority.period);
     return std::max(next, state_.now() + Duration{1});
@@ -246,12 +244,12 @@ class SlurmController final : public Controller {
   bool is_multifactor_;
   PeriodicPass full_pass_;
   PeriodicPass backfill_;
-  Time last_submit_pass_;
-  Time submit_pass_ = kNever;
+  Time last_main_pass_;
+  Time quick_pass_ = kNever;
   Time ranked_at_;
   bool has_run_ = false;
   bool has_changed_ = false;  ///< Since the periodic passes were last requested.
-  bool has_room_ = false;     ///< Nodes may have come free, which brings about a main pass at once.
+  bool has_news_ = false;     ///< A job has arrived or nodes may have come free, which brings about a main pass.
   int running_jobs_ = 0;
   std::optional<std::uint64_t> calendar_state_;
   std::unordered_map<int, const JobLimits*> submitted_;  ///< By job, until it ends.

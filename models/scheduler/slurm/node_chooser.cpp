@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "models/scheduler/placements/consecutive.hpp"
+#include "models/scheduler/placements/slurm_fit.hpp"
 
 namespace tenantsim {
 
@@ -113,7 +113,10 @@ std::vector<NodeShare> NodeChooser::choose(const NodeRequest& request, std::vect
   sized.reserve(offers.size());
   for (const OfferedNode& offer : offers) sized.push_back({offer.node, cpus - offer.used_cpus});
   std::vector<NodeShare> shares;
-  for (const NodeId node : best_fit_of_runs(sized, request.nodes())) shares.push_back({node, 0});
+  const bool by_leaves = state_.config().placement == "tree";
+  for (const NodeId node : by_leaves ? best_fit_of_leaves(sized, request.nodes(), state_.setup.localities)
+                                     : best_fit_of_runs(sized, request.nodes()))
+    shares.push_back({node, 0});
   std::ranges::sort(shares);
   return shares;
 }

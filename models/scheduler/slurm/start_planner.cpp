@@ -141,7 +141,7 @@ std::optional<Time> StartPlanner::will_run(const NodeRequest& request, ReleaseTi
       if (next == nullptr || next->time > latest) break;
       continue;
     }
-    if (!first_end) first_end = reach * (end.ns / reach.ns + 1);
+    if (!first_end) first_end = state_.config().slurm->round_down(end, reach) + reach;
     last_end = end;
     if (next != nullptr && next->time <= *first_end + reach) continue;
     if (chooser_.fits(request, offers_)) return std::max(from, end);
