@@ -3,7 +3,8 @@
 //     site, job_router, slurm_admission      partitions and QOS, and what they mean for a job
 //     pending_jobs, priority, fair_share     the order of the waiting jobs
 //     limits                                 the limits of QOS and associations
-//     node_chooser, node_plan, start_planner, preemptor      where and when a job fits
+//     node_chooser, preemptor                where a job fits now
+//     node_plan, release_timeline, start_planner      when it will fit
 //     main_pass, backfill_pass               the two schedulers
 //     controller.cpp                         when they run
 

@@ -10,13 +10,6 @@
 
 namespace tenantsim {
 
-/// What is free on a node, now or at some later time.
-struct NodeRoom {
-  NodeId node;
-  int free_gpus = 0;
-  HostUse host;
-};
-
 /// What a waiting job asks of the nodes of one pool.
 class NodeRequest {
  public:

@@ -27,9 +27,6 @@ void NodePlan::add_claims(const Calendar& calendar, Time now) {
 void NodePlan::clear() {
   for (const NodeId node : kept_nodes_) kept_[node.index()].clear();
   kept_nodes_.clear();
-  openings_.clear();
-  for (const Window& window : windows_) openings_.push_back(window.until);
-  std::ranges::sort(openings_);
 }
 
 void NodePlan::keep(std::span<const NodeShare> shares, Time from, Time until) {
@@ -37,22 +34,10 @@ void NodePlan::keep(std::span<const NodeShare> shares, Time from, Time until) {
     kept_[share.node.index()].push_back({from, until});
     kept_nodes_.push_back(share.node);
   }
-  const auto place = std::ranges::lower_bound(openings_, until);
-  if (place == openings_.end() || *place != until) openings_.insert(place, until);
 }
 
 void NodePlan::undo_keep(std::span<const NodeShare> shares) {
   for (const NodeShare& share : shares) kept_[share.node.index()].pop_back();
-}
-
-Time NodePlan::next_opening(Time time) const {
-  const auto next = std::ranges::upper_bound(openings_, time);
-  return next == openings_.end() ? kNever : *next;
-}
-
-Time NodePlan::last_opening(Time time, Time otherwise) const {
-  const auto next = std::ranges::upper_bound(openings_, time);
-  return next == openings_.begin() ? otherwise : std::max(otherwise, *std::prev(next));
 }
 
 }  // namespace tenantsim

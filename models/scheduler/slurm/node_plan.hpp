@@ -41,9 +41,6 @@ class NodePlan {
     for (Time later; (later = closed_until(node, from, length, asker)) != from && from < kNever;) from = later;
     return from;
   }
-  /// The times at which nodes open again: the first after `time` or kNever, and the last until `time` or `otherwise`.
-  Time next_opening(Time time) const;
-  Time last_opening(Time time, Time otherwise) const;
 
  private:
   struct Period {
@@ -73,7 +70,6 @@ class NodePlan {
   bool has_new_claims_ = false;
   std::vector<std::vector<Period>> kept_;  ///< By node.
   std::vector<NodeId> kept_nodes_;
-  std::vector<Time> openings_;  ///< Sorted.
 };
 
 }  // namespace tenantsim

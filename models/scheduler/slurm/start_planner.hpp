@@ -6,38 +6,9 @@
 #include <vector>
 
 #include "models/scheduler/slurm/preemptor.hpp"
+#include "models/scheduler/slurm/release_timeline.hpp"
 
 namespace tenantsim {
-
-/// What is free on the nodes of one pool, now and then after each running job has reached its time limit. The later
-/// part is worked out only as far as it is read.
-class ReleaseTimeline {
- public:
-  struct Step {
-    NodeRoom room;
-    Time time;
-    bool ends_job = false;  ///< It is the last of the job's nodes.
-  };
-
-  /// The `gone` jobs count as ended already. Nodes without free GPUs are listed for now only if `lists_full_nodes`.
-  ReleaseTimeline(const SchedulerState& state, PoolId pool, const std::vector<const RunningJob*>& gone,
-                  bool lists_full_nodes);
-
-  const std::vector<NodeRoom>& present() const { return present_; }
-  /// Null past the last step. Valid until the next call.
-  const Step* step(std::size_t index) { return index < steps_.size() || extend() ? &steps_[index] : nullptr; }
-
- private:
-  bool extend();
-
-  const SchedulerState& state_;
-  PoolId pool_;
-  std::optional<Cluster> cluster_;  ///< After the last step.
-  std::vector<JobId> gone_;         ///< Sorted.
-  JobTable::RunningJobs::const_iterator next_;
-  std::vector<NodeRoom> present_;
-  std::vector<Step> steps_;
-};
 
 struct PlannedStart {
   Time time;
@@ -58,13 +29,10 @@ class StartPlanner {
 
  private:
   ReleaseTimeline& timeline_for(const NodeRequest& request);
-  /// A time before which the job cannot start.
-  Time lower_bound(const NodeRequest& request, ReleaseTimeline& timeline, Time earliest, Time latest);
-  /// When running jobs will have made room on the nodes that are open from `from`. Leaves those nodes in `offers_`.
-  std::optional<Time> will_run(const NodeRequest& request, ReleaseTimeline& timeline, Time from, Time latest);
-  void offer_present(const NodeRequest& request, const ReleaseTimeline& timeline, Time from);
-  void offer(const NodeRequest& request, const NodeRoom& room);
-  void clear_offers();
+  /// Adds the nodes of the batch that have room to `ready_`, or updates them there.
+  void add_ready(const NodeRequest& request, const ReleaseTimeline::Batch& batch, Time time);
+  /// Puts the ready nodes that are open from `time` into `offers_`. Returns the next time at which enough may be.
+  Time offer_open_nodes(const NodeRequest& request, Time time);
 
   const SchedulerState& state_;
   const NodePlan& plan_;
@@ -72,8 +40,11 @@ class StartPlanner {
   SlurmPreemptor& preemptor_;
   std::map<std::tuple<PoolId, int, bool>, ReleaseTimeline> timelines_;
   std::vector<OfferedNode> offers_;
-  std::vector<int> place_in_offers_;  ///< By node, or -1.
-  std::vector<Time> soonest_;
+  // Of the job that is being planned.
+  std::vector<OfferedNode> ready_;
+  std::vector<Time> opens_;          ///< For each of `ready_`.
+  std::vector<int> place_in_ready_;  ///< By node, or -1.
+  std::vector<Time> later_;
 };
 
 }  // namespace tenantsim
