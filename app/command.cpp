@@ -71,8 +71,9 @@ void Options::argument(const std::string& name, std::string& value, const std::s
   app_.add_option(name, value, help)->required()->type_name("");
 }
 
-void Options::arguments(const std::string& name, std::vector<std::string>& values, const std::string& help) {
-  app_.add_option(name, values, help)->required()->type_name("");
+void Options::arguments(const std::string& name, std::vector<std::string>& values, const std::string& help,
+                        bool required) {
+  app_.add_option(name, values, help)->required(required)->type_name("");
 }
 
 void Options::option(const std::string& name, const std::string& placeholder, std::optional<std::string>& value,

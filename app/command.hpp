@@ -24,8 +24,9 @@ class Options {
   explicit Options(CLI::App& app) : app_(app) {}
 
   void argument(const std::string& name, std::string& value, const std::string& help);
-  /// One or more, after the other arguments.
-  void arguments(const std::string& name, std::vector<std::string>& values, const std::string& help);
+  /// After the other arguments. If they are `required`, there is at least one.
+  void arguments(const std::string& name, std::vector<std::string>& values, const std::string& help,
+                 bool required = true);
   void option(const std::string& name, const std::string& placeholder, std::optional<std::string>& value,
               const std::string& help);
   void repeated(const std::string& name, const std::string& placeholder, std::vector<std::string>& values,

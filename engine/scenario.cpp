@@ -89,7 +89,8 @@ void Scenario::declare(Parameters& p) {
         "specifications of the pools' GPU types, by name; needed only where they differ from the built-in catalog")
       .from_catalog("gpus", "like");
   p.add("calibration", calibration,
-        "a file that `tenantsim calibrate` wrote; it supplies the keys of `gpus` that the scenario leaves out")
+        "a file that `tenantsim calibrate` wrote; it supplies the constants of `gpus` and the settings of the queue "
+        "that the scenario leaves out")
       .unused_when(no_models, kNoModels);
   p.add("collectives", collectives, "settings of the collective communication library, such as NCCL")
       .unused_when(collectives.algorithms == std::vector<std::string>{"sharp"} && !fabric.model().reduces,

@@ -166,6 +166,10 @@ std::optional<double> slowdown_of(const JobRecord& record) {
   return running.seconds() / work.seconds();
 }
 
+std::string_view size_band_of(int gpus) {
+  return std::ranges::lower_bound(kSizeBands, gpus, {}, &SizeBand::largest)->name;
+}
+
 void summarise_jobs(const Inputs& inputs, const Outcome& outcome, const std::vector<bool>& starved, Summary& summary) {
   const Time warmup = inputs.scenario.warmup;
   const std::vector<double> weights = work_weights(inputs.layout, inputs.scenario.gpus);

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "metrics/recorded_waits.hpp"
 #include "metrics/results.hpp"
 #include "metrics/table/json_text.hpp"
 #include "models/storage/config.hpp"
@@ -149,6 +150,15 @@ class MetricWriter {
     at["recovery_s"].add(faults.recovery_s, "s");
   }
 
+  void add(const WaitComparison& waits) const {
+    const MetricWriter& at = *this;
+    at["jobs"].add(waits.jobs);
+    at["wait_s"].add(waits.wait_s, "s");
+    at["simulated_wait_s"].add(waits.simulated_wait_s, "s");
+    at["error_s"].add(waits.error_s, "s");
+    if (waits.rank_correlation) at["rank_correlation"].add(*waits.rank_correlation, "ratio");
+  }
+
   void add(const RacksSummary& racks) const {
     const MetricWriter& at = *this;
     at["stranded_gpu_hours"].add(racks.stranded_gpu_hours, "GPU-hours");
@@ -236,6 +246,16 @@ void add_operations(const MetricWriter& root, const Summary& summary) {
   }
 }
 
+void add_recorded(const MetricWriter& at, const RecordedWaits& recorded) {
+  at.add(recorded);
+  at["rejected"].add(recorded.rejected);
+  for (std::size_t i = 0; i < kMissCauses.size(); ++i)
+    at["error_by_cause_s"][kMissCauses[i].name].add(recorded.error_by_cause_s[i], "s");
+  for (std::size_t i = 0; i < recorded.groups.size(); ++i) {
+    for (const auto& [name, waits] : recorded.groups[i]) at[RecordedWaits::kGroupings[i]][name].add(waits);
+  }
+}
+
 std::string with_metrics(nlohmann::json json, const std::vector<Metric>& metrics) {
   for (const Metric& metric : metrics) {
     nlohmann::json* at = &json;
@@ -275,10 +295,7 @@ std::vector<Metric> metrics_of(const Summary& summary) {
     at["bill_usd"].add(row.bill_usd, "USD");
   }
   add_operations(root, summary);
-  if (summary.recorded.jobs > 0) {
-    root["recorded"]["wait_s"].add(summary.recorded.wait_s, "s");
-    root["recorded"]["simulated_wait_s"].add(summary.recorded.simulated_wait_s, "s");
-  }
+  if (summary.recorded) add_recorded(root["recorded"], *summary.recorded);
   if (summary.racks) root["racks"].add(*summary.racks);
   root["jain_fairness"].add(summary.fairness.jain, "ratio");
   root["finish_time_fairness"].add(summary.fairness.finish_time, "ratio");

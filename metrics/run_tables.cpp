@@ -6,6 +6,7 @@
 #include "metrics/link_loads.hpp"
 #include "metrics/network_tables.hpp"
 #include "metrics/profile_table.hpp"
+#include "metrics/recorded_waits.hpp"
 #include "metrics/sharing_tables.hpp"
 #include "metrics/summary.hpp"
 #include "metrics/table/table_builder.hpp"
@@ -68,6 +69,7 @@ std::vector<Table> run_tables(const Inputs& inputs, const Outcome& outcome, cons
   if (inputs.scenario.topology.graph) tables.push_back(graph_table(*inputs.scenario.topology.graph));
   if (auto traffic = profile_traffic_table(inputs.scenario.workload)) tables.push_back(std::move(*traffic));
   if (inputs.scenario.fabric.has_network()) tables.push_back(link_loads_table(inputs, outcome));
+  if (summary.recorded) tables.insert(tables.end(), summary.recorded->tables.begin(), summary.recorded->tables.end());
   return tables;
 }
 

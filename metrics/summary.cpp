@@ -6,6 +6,7 @@
 #include "engine/inputs.hpp"
 #include "metrics/flows_summary.hpp"
 #include "metrics/jobs_summary.hpp"
+#include "metrics/recorded_waits.hpp"
 #include "metrics/services.hpp"
 #include "metrics/starvation.hpp"
 #include "sim/text.hpp"
@@ -71,18 +72,6 @@ double deferred_share(const Outcome& outcome) {
   return ratio(deferred, done + deferred);
 }
 
-RecordedWaits recorded_waits(const Outcome& outcome, Time warmup) {
-  std::vector<double> recorded;
-  std::vector<double> simulated;
-  for (const JobRecord& record : outcome.jobs) {
-    if (!record.job->recorded_wait || record.state == JobState::kRejected) continue;
-    if (std::max(record.job->submit, Time{}) < warmup || record.start_before_zero) continue;
-    recorded.push_back(record.job->recorded_wait->seconds());
-    simulated.push_back(record.wait(outcome.end).seconds());
-  }
-  return {std::ssize(recorded), describe(recorded), describe(simulated)};
-}
-
 }  // namespace
 
 Summary summarise(const Inputs& inputs, const Outcome& outcome) {
@@ -106,7 +95,7 @@ Summary summarise(const Inputs& inputs, const Outcome& outcome) {
   summary.iteration_counts = outcome.iteration_counts;
   summary.network = outcome.network;
   if (summary.network) summary.network->samples = std::vector<LinkSample>();
-  summary.recorded = recorded_waits(outcome, inputs.scenario.warmup);
+  summary.recorded = recorded_waits_of(inputs, outcome);
   if (outcome.flows) summarise_flows(inputs, outcome, summary);
   return summary;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,7 @@
 namespace tenantsim {
 
 struct Inputs;
+struct RecordedWaits;
 
 /// The figures of all jobs, one tenant's, or those of one size. docs/reference/results.md defines each.
 struct JobsSummary {
@@ -60,13 +62,6 @@ struct FlowsSummary {
   Distribution time_s;
 };
 
-/// Recorded and simulated waits of the jobs whose trace says when they really started.
-struct RecordedWaits {
-  std::int64_t jobs = 0;
-  Distribution wait_s;
-  Distribution simulated_wait_s;
-};
-
 struct Summary {
   std::uint64_t seed = 0;
   int gpus = 0;
@@ -80,7 +75,7 @@ struct Summary {
   std::optional<RacksSummary> racks;
   Operations operations;
   std::optional<CostSummary> cost;
-  RecordedWaits recorded;
+  std::shared_ptr<const RecordedWaits> recorded;  ///< Null unless the trace says when jobs really started.
   std::vector<StepsDone> steps;
   std::optional<FlowsSummary> flows;
   std::vector<Named<FlowsSummary>> tenant_flows;  ///< By name, for the tenants that have any.

@@ -145,6 +145,8 @@ LoadedScenario resolve_scenario(ScenarioSource source) {
   fit_mixes_to_pools(loaded.scenario, loaded.origins);
   note_nic_limits(loaded);
   note_declared_unused(loaded);
+  if (side_files == SideFiles::kRead && has_queue_calibration(loaded))  // Unlike a GPU's constants, it needs no model.
+    std::erase_if(loaded.unused, [](const UnusedSetting& unused) { return unused.key == "calibration"; });
   if (side_files == SideFiles::kRead)  // In a stored scenario, the tenants have inherited already.
     with_key_locations(loaded.origins, [&] { pass_settings_down(loaded.scenario, loaded.origins); });
   loaded.resolved = write_yaml(*root);

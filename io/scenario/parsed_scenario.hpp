@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "io/scenario/calibration_file.hpp"
 #include "io/scenario/yaml_tree.hpp"
 #include "sim/field.hpp"
 #include "topologies/graph.hpp"
@@ -45,7 +46,7 @@ struct ParsedScenario {
 
   YamlTree yaml;
   SideFileCache<std::string, std::shared_ptr<const Graph>> graphs;
-  SideFileCache<std::string, std::vector<Named<Overrides>>> calibrations;
+  SideFileCache<std::string, StoredCalibration> calibrations;
   SideFileCache<std::string, Overrides> nccl_confs;
   SideFileCache<std::vector<std::string>, std::shared_ptr<const Profile>> profiles;
   /// What a model's config.json gives also depends on which keys the scenario sets itself.

@@ -36,13 +36,27 @@ void fill_unset_keys(LoadedScenario& loaded, std::string_view section, const Ove
   }
 }
 
+const StoredCalibration& calibration_in(const FileName& file, const LoadedScenario& loaded) {
+  const auto read = [&](auto& /*notes*/) {
+    return read_calibration(read_side_file(file, "calibration", loaded.origins));
+  };
+  return loaded.parsed->calibrations.get(file.path, read).contents;
+}
+
 void apply_calibration(LoadedScenario& loaded) {
   const Scenario& scenario = loaded.scenario;
   const FileName file = *scenario.calibration;
-  const auto& calibration = loaded.parsed->calibrations.get(file.path, [&](auto& /*notes*/) {
-    return read_calibration(read_side_file(file, "calibration", loaded.origins));
-  });
-  for (const auto& [gpu, constants] : calibration.contents) {
+  const StoredCalibration& calibration = calibration_in(file, loaded);
+  for (const Override& setting : calibration.queue) {
+    const std::string pool = pool_of_spares_key(setting.key);
+    if (pool.empty() || std::ranges::count(scenario.pools, pool, &Named<PoolConfig>::name) > 0) {
+      fill_unset_keys(loaded, "", {setting});
+    } else {
+      loaded.notes.push_back(
+          fmt::format("{}: there is no pool {}, so its spares have no effect.", printable(file.path), quote(pool)));
+    }
+  }
+  for (const auto& [gpu, constants] : calibration.gpus) {
     if (const Named<GpuSpec>* used = find_gpu(scenario.gpus, gpu)) {
       fill_unset_keys(loaded, "gpus." + used->name, constants);
     } else {
@@ -85,6 +99,11 @@ void read_graph_file(LoadedScenario& loaded) {
   });
   topology.graph = graph.contents;
   loaded.notes.insert(loaded.notes.end(), graph.notes.begin(), graph.notes.end());
+}
+
+bool has_queue_calibration(const LoadedScenario& loaded) {
+  const std::optional<FileName>& file = loaded.scenario.calibration;
+  return file && !calibration_in(*file, loaded).queue.empty();
 }
 
 void read_side_files(LoadedScenario& loaded) {

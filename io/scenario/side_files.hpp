@@ -10,4 +10,7 @@ void read_side_files(LoadedScenario& loaded);
 /// Only the topology's file.
 void read_graph_file(LoadedScenario& loaded);
 
+/// Whether the scenario's calibration has settings that were fitted to a job log. Throws InputError.
+bool has_queue_calibration(const LoadedScenario& loaded);
+
 }  // namespace tenantsim

@@ -170,7 +170,7 @@ std::string calibration_json(const Calibration& calibration, std::span<const Mea
   return text_of_json(json);
 }
 
-std::string calibration_file(const Calibration& calibration, const std::string& gpu) {
+std::string calibration_file(const Calibration& calibration, const std::string& gpu, const StoredCalibration& earlier) {
   std::vector<CalibratedValue> values;
   for (const bool kernels : {false, true}) {
     const std::string on = calibration_basis(calibration, kernels);
@@ -181,7 +181,7 @@ std::string calibration_file(const Calibration& calibration, const std::string& 
   for (const FittedConstant& constant : calibration.fit.constants) {
     values.push_back({constant.key, constant.after, uncertainty_text(constant)});
   }
-  return write_calibration(gpu, values);
+  return write_gpu_calibration(gpu, values, earlier);
 }
 
 }  // namespace tenantsim

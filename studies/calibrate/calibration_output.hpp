@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "io/scenario/calibration_file.hpp"
 #include "render/document.hpp"
 #include "studies/calibrate/calibration.hpp"
 
@@ -16,6 +17,6 @@ Document calibration_document(const Calibration& calibration, std::span<const Me
 std::string calibration_json(const Calibration& calibration, std::span<const MeasurementFile> files);
 
 /// The file that a scenario names as its `calibration`.
-std::string calibration_file(const Calibration& calibration, const std::string& gpu);
+std::string calibration_file(const Calibration& calibration, const std::string& gpu, const StoredCalibration& earlier);
 
 }  // namespace tenantsim

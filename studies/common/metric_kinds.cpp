@@ -11,7 +11,7 @@ namespace {
 constexpr auto kHigher = std::to_array<std::string_view>(
     {"attainment", "completed", "delivered_bytes", "goodput", "jain_fairness", "mfu", "throughput_gbps", "tokens",
      "tokens_per_mwh", "useful_compute", "useful_gpu_hours", "utilization", "whole", "worst_attainment", "served",
-     "input_tokens", "output_tokens"});
+     "input_tokens", "output_tokens", "rank_correlation"});
 constexpr auto kNeither = std::to_array<std::string_view>({"assumed_share",
                                                            "borrowed_gpu_hours",
                                                            "bytes",
@@ -21,6 +21,7 @@ constexpr auto kNeither = std::to_array<std::string_view>({"assumed_share",
                                                            "gpu_hours",
                                                            "gpus",
                                                            "idle",
+                                                           "jobs",
                                                            "listed",
                                                            "mean_replicas",
                                                            "multi_node_share",
@@ -60,7 +61,9 @@ NumberFormat number_format_of(std::string_view metric, std::string_view unit) {
   if (unit.starts_with("USD")) return NumberFormat::kMoney;
   if (unit != "ratio") return NumberFormat::kCount;
   const auto has = [&](std::string_view word) { return metric.find(word) != std::string_view::npos; };
-  return has("slowdown") || has("fairness") || has("offered_load") ? NumberFormat::kFactor : NumberFormat::kFinePercent;
+  return has("slowdown") || has("fairness") || has("offered_load") || has("rank_correlation")
+             ? NumberFormat::kFactor
+             : NumberFormat::kFinePercent;
 }
 
 }  // namespace tenantsim

@@ -29,6 +29,7 @@ void drop_unlisted_tenants(Comparison& comparison) {
   for (Runs& runs : comparison.runs) {
     std::erase_if(runs.metrics, [&](const auto& entry) {
       const std::string& metric = entry.first;
+      if (metric.starts_with("recorded.tenants.")) return true;
       return metric.starts_with(kGroup) && std::ranges::none_of(largest, [&](const auto& tenant) {
                const auto& path = std::get<std::string>(tenant);
                return metric.starts_with(path) && metric[path.size()] == '.';

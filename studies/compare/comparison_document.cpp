@@ -128,6 +128,18 @@ void add_cost_against_performance(Body& body, const std::vector<VariantView>& va
   body.add(std::move(chart));
 }
 
+void add_replay_of_baseline(Body& body, const VariantView& baseline) {
+  Body section;
+  add_replay_section(section, baseline);
+  for (DocumentPart& part : section.parts) {
+    if (auto* heading = std::get_if<Heading>(&part.content)) {
+      heading->introduction = fmt::format("For the baseline, {}. The charts and the misses are of the first seed. {}",
+                                          baseline.name, heading->introduction);
+    }
+    if (part.visibility != DocumentPart::Visibility::kTerminalOnly) body.add_detail(std::move(part.content));
+  }
+}
+
 /// The answer of a comparison that has no verdict on cost, as where no job ran.
 std::string ranking_answer(const std::string& best, std::string_view ranked_by, const Table* rankings) {
   const bool is_tied = rankings != nullptr && rankings->rows() > 1 && (*rankings)["is_tied"].number(1) > 0;
@@ -159,6 +171,10 @@ Document comparison_document(const nlohmann::json& summary, const Results& resul
                               counted(baseline.count("jobs.submitted"), "job"), baseline.mean("offered_load"),
                               percent(baseline.mean("multi_node_share")))});
   }
+  if (const std::string replay = replay_sentence(baseline); !replay.empty()) {
+    document.caveats.push_back(fmt::format("The baseline, {}, against the trace's recorded starts: {}{}", baseline.name,
+                                           lower(replay.substr(0, 1)), replay.substr(1)));
+  }
   ComparisonTables tables = comparison_tables(variants);
   add_break_even_row(tables.main, summary["variants"]);
   add_variant_table(body, std::move(tables.main));
@@ -174,6 +190,7 @@ Document comparison_document(const nlohmann::json& summary, const Results& resul
     body.add(Heading{"Ranking", "~ joins variants that are within the noise of each other."});
     add_rankings(body, *rankings, summary, baseline);
   }
+  add_replay_of_baseline(body, baseline);
   add_design_sections(
       body, variants,
       to_index(std::ranges::find(variants, best, &VariantView::name) - variants.begin()) % variants.size());

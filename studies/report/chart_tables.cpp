@@ -257,6 +257,9 @@ std::vector<Table> chart_tables(std::span<const Table> tables, double duration_s
   if (const Table* reservations = filled("reservations")) charted.push_back(calendar_table(*reservations));
   if (const Table* serving = filled("serving"); serving != nullptr && duration_s > 0)
     charted.push_back(serving_use(*serving, duration_s));
+  for (const std::string_view name : {"recorded_misses", "recorded_percentiles", "recorded_over_time"}) {
+    if (const Table* table = filled(name)) charted.push_back(*table);
+  }
   const Table* jobs = filled("jobs");
   if (jobs == nullptr || !(duration_s > 0)) return charted;
   if (const Table* attempts = filled("attempts"))

@@ -96,21 +96,6 @@ void add_wait_causes(Body& body, const VariantView& design) {
   }
 }
 
-/// Beside the waits that a trace recorded, if it has any.
-void add_recorded_waits(Body& body, const VariantView& design) {
-  if (!design.has("recorded.wait_s.mean")) return;
-  TextTable table;
-  const std::int64_t jobs = design.count("overview.recorded_jobs");
-  table.add({jobs > 0 ? "waits of " + counted(jobs, "job") : "waits", "mean", "p50", "p95", "p99"});
-  for (const auto& [label, prefix] :
-       {std::pair{"recorded", "recorded.wait_s."}, {"simulated", "recorded.simulated_wait_s."}}) {
-    table.add({label});
-    for (const std::string figure : {"mean", "p50", "p95", "p99"})
-      table.rows.back().cells.emplace_back(design.text(prefix + figure));
-  }
-  body.add(std::move(table));
-}
-
 /// The GPU-hours of a design, or of one of its tenants.
 struct LabelledGpuTime {
   std::string label;
@@ -172,7 +157,6 @@ void add_waits_section(Body& body, const VariantView& design) {
       percent(design.mean("multi_node_share")), percent(design.mean("utilization")), percent(design.mean("goodput")))});
   body.add(job_times_table(design));
   add_wait_causes(body, design);
-  add_recorded_waits(body, design);
 }
 
 void add_gpu_time_section(Body& body, std::span<const VariantView> designs) {

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "metrics/exposure.hpp"
@@ -31,6 +32,12 @@ void add_run_sections(Body& body, const VariantView& run);
 
 /// The same for each design of a study, all as detail, with a tab for each that opens on the design at `selected`.
 void add_design_sections(Body& body, std::span<const VariantView> designs, std::size_t selected);
+
+// replay_section.cpp
+/// Simulated against recorded waits. It is no part of add_run_sections(), since only a baseline should match the log.
+void add_replay_section(Body& body, const VariantView& run);
+/// Its main figures, or "" if there are no recorded waits.
+std::string replay_sentence(const VariantView& run);
 
 // job_sections.cpp
 void add_waits_section(Body& body, const VariantView& design);

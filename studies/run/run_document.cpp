@@ -1,3 +1,5 @@
+#include <utility>
+
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
@@ -12,6 +14,7 @@ namespace tenantsim {
 namespace {
 
 constexpr auto kKeyFiguresOfRun = std::to_array<LabelledMetric>({
+    {"mean error of a start, against the log", "recorded.error_s.mean"},
     {"per useful GPU-hour, at this demand", kDemandCost, NumberFormat::kPrice},
     {"per useful GPU-hour, with a full backlog", kBacklogCost, NumberFormat::kPrice},
     {"goodput: the useful share of all GPU time", "goodput", NumberFormat::kPercent},
@@ -73,7 +76,10 @@ Document run_document(const nlohmann::json& summary, const Results& results) {
   const VariantView run = view_of_run(summary, results);
   Document document{
       .title = title_of_run(run, results.seed), .answer = answer_of_run(run), .caveats = caveats_of_run(run)};
+  if (std::string replay = replay_sentence(run); !replay.empty())
+    document.opening.add(Paragraph{std::exchange(document.answer, std::move(replay))});
   document.body.add_detail(key_figures_of_run(run));
+  add_replay_section(document.body, run);
   add_run_sections(document.body, run);
   add_packet_sections(document.body, run, results.tables);
   return document;

@@ -6,6 +6,7 @@
 
 #include "metrics/metrics.hpp"
 #include "metrics/network_tables.hpp"
+#include "metrics/recorded_waits.hpp"
 #include "metrics/run_tables.hpp"
 #include "metrics/table/table_builder.hpp"
 #include "studies/common/assumptions.hpp"
@@ -26,7 +27,6 @@ Table run_overview(const Scenario& scenario, const Summary& summary) {
   facts.add("has_jobs", scenario.has_jobs() ? 1.0 : 0.0);
   if (scenario.fabric.simulates_packets() && scenario.faults.scripts_link_faults()) facts.add("has_packet_faults", 1.0);
   if (summary.network) facts.add("packet_window_s", (summary.network->until - summary.network->from).seconds());
-  if (summary.recorded.jobs > 0) facts.add("recorded_jobs", static_cast<double>(summary.recorded.jobs));
   if (summary.operations.storage) {
     const StorageConfig storage = scenario.storage.value_or(StorageConfig{});
     facts.add("storage_window_s", storage.window.seconds());
@@ -121,6 +121,7 @@ Results SingleRun::brief_results() const {
   const Summary brief = with_listed_tenants_only(summary);
   std::vector<Table> tables{brief_ledger_table(brief.ledger)};
   if (outcome.network) add_network_tables(*setup.topology, *outcome.network, tables);
+  if (brief.recorded) tables.insert(tables.end(), brief.recorded->tables.begin(), brief.recorded->tables.end());
   return results_with(*this, brief, std::move(tables));
 }
 

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
+#include "metrics/recorded_waits.hpp"
 #include "tests/support/harness.hpp"
 
 namespace tenantsim::testing {
@@ -82,8 +83,8 @@ TEST(Traces, AreCorrectedForTheirFabricAndComparedWithTheirOwnWaits) {
       simulate_yaml(leaf_spine(1, 2, 1) + "workload: {comm: {share: 0.5}, trace: {columns: {start: began}}}",
                     {"workload.trace.file=" + trace, "workload.trace.recorded_on=" + old});
   EXPECT_NEAR(simulated.end_s("job-0"), 100, 1e-6);
-  EXPECT_NEAR(simulated.summary.recorded.simulated_wait_s.mean, 50, 1e-6);
-  EXPECT_EQ(simulated.summary.recorded.wait_s.mean, 80);
+  EXPECT_NEAR(simulated.summary.recorded->simulated_wait_s.mean, 50, 1e-6);
+  EXPECT_EQ(simulated.summary.recorded->wait_s.mean, 80);
 }
 
 /// The second variant's figure ÷ the first's.
