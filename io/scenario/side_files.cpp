@@ -49,7 +49,11 @@ void apply_calibration(LoadedScenario& loaded) {
   const StoredCalibration& calibration = calibration_in(file, loaded);
   for (const Override& setting : calibration.queue) {
     const std::string pool = pool_of_spares_key(setting.key);
-    if (pool.empty() || std::ranges::count(scenario.pools, pool, &Named<PoolConfig>::name) > 0) {
+    if (loaded.origins.has(setting.key)) {
+      loaded.notes.push_back(loaded.origins.locate(
+          setting.key, fmt::format("this is used, and not the calibration's {}. Remove it to use the fit.",
+                                   printable(setting.value))));
+    } else if (pool.empty() || std::ranges::count(scenario.pools, pool, &Named<PoolConfig>::name) > 0) {
       fill_unset_keys(loaded, "", {setting});
     } else {
       loaded.notes.push_back(

@@ -89,9 +89,17 @@ CommandOutput calibrate_queue(const CalibrateRequest& request, const std::option
     values.front().remark = fmt::format(
         "the error of {} goes from {} to {}", counted(fit.held_out.after.jobs, "held-out start"),
         readable_seconds(fit.held_out.before.error_s.mean), readable_seconds(fit.held_out.after.error_s.mean));
-    output.write = [file = *target, path = request.path.value_or(""), values] {
-      return std::vector{file.write(write_queue_calibration(values, earlier_calibration(path))),
-                         fmt::format("to use the fit, add `calibration: {}` to a scenario.", printable(path))};
+    std::vector<std::string> advice{
+        fmt::format("to use the fit, add `calibration: {}` to a scenario.", printable(request.path.value_or("")))};
+    for (const CalibratedValue& value : values) {
+      if (loaded.origins.has(value.key))
+        advice.push_back(
+            loaded.origins.locate(value.key, "remove it too, since the scenario's own keys take precedence."));
+    }
+    output.write = [file = *target, path = request.path.value_or(""), values, advice] {
+      std::vector notes{file.write(write_queue_calibration(values, earlier_calibration(path)))};
+      notes.insert(notes.end(), advice.begin(), advice.end());
+      return notes;
     };
   }
   return output;

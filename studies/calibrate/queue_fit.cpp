@@ -32,7 +32,7 @@ constexpr double kSignTestLevel = 0.06;  ///< 8 blocks of 10 pass.
 constexpr int kLongestOverheadS = 900;
 constexpr double kLeastShareOnBeat = 0.8;
 
-/// A setting to search, in whole seconds or nodes. The default of each is 0.
+/// A setting to search, in whole seconds or nodes.
 struct Unknown {
   std::string key;
   bool is_time = true;
@@ -40,7 +40,13 @@ struct Unknown {
   bool is_refined = true;  ///< Whether the values between those are tried.
   int guess = 0;           ///< Read off the log.
 
-  std::string text(int value) const { return is_time ? to_text(kSecond * value) : std::to_string(value); }
+  Duration stated_time;  ///< As the scenario has it, like `initial`, which is rounded.
+  int initial = 0;
+
+  std::string text(int value) const {
+    if (!is_time) return std::to_string(value);
+    return to_text(value == initial ? stated_time : kSecond * value);
+  }
 };
 
 using FitPoint = std::vector<int>;  ///< A value for each Unknown.
@@ -97,13 +103,16 @@ int nodes_never_used(std::span<const WaitPair> pairs, Time split, const Pool& po
 std::vector<Unknown> unknowns_of(const PreparedScenario& setup, std::span<const WaitPair> pairs, Time split) {
   std::vector<Unknown> unknowns{{.key = "scheduler.overhead",
                                  .first_tries = {0, 1, 2, 4, 8, 15, 30, 60, 120, 300, kLongestOverheadS},
-                                 .guess = commonest_handover_s(pairs, split)}};
+                                 .guess = commonest_handover_s(pairs, split),
+                                 .stated_time = setup.scenario.scheduler.overhead}};
   if (!setup.scenario.scheduler.slurm) {  // Slurm's files state when its passes run.
     unknowns.push_back({.key = "scheduler.interval",
                         .first_tries = {kPassIntervalsS.begin(), kPassIntervalsS.end()},
                         .is_refined = false,
-                        .guess = beat_of_starts_s(pairs, split)});
+                        .guess = beat_of_starts_s(pairs, split),
+                        .stated_time = setup.scenario.scheduler.interval});
   }
+  for (Unknown& unknown : unknowns) unknown.initial = static_cast<int>(std::min(unknown.stated_time, kDay).seconds());
   std::vector<const Pool*> pools;
   for (const Pool& pool : setup.layout.pools()) {
     if (pool.nodes > 1 && pool.gpus() > 0) pools.push_back(&pool);
@@ -113,11 +122,18 @@ std::vector<Unknown> unknowns_of(const PreparedScenario& setup, std::span<const 
     Unknown spares{.key = fmt::format("pools.{}.spares", pool->name),
                    .is_time = false,
                    .first_tries = {0},
-                   .guess = nodes_never_used(pairs, split, *pool, setup.layout)};
+                   .guess = nodes_never_used(pairs, split, *pool, setup.layout),
+                   .initial = pool->spares};
     for (int part = 64; part >= 2; part /= 2) spares.first_tries.push_back(pool->nodes / part);
     unknowns.push_back(std::move(spares));
   }
   return unknowns;
+}
+
+FitPoint initial_point(std::span<const Unknown> unknowns) {
+  FitPoint point;
+  std::ranges::transform(unknowns, std::back_inserter(point), &Unknown::initial);
+  return point;
 }
 
 Overrides overrides_at(std::span<const Unknown> unknowns, const FitPoint& point) {
@@ -127,16 +143,16 @@ Overrides overrides_at(std::span<const Unknown> unknowns, const FitPoint& point)
 }
 
 /// Searches one setting at a time, on runs that end at the split. Every setting lengthens waits, so a search from the
-/// defaults alone would let the first stand in for the others. A second one starts from the guesses.
+/// scenario's values alone would let the first stand in for the others. A second one starts from the guesses.
 class QueueSearch {
  public:
   QueueSearch(const LoadedScenario& loaded, InputCache& cache, std::span<const Unknown> unknowns, Time split)
-      : loaded_(loaded), cache_(cache), unknowns_(unknowns), split_(split), defaults_(unknowns.size()) {}
+      : loaded_(loaded), cache_(cache), unknowns_(unknowns), split_(split), initial_(initial_point(unknowns)) {}
 
   FitPoint run(const ProgressCallback& progress) {
-    std::array<FitPoint, 2> points{defaults_, {}};
+    std::array<FitPoint, 2> points{initial_, {}};
     std::ranges::transform(unknowns_, std::back_inserter(points[1]), &Unknown::guess);
-    evaluate({defaults_});
+    evaluate({initial_});
     const std::size_t steps = kSearchRounds * unknowns_.size();
     for (std::size_t step = 0; step < steps; ++step) {
       for (FitPoint& point : points) improve(point, step % unknowns_.size());
@@ -173,14 +189,14 @@ class QueueSearch {
         setups.emplace_back(loaded_.with(overrides), cache_);
         scores.push_back(&scores_[point]);
       } catch (const InputError&) {
-        if (point == defaults_) throw;
+        if (point == initial_) throw;
       }
     }
     run_in_parallel(setups.size(), 0, [&](std::size_t i) {
       try {
         *scores[i] = score_of(setups[i]);
       } catch (const InputError&) {  // As where fewer nodes cannot hold the scenario's floors or reservations.
-        if (scores[i] == &scores_.at(defaults_)) throw;
+        if (scores[i] == &scores_.at(initial_)) throw;
       }
     });
   }
@@ -188,7 +204,7 @@ class QueueSearch {
   /// Rejecting a job that really ran would take its error out of the sum, so such a point never wins.
   double error_at(const FitPoint& point) const {
     const Score& score = scores_.at(point);
-    return score.rejected > scores_.at(defaults_).rejected ? std::numeric_limits<double>::infinity() : score.error_s;
+    return score.rejected > scores_.at(initial_).rejected ? std::numeric_limits<double>::infinity() : score.error_s;
   }
 
   void improve(FitPoint& current, std::size_t index) {
@@ -199,7 +215,7 @@ class QueueSearch {
     };
     std::map<int, double> errors;
     std::vector<int> tries = unknowns_[index].first_tries;
-    tries.insert(tries.end(), {current[index], unknowns_[index].guess});
+    tries.insert(tries.end(), {current[index], initial_[index], unknowns_[index].guess});
     int best = 0;
     while (!tries.empty()) {
       std::vector<FitPoint> points;
@@ -213,15 +229,15 @@ class QueueSearch {
         if (beside != errors.end() && std::abs(beside->first - best) > 1) tries.push_back((beside->first + best) / 2);
       }
     }
-    // A setting has to earn its change from the default, also after the others have moved.
-    current[index] = errors[best] < (1 - kLeastFittedGain) * errors[0] ? best : 0;
+    // A setting has to earn its change from the scenario's value, also after the others have moved.
+    current[index] = errors[best] < (1 - kLeastFittedGain) * errors[initial_[index]] ? best : initial_[index];
   }
 
   const LoadedScenario& loaded_;
   InputCache& cache_;
   std::span<const Unknown> unknowns_;
   Time split_;
-  FitPoint defaults_;
+  FitPoint initial_;
   std::map<FitPoint, Score> scores_;
 };
 
@@ -302,19 +318,19 @@ QueueFit fit_queue(const LoadedScenario& loaded, const ProgressCallback& progres
   std::vector<Unknown> unknowns = unknowns_of(before.setup, before.submitted(Time{}, fit.split), fit.split);
   std::vector<std::string> fixed;
   std::erase_if(unknowns, [&](const Unknown& unknown) {
-    if (loaded.origins.has(unknown.key)) fixed.push_back(unknown.key);
-    return loaded.origins.has(unknown.key);
+    const bool is_fixed = std::ranges::count(loaded.overrides, unknown.key, &Override::key) > 0;
+    if (is_fixed) fixed.push_back(unknown.key);
+    return is_fixed;
   });
-  if (!fixed.empty())
-    fit.notes.push_back(fmt::format("not fitted, because the scenario sets them: {}.", join(fixed, ", ")));
+  if (!fixed.empty()) fit.notes.push_back(fmt::format("not fitted, because --set gives them: {}.", join(fixed, ", ")));
 
-  const FitPoint defaults(unknowns.size());
+  const FitPoint initial = initial_point(unknowns);
   const FitPoint best = QueueSearch(loaded, cache, unknowns, fit.split).run(progress);
   for (std::size_t i = 0; i < unknowns.size(); ++i)
-    fit.settings.push_back({unknowns[i].key, unknowns[i].text(0), unknowns[i].text(best[i])});
+    fit.settings.push_back({unknowns[i].key, unknowns[i].text(initial[i]), unknowns[i].text(best[i])});
 
   std::optional<WholeReplay> changed;
-  if (best != defaults) changed.emplace(loaded.with(overrides_at(unknowns, best)), cache);
+  if (best != initial) changed.emplace(loaded.with(overrides_at(unknowns, best)), cache);
   const WholeReplay& after = changed ? *changed : before;
   fit.fitted = {compare_waits(before.submitted(Time{}, fit.split)), compare_waits(after.submitted(Time{}, fit.split))};
   fit.held_out = {compare_waits(before.submitted(fit.split, kNever)),

@@ -39,7 +39,8 @@ struct QueueFit {
   std::vector<FittedSetting> changes() const;
 };
 
-/// The keys that the scenario sets are not fitted. Throws InputError and RunError.
+/// A key that an override sets is not fitted. The file's own values are where the search starts, since `import` writes
+/// assumed ones. Throws InputError and RunError.
 QueueFit fit_queue(const LoadedScenario& loaded, const ProgressCallback& progress);
 
 }  // namespace tenantsim

@@ -230,6 +230,20 @@ TEST_F(QueueCalibration, ItsFileAppliesTheFitAndKeepsAGpusConstants) {
   EXPECT_TRUE(ask({"calibrate", scenario, "--set", "calibration=" + file})["helps"]);
 }
 
+TEST_F(QueueCalibration, FitsAnOverheadThatTheScenarioAssumesAndSaysToRemoveIt) {
+  site(16, simulated_log(1, {"scheduler.overhead=30s"}));
+  const std::string scenario = scratch.write("imported.yaml", R"(pools: {main: {nodes: 16}}
+fabric: {fidelity: none}
+scheduler: {policy: fifo, overhead: 500ms}
+workload: {trace: {file: log.csv, columns: {start: began}}}
+)");
+  const std::string file = scratch.path("fitted.yaml");
+  const CommandResult fitted = call({"calibrate", scenario, "--out", file});
+  EXPECT_THAT(fitted.out, ::testing::ContainsRegex("scheduler.overhead +500ms +30s"));
+  EXPECT_THAT(fitted.err, HasSubstr("imported.yaml:3: scheduler.overhead: remove it"));
+  EXPECT_THAT(call({"run", scenario, "--set", "calibration=" + file}).err, HasSubstr("not the calibration's 30s"));
+}
+
 TEST_F(QueueCalibration, DoesNotKeepAFitThatFailsOnTheHeldOutHalf) {
   const std::string scenario = site(16, simulated_log(2, {"scheduler.overhead=60s"}, /*until=*/300));
   const CommandResult result = call({"calibrate", scenario, "--out", scratch.path("fitted.yaml")});
@@ -237,7 +251,7 @@ TEST_F(QueueCalibration, DoesNotKeepAFitThatFailsOnTheHeldOutHalf) {
   EXPECT_FALSE(std::filesystem::exists(scratch.path("fitted.yaml")));
 }
 
-TEST_F(QueueCalibration, ChangesNothingThatIsRightOrThatTheScenarioSets) {
+TEST_F(QueueCalibration, ChangesNothingThatIsRightOrThatAnOptionSets) {
   EXPECT_THAT(call({"calibrate", site(16, simulated_log(3, {}))}).out, HasSubstr("No setting lowers the error"));
   const Json fit =
       ask({"calibrate", site(16, simulated_log(3, {"scheduler.overhead=9s"})), "--set", "scheduler.overhead=9s"});
