@@ -141,7 +141,7 @@ MissCause MissDiagnoser::real_cause_at(const WaitPair& pair, Time time) const {
   if (owner_at_peak(job, time) != nullptr) return MissCause::kUnstatedLimit;
   if (const Job* head = queue.head_at(time); head != nullptr && used + head->held_gpus() > queue.gpus)
     return MissCause::kRealOrder;
-  if (is_imminent) return MissCause::kStartDelay;
+  if (is_imminent && queue.use.next_start(time) + kSecond >= recorded_start(job)) return MissCause::kStartDelay;
   return time < queue.filled_at ? MissCause::kStartOfLog : MissCause::kHeld;
 }
 

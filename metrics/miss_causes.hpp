@@ -70,7 +70,7 @@ inline constexpr auto kMissCauses = std::to_array<MissCauseText>({
      "time limits."},
     {"held", "held with GPUs free",
      "The log shows room for these jobs and no reason to wait. Look for holds, reservations, nodes that were down, "
-     "and needs for CPUs, memory or certain nodes."},
+     "free GPUs scattered over nodes, and needs for CPUs, memory or certain nodes."},
     {"missing_gpus", "too few GPUs in the scenario",
      "The log has more GPUs in use than the scenario has. Check its pools."},
     {"simulated_limit", "a simulated limit",

@@ -99,11 +99,13 @@ void rebuild_queue(RecordedQueue& queue, const std::vector<const Job*>& jobs) {
 void RecordedUse::add(const Job& job) {
   steps_.emplace_back(recorded_start(job), job.held_gpus());
   steps_.emplace_back(recorded_end(job), -job.held_gpus());
+  starts_.push_back(recorded_start(job));
   ends_.push_back(recorded_end(job));
 }
 
 void RecordedUse::finish() {
   std::ranges::sort(steps_);  // At one time, ends come before starts.
+  std::ranges::sort(starts_);
   std::ranges::sort(ends_);
   double level = 0;
   for (auto& [time, gpus] : steps_) {
@@ -123,6 +125,11 @@ Time RecordedUse::first_reaching(double gpus) const {
 bool RecordedUse::has_end(Time from, Time until) const {
   const auto found = std::ranges::lower_bound(ends_, from);
   return found != ends_.end() && *found <= until;
+}
+
+Time RecordedUse::next_start(Time time) const {
+  const auto found = std::ranges::upper_bound(starts_, time);
+  return found == starts_.end() ? kNever : *found;
 }
 
 const RecordedQueue::Stop* RecordedQueue::stop_at(Time time) const {

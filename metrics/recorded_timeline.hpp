@@ -30,9 +30,12 @@ class RecordedUse {
   Time first_reaching(double gpus) const;
   /// Whether one of the jobs ended from `from` to `until`, both included.
   bool has_end(Time from, Time until) const;
+  /// The first start after `time`; kNever if there is none.
+  Time next_start(Time time) const;
 
  private:
   std::vector<std::pair<Time, double>> steps_;  ///< The changes, and after finish() the level from each time on.
+  std::vector<Time> starts_;
   std::vector<Time> ends_;
   double peak_ = 0;
 };

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <fstream>
 #include <utility>
 
 #include <fmt/core.h>
@@ -22,7 +21,6 @@ namespace tenantsim {
 namespace {
 
 constexpr std::uintmax_t kLargestLogBytes = 200'000'000;
-constexpr std::size_t kLongestSacctHeader = 4096;
 
 /// The keys of the GPU's constants that the scenario sets itself.
 std::vector<std::string> constants_set_in(const LoadedScenario& loaded, const NodeConfig& node) {
@@ -48,9 +46,8 @@ bool is_job_log(const std::string& path) {
   if (extension == ".swf" || extension == ".csv") return true;
   std::error_code error;
   if (!std::filesystem::is_regular_file(path, error)) return false;  // A pipe can be read only once.
-  std::string header(kLongestSacctHeader, '\0');
-  std::ifstream(path).getline(header.data(), std::ssize(header));
-  header = lower(header);
+  const TextFile file = read_text_file(path, kLargestLogBytes);
+  const std::string header = lower(std::string_view(file.text).substr(0, file.text.find('\n')));
   return header.find("jobid") != std::string::npos && header.find("submit") != std::string::npos;
 }
 

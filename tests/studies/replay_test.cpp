@@ -113,6 +113,7 @@ TEST_F(Replay, LeavesOutRejectedJobsAndThoseWhoseErrorIsNotKnown) {
 TEST_F(Replay, NamesWhatHeldAJobInTheLog) {
   const auto cause = [&](int nodes, const std::string& rows) { return main_cause(recorded(site(nodes, rows))); };
   EXPECT_EQ(cause(1, kFirstFill + "x,a,u,8,100,130,10,10\n"), "start_delay");
+  EXPECT_EQ(cause(1, kFirstFill + "x,a,u,4,100,130,10,10\ny,a,v,1,125,125,60,60\n"), "held");
   EXPECT_EQ(cause(1, kFirstFill + "x,a,u,8,100,9000,10,10\n"), "held");
   EXPECT_EQ(cause(1, "x,a,u,1,0,9000,10,10\ny,a,v,8,20000,20000,10,10\n"), "start_of_log");
   EXPECT_EQ(cause(1, kFirstFill + "x,a,u,4,100,100,5000,5000\ny,a,u,4,100,5101,10,10\n"), "unstated_limit");
