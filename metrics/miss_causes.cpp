@@ -181,9 +181,8 @@ std::string MissDiagnoser::real_evidence(const WaitPair& pair, MissCause cause) 
   std::ranges::copy_if(moments_of_miss(pair), std::back_inserter(moments),
                        [&](Time time) { return real_cause_at(pair, time) == cause; });
   const Time time = moments[moments.size() / 2];
-  const std::string free =
-      fmt::format("at {}, {:.0f} of {:.0f} GPUs were really free", readable_seconds(time.seconds()),
-                  std::max(0.0, queue.gpus - queue.use.at(time)), queue.gpus);
+  std::string free = fmt::format("at {}, {:.0f} of {:.0f} GPUs were really free", readable_seconds(time.seconds()),
+                                 std::max(0.0, queue.gpus - queue.use.at(time)), queue.gpus);
   switch (cause) {
     case MissCause::kStop: {
       const RecordedQueue::Stop& stop = *queue.stop_at(time);
