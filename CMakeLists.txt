@@ -78,6 +78,8 @@ add_layer(io_traces PROFILE warm BATCH 28 FOLDERS io/text io/traces
           USES Boost::headers date::date nlohmann_json::nlohmann_json ${CSV_LIBRARY})
 add_layer(io_profiles PROFILE warm BATCH 20 FOLDERS io/profiles USES nlohmann_json::nlohmann_json ZLIB::ZLIB)
 target_include_directories(io_profiles SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
+add_layer(io_snapshot PROFILE warm BATCH 20 FOLDERS io/snapshot
+          USES Boost::headers Boost::program_options date::date nlohmann_json::nlohmann_json)
 add_layer(io PROFILE cold BATCH 25
           FOLDERS io/files io/import io/measurements io/model_config io/results io/scenario io/site
           USES Boost::headers Boost::program_options HDF5::HDF5 nlohmann_json::nlohmann_json pugixml::pugixml yaml-cpp

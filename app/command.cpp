@@ -27,8 +27,10 @@ void reject_unknown_names(const CLI::App& app, const std::vector<std::string>& w
   for (const CLI::Option* option : app.get_subcommand(words.front())->get_options()) {
     for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
   }
+  bool is_options_of_sbatch = false;
   for (const std::string& word : words) {
     if (word == "--") return;
+    if (std::exchange(is_options_of_sbatch, word == "--submit")) continue;
     const std::string name = word.substr(0, word.find('='));
     if (name.starts_with("--") && std::ranges::count(known, name) == 0) {
       throw InputError(words.front() + " has no option " + quote(name) + ". " + suggest(name, known));

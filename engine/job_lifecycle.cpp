@@ -52,7 +52,7 @@ void JobLifecycle::submit_due() {
   if (job_source_.next_submit() < cutoff_) next_submit_.set(job_source_.next_submit());
 }
 
-void JobLifecycle::restore(const InitialState& initial) {
+void JobLifecycle::restore(const InitialState& initial, Misfits misfits) {
   for (const InitialState::Usage& usage : initial.usage)
     scheduler_.restore_usage(usage.tenant, usage.project, usage.user, usage.gpu_seconds);
   std::unordered_map<std::string_view, const InitialState::Running*> running;
@@ -71,7 +71,9 @@ void JobLifecycle::restore(const InitialState& initial) {
     try {
       scheduler_.restore_running(job, state.gpus, state.start);
     } catch (const ValueError& error) {
-      refuse_initial_job(job.name, fmt::format("has {}. Correct its GPUs, or list it as waiting.", error.what()));
+      if (misfits == Misfits::kThrowInputError)
+        refuse_initial_job(job.name, fmt::format("has {}. Correct its GPUs, or list it as waiting.", error.what()));
+      reject(job, fmt::format("has {}", error.what()));
     }
   }
 }

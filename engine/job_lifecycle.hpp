@@ -22,9 +22,12 @@ class JobLifecycle final : private SchedulerHost {
   JobLifecycle(EventQueue& events, const Inputs& inputs, SchedulerParts parts, Network* network, Storage* storage,
                Outcome& outcome);
 
+  /// What becomes of a running job of the initial state that cannot have its GPUs.
+  enum class Misfits : std::uint8_t { kThrowInputError, kReject };
   /// Before the first event, sets up the state, which apply_initial_state() must have applied to the feed's jobs.
-  /// Throws InputError if a running job cannot have its GPUs.
-  void restore(const InitialState& initial);
+  void restore(const InitialState& initial, Misfits misfits = Misfits::kThrowInputError);
+  /// Submits a job that is not in the feed. Its submit time must be now.
+  void submit_unlisted(Job job) { submit(job_source_.submit_other(std::move(job))); }
   std::size_t ended() const { return ended_; }
   /// Whether every job has ended and no more will arrive.
   bool idle() const;

@@ -12,6 +12,7 @@
 #include "engine/fault_injector.hpp"
 #include "engine/flow_injector.hpp"
 #include "engine/job_lifecycle.hpp"
+#include "engine/live_run.hpp"
 #include "engine/network.hpp"
 #include "engine/packet_budget.hpp"
 #include "engine/storage_system.hpp"
@@ -162,6 +163,32 @@ Outcome simulate(const Inputs& inputs, std::uint64_t seed, const RunHooks& hooks
                       simulation.network ? &simulation.network->links() : nullptr,
                       simulation.faults ? &*simulation.faults : nullptr);
   }
+  return outcome;
+}
+
+Outcome simulate_live(const Inputs& inputs, std::uint64_t seed, Workload workload, const InitialState& initial,
+                      LiveRunDriver& driver) {
+  apply_initial_state(initial, /*has_backlog=*/false, workload.jobs);
+  SchedulerParts parts = inputs.scenario.scheduler.make_parts();
+  if (inputs.install_plugin) inputs.install_plugin(parts);
+  Outcome outcome{.seed = seed, .tenants = std::move(workload.tenants)};
+  outcome.traffic = traffic_of(inputs, outcome.tenants, nullptr);
+  Simulation simulation(inputs, std::move(workload), std::move(parts), outcome);
+  simulation.jobs->restore(initial, JobLifecycle::Misfits::kReject);
+  EventQueue& events = simulation.events;
+  Timer arrival(events, Stage::kArrival, [&] {
+    if (std::optional<Job> job = driver.take_arrival(outcome)) simulation.jobs->submit_unlisted(std::move(*job));
+    arrival.set(driver.next_arrival());
+  });
+  arrival.set(driver.next_arrival());
+  const Time horizon = inputs.scenario.cut();
+  while (!driver.has_seen_enough(outcome)) {
+    if (events.fire_next(horizon)) continue;
+    events.advance_to(horizon);
+    break;
+  }
+  outcome.end = events.now();
+  simulation.finish(outcome);
   return outcome;
 }
 

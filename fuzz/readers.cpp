@@ -23,6 +23,7 @@
 #include "io/scenario/load.hpp"
 #include "io/scenario/nccl_conf.hpp"
 #include "io/site/graph_file.hpp"
+#include "io/snapshot/readers.hpp"
 #include "io/traces/fault_trace.hpp"
 #include "io/traces/flow_list.hpp"
 #include "io/traces/request_trace.hpp"
@@ -98,6 +99,11 @@ constexpr auto kReaders = std::to_array<FuzzedReader>({
     {"requests", [](File file, In) { read_request_trace(file, {}); }},
     {"graph", [](File file, In) { read_graph(file, no_notes()); }},
     {"import", [](File file, In) { import_site(file); }},
+    {"squeue", [](File file, In) { read_squeue_json(file); }},
+    {"scontrol-jobs", [](File file, In) { read_scontrol_jobs(file); }},
+    {"sinfo", [](File file, In) { read_closed_nodes(file); }},
+    {"sshare", [](File file, In) { file.text.starts_with('{') ? read_sshare_json(file) : read_sshare(file); }},
+    {"sbatch", [](File file, In) { read_sbatch_options(sbatch_options_in(file), "new", file.name); }},
     {"measurements", [](File file, In) { read_measurements(file, {}); }},
     {"nccl-conf", [](File file, In) { read_nccl_conf(file, no_notes()); }},
     {"model", [](File file, In) { read_model_config(file, {}, no_notes()); }},

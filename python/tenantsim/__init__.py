@@ -1,7 +1,7 @@
 """A simulator for shared GPU clusters: who waited, what slowed down, why, and what a useful GPU-hour cost."""
 
 from tenantsim._core import InputError, Job, RunError, View
-from tenantsim.commands import check, command, compare, example, explain, open_results, run, sweep, zoom
+from tenantsim.commands import check, command, compare, example, explain, forecast, open_results, run, sweep, zoom
 from tenantsim.results import Findings, Results
 from tenantsim.scheduling import Admission, Placement, QueueOrder, Vacancy, VictimChoice
 
@@ -22,6 +22,7 @@ __all__ = [
     "compare",
     "example",
     "explain",
+    "forecast",
     "open_results",
     "run",
     "sweep",

@@ -217,11 +217,41 @@ def zoom(
     """Simulates one moment of a stored run, or of a comparison's `variant`, packet by packet. `length` is --for."""
     words = _run_options(variant, inputs)
     words += [f"--{flag}={value}" for flag, value in (("at", at), ("for", length), ("fabric", fabric)) if value]
-    words += [f"--set={key}={_yaml(value)}" for key, value in (set or {}).items()]
+    return _results_of_program("zoom", words, [folder], set, out, replace)
+
+
+def forecast(
+    *files: PathLike,
+    at: str | None = None,
+    user: str | None = None,
+    job: str | None = None,
+    submit: str | None = None,
+    horizon: str | None = None,
+    seeds: int | None = None,
+    seed: int | None = None,
+    set: Settings | None = None,
+    out: PathLike | None = None,
+    replace: bool = False,
+) -> Results:
+    """Tells when the waiting jobs of a Slurm queue will start. The table `starts` has a row for each."""
+    options = {"at": at, "user": user, "job": job, "submit": submit, "horizon": horizon, "seeds": seeds, "seed": seed}
+    words = [f"--{flag}={value}" for flag, value in options.items() if value is not None]
+    return _results_of_program("forecast", words, files, set, out, replace)
+
+
+def _results_of_program(
+    name: str,
+    options: list[str],
+    paths: Iterable[PathLike],
+    settings: Settings | None,
+    out: PathLike | None,
+    replace: bool,
+) -> Results:
+    words = options + [f"--set={key}={_yaml(value)}" for key, value in (settings or {}).items()]
     words += ["--replace"] if replace else []
     with tempfile.TemporaryDirectory() as scratch:
         written = _path(out) or scratch
-        text = command("zoom", *words, f"--out={written}", "--", os.fspath(folder))
+        text = command(name, *words, f"--out={written}", "--", *map(os.fspath, paths))
         return Results(_core.read(written), text)
 
 

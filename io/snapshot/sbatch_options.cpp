@@ -1,0 +1,148 @@
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include <boost/program_options/options_description.hpp>
+#include <boost/program_options/parsers.hpp>
+#include <boost/program_options/value_semantic.hpp>
+#include <fmt/core.h>
+
+#include "io/import/slurm_lines.hpp"
+#include "io/snapshot/job_record.hpp"
+#include "io/snapshot/readers.hpp"
+#include "io/text/words.hpp"
+#include "sim/error.hpp"
+#include "sim/text.hpp"
+
+namespace tenantsim {
+namespace {
+
+constexpr auto kSbatchOptions = std::to_array<const char*>(
+    {"account,A", "array,a", "constraint,C", "cpus-per-gpu", "cpus-per-task,c", "dependency,d", "exclude,x", "gpus,G",
+     "gpus-per-node", "gpus-per-task", "gres", "job-name,J", "mem", "mem-per-cpu", "mem-per-gpu", "nice", "nodelist,w",
+     "nodes,N", "ntasks,n", "ntasks-per-node", "partition,p", "qos,q", "reservation", "time,t", "uid",
+     // These do not change when a job starts.
+     "chdir,D", "comment", "error,e", "export", "input,i", "mail-type", "mail-user", "open-mode", "output,o", "signal",
+     "wrap"});
+constexpr auto kSbatchFlags = std::to_array<const char*>({"exclusive", "no-requeue", "parsable", "requeue"});
+
+/// The last value of each option. Methods throw ValueError.
+class SbatchOptions {
+ public:
+  explicit SbatchOptions(const std::string& text) {
+    namespace po = boost::program_options;
+    po::options_description known;
+    for (const char* name : kSbatchOptions) known.add_options()(name, po::value<std::string>());
+    for (const char* name : kSbatchFlags) known.add_options()(name, "");
+    try {
+      const po::parsed_options parsed =
+          po::command_line_parser(po::split_unix(text))
+              .options(known)
+              .style(po::command_line_style::unix_style ^ po::command_line_style::allow_guessing)
+              .allow_unregistered()
+              .run();
+      for (const po::option& option : parsed.options) {
+        if (option.unregistered) unknown.push_back(option.original_tokens.front());
+        if (option.position_key < 0) values_[option.string_key] = join(option.value, ",");
+      }
+    } catch (const std::exception& error) {
+      throw ValueError(fmt::format("{}. Write the options as for sbatch.", printable(error.what())));
+    }
+    if (values_.empty())
+      throw ValueError("there is no option of sbatch. Write, for example, \"--gpus=8 --time=4:00:00\".");
+  }
+
+  bool has(const std::string& name) const { return values_.contains(name); }
+  std::string text(const std::string& name) const { return has(name) ? values_.at(name) : ""; }
+  /// Of a range such as 2-4, the least.
+  std::optional<int> count(const std::string& name) const {
+    if (!has(name)) return std::nullopt;
+    return static_cast<int>(slurm_number(text(name).substr(0, text(name).find('-', 1)), "--" + name, 1e6));
+  }
+  std::optional<double> memory(const std::string& name) const {
+    return has(name) ? std::optional(slurm_memory_bytes(text(name), "--" + name)) : std::nullopt;
+  }
+  /// An option's [TYPE:]COUNT, as a list of GRES.
+  std::string gres(const std::string& name) const {
+    if (!has(name)) return "";
+    slurm_number(text(name).substr(text(name).rfind(':') + 1), "--" + name, 1e6);
+    return "gpu:" + text(name);
+  }
+
+  std::vector<std::string> unknown;
+
+ private:
+  std::map<std::string, std::string> values_;
+};
+
+SlurmJobRecord record_of_sbatch(const SbatchOptions& options, const std::string& id) {
+  SlurmJobRecord record{
+      .job = {.id = id,
+              .state = SnapshotJob::State::kNotSubmitted,
+              .name = options.text("job-name"),
+              .user = options.text("uid"),
+              .account = options.text("account"),
+              .partition = options.text("partition"),
+              .qos = options.text("qos"),
+              .reservation = options.text("reservation"),
+              .constraint = options.text("constraint"),
+              .dependency = options.text("dependency"),
+              .nice = options.count("nice").value_or(0),
+              .resources = {.exclusive = options.has("exclusive")}},
+      .waiting_tasks = options.text("array"),
+      .required_nodes = options.text("nodelist"),
+      .excluded_nodes = options.text("exclude"),
+      .gres_per_job = options.gres("gpus"),
+      .gres_per_node = options.has("gpus-per-node") ? options.gres("gpus-per-node") : options.text("gres"),
+      .gres_per_task = options.gres("gpus-per-task"),
+      .cpus_per_gres = options.gres("cpus-per-gpu"),
+      .node_count = options.count("nodes"),
+      .tasks = options.count("ntasks"),
+      .cpus_per_task = options.count("cpus-per-task"),
+      .memory_per_node_bytes = options.memory("mem"),
+      .memory_per_cpu_bytes = options.memory("mem-per-cpu")};
+  const int per_node = std::max(1, options.count("ntasks-per-node").value_or(1));
+  if (!record.node_count && options.has("ntasks-per-node"))
+    record.node_count = (record.tasks.value_or(1) + per_node - 1) / per_node;
+  if (!record.tasks) record.tasks = static_cast<int>(std::min(1e9, 1.0 * per_node * record.node_count.value_or(1)));
+  if (const std::optional<double> bytes = options.memory("mem-per-gpu"))
+    record.megabytes_per_gres = fmt::format("gpu:{:.0f}", *bytes / kSlurmMegabyte);
+  if (options.has("time") && !is_one_of(lower(options.text("time")), {"0", "unlimited", "infinite"})) {
+    const Duration asked = slurm_time(options.text("time"), "--time");
+    record.job.limit = kMinute * std::max<std::int64_t>(1, (asked.ns + kMinute.ns - 1) / kMinute.ns);
+  }
+  return record;
+}
+
+}  // namespace
+
+QueueSnapshot read_sbatch_options(const std::string& options, const std::string& id, const std::string& place) {
+  QueueSnapshot queue{.file = place};
+  try {
+    const SbatchOptions parsed(options);
+    Hostlists hostlists;
+    add_job_record(record_of_sbatch(parsed, id), hostlists, queue);
+    if (!parsed.unknown.empty()) {
+      queue.warnings.push_back(fmt::format("{}: the forecast does not know {}, and goes on without.", place,
+                                           printable(join(parsed.unknown, ", "))));
+    }
+  } catch (const ValueError& error) {
+    throw InputError(fmt::format("{}: {}", place, error.what()));
+  }
+  return queue;
+}
+
+std::string sbatch_options_in(const TextFile& script) {
+  constexpr std::string_view kMark = "#SBATCH";
+  std::string options;
+  for (std::string_view rest = script.text; !rest.empty();) {
+    const std::string_view line = trim(take_line(rest));
+    if (!line.empty() && !line.starts_with('#')) break;  // sbatch too stops at the first command.
+    if (!line.starts_with(kMark)) continue;
+    const std::string_view words = line.substr(kMark.size());
+    options.append(" ").append(replace_all(std::string(words.substr(0, words.find(" #"))), "\t", " "));
+  }
+  return options;
+}
+
+}  // namespace tenantsim

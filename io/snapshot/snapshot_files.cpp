@@ -1,0 +1,165 @@
+#include "io/snapshot/snapshot_files.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "io/files/read_file.hpp"
+#include "io/import/scenario_text.hpp"
+#include "io/scenario/parsed_scenario.hpp"
+#include "io/scenario/yaml_reader.hpp"
+#include "io/site/graph_file.hpp"
+#include "io/snapshot/readers.hpp"
+#include "io/text/json_records.hpp"
+#include "io/traces/trace.hpp"
+#include "sim/registry.hpp"
+#include "sim/text.hpp"
+
+namespace tenantsim {
+namespace {
+
+enum class SnapshotPart : std::uint8_t { kSite, kScenario, kQueue, kNodes, kShares, kHistory, kBatchScript };
+
+bool is_json_object(const TextFile& file) { return trim(file.text).starts_with('{'); }
+
+const TraceFormat& best_history_format(const TextFile& file, const TraceConfig& config) {
+  if (config.format) return Registry<TraceFormat>::get(*config.format);
+  return *std::ranges::max_element(Registry<TraceFormat>::all(), {},
+                                   [&](const TraceFormat& format) { return format.fit(file, config); });
+}
+
+SnapshotPart part_in_json(const TextFile& file) {
+  using enum SnapshotPart;
+  const auto has = [&](std::string_view key) { return JsonRecords::has_key(file, key); };
+  if (has("pools")) return kScenario;
+  if (has("accrue_time") || has("job_state")) return kQueue;
+  if (has("job_id")) return kHistory;
+  if (has("sinfo") || (has("nodes") && has("boot_time"))) return kNodes;
+  if (has("total_shares") || has("shares_normalized")) return kShares;
+  if (!has("jobs")) return kSite;
+  return has_substring(file.text, "\"sacct\"") || has_substring(file.text, "/dbv0.") ? kHistory : kQueue;
+}
+
+SnapshotPart part_in_file(const TextFile& file) {
+  using enum SnapshotPart;
+  if (is_json_object(file)) return part_in_json(file);
+  constexpr int kLinesWithAHeader = 100;
+  std::string_view rest = file.text;
+  for (int number = 0; number < kLinesWithAHeader && !rest.empty(); ++number) {
+    const std::string line = lower(trim(take_line(rest)));
+    if (line.starts_with("#sbatch")) return kBatchScript;
+    if (line.starts_with('#')) continue;
+    if (line.starts_with("jobid=") || line == "no jobs in the system") return kQueue;
+    const std::set<std::string> columns = column_names(line);
+    if (columns.contains("rawusage") || columns.contains("rawshares")) return kShares;
+    if (columns.contains("nodelist(reason)")) {
+      throw InputError(
+          fmt::format("{}:{}: squeue's table lacks most of what a job asks for. Give the output of `squeue "
+                      "--json` or `scontrol show job`.",
+                      file.name, number + 1));
+    }
+    if (columns.contains("jobid") || columns.contains("jobidraw")) return kHistory;
+  }
+  if (file.text.starts_with("pools:") || has_substring(file.text, "\npools:")) return kScenario;
+  return best_history_format(file, {}).fit(file, {}) >= kFitsColumns ? kHistory : kSite;
+}
+
+ScenarioSource unresolved_scenario(const TextFile& file) {
+  return {.origins = KeyLocations(file.name),
+          .source = file,
+          .parsed = std::make_shared<ParsedScenario>(parse_yaml(file.text, file.name))};
+}
+
+void import_in_memory(const std::vector<std::string>& paths, SnapshotFiles& files) {
+  const std::string cables_name(kImportedCablesName);
+  Site site = import_files(paths);
+  Imported imported = scenario_of(site, cables_name, std::nullopt);
+  files.site = unresolved_scenario({"the imported site", std::move(imported.scenario)});
+  files.is_imported = true;
+  files.cables = std::move(imported.cables);
+  if (!files.cables) return;
+  files.site.parsed->graphs.get(cables_name, [&, &text = *files.cables](std::vector<std::string>& notes) {
+    return std::make_shared<const Graph>(read_graph({cables_name, text}, notes));
+  });
+}
+
+TextFile read_snapshot_file(const std::string& path) {
+  try {
+    return read_text_file(path, kLargestTrace);
+  } catch (const ValueError& error) {
+    throw InputError(fmt::format("command line: {}", error.what()));
+  }
+}
+
+}  // namespace
+
+SnapshotFiles read_snapshot_files(const std::vector<std::string>& paths) {
+  using enum SnapshotPart;
+  SnapshotFiles files;
+  std::vector<std::string> site_paths;
+  std::map<SnapshotPart, std::string> seen;
+  for (const std::string& path : paths) {
+    TextFile file = read_snapshot_file(path);
+    const SnapshotPart part = part_in_file(file);
+    if (const auto [first, is_new] = seen.emplace(part, file.name); !is_new && part != kSite && part != kBatchScript)
+      throw InputError(
+          fmt::format("{}:1: {} is a file of the same kind. Give only one of them.", file.name, first->second));
+    if (part != kSite && part != kScenario) files.state_files.push_back(path);
+    switch (part) {
+      case kSite:
+        site_paths.push_back(path);
+        break;
+      case kScenario:
+        files.site = unresolved_scenario(read_text_file(path, kLargestScenario));
+        break;
+      case kQueue:
+        files.queue = is_json_object(file) ? read_squeue_json(file) : read_scontrol_jobs(file);
+        break;
+      case kNodes:
+        files.closed_nodes = read_closed_nodes(file);
+        break;
+      case kShares:
+        files.usage = is_json_object(file) ? read_sshare_json(file) : read_sshare(file);
+        break;
+      case kHistory:
+        files.history = std::move(file);
+        break;
+      case kBatchScript:
+        files.batch_scripts.push_back(std::move(file));
+        break;
+    }
+  }
+  if (seen.contains(kScenario) && seen.contains(kSite)) {
+    throw InputError(
+        fmt::format("{}:1: this is not a part of a snapshot, and {} already describes the site. Give either "
+                    "the scenario or the files from which it was imported.",
+                    seen[kSite], seen[kScenario]));
+  }
+  if (seen.contains(kSite)) import_in_memory(site_paths, files);
+  if (!seen.contains(kQueue))
+    throw InputError("command line: no file has the queue. Add the output of `squeue --json` or `scontrol show job`.");
+  if (!files.site.parsed)
+    throw InputError("command line: no file describes the site. Add slurm.conf, or a scenario that `import` wrote.");
+  return files;
+}
+
+JobHistory read_job_history(const SnapshotFiles& files, const Scenario& scenario) {
+  if (!files.history && !scenario.workload.trace) return {};
+  TraceConfig config = scenario.workload.trace.value_or(TraceConfig{});
+  config.for_slurm = true;
+  std::optional<TextFile> of_scenario;
+  try {
+    if (!files.history) of_scenario = read_text_file(config.file.path, kLargestTrace);
+  } catch (const ValueError& error) {
+    throw SettingError("workload.trace.file", error.what());
+  }
+  const TextFile& file = files.history ? *files.history : of_scenario.value();
+  JobHistory history{best_history_format(file, config).read(file, config)};
+  const std::optional<std::int64_t>& origin_s = history.trace.origin_s;
+  history.is_in_utc = is_json_object(file) || (origin_s && has_substring(file.text, std::to_string(*origin_s)));
+  return history;
+}
+
+}  // namespace tenantsim

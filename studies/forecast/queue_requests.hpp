@@ -1,0 +1,32 @@
+// Restates the jobs of a snapshot as requests to a scenario's cluster.
+
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/inputs.hpp"
+#include "studies/forecast/forecast_basis.hpp"
+
+namespace tenantsim {
+
+/// A job of the queue. A running job that spans several pools has one for each.
+struct QueueRequest {
+  std::size_t position = 0;  ///< In the queue.
+  JobRequest request;
+  std::vector<NodeShare> holds;         ///< If it is running.
+  std::vector<std::size_t> after_ends;  ///< Jobs that it waits for, which run on nodes outside the scenario.
+};
+
+struct QueueRequests {
+  std::vector<QueueRequest> requests;
+  /// By position: why a waiting job has no request. It completes "the job ...".
+  std::vector<std::string> obstacles;
+  std::vector<std::string> warnings;
+  std::vector<std::string> notes;
+};
+
+/// The scenario must have `scheduler.slurm`. Runtimes are left to be drawn. Throws InputError.
+QueueRequests requests_of_queue(const ForecastBasis& basis, const Inputs& inputs);
+
+}  // namespace tenantsim

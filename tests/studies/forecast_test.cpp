@@ -1,0 +1,364 @@
+#include <cmath>
+#include <filesystem>
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
+
+#include "io/text/json.hpp"
+#include "io/text/words.hpp"
+#include "sim/random.hpp"
+#include "studies/forecast/forecast_runs.hpp"
+#include "tests/support/harness.hpp"
+
+namespace tenantsim::testing {
+namespace {
+
+using ::testing::HasSubstr;
+
+constexpr std::int64_t kForecastNowS = 1'741'939'200;  // 2025-03-14T08:00:00Z, a Friday.
+
+/// Two nodes of eight GPUs. Every job of the history ran to its limit, a month ago and at one moment, so runtimes are
+/// the limits and nothing arrives.
+class ForecastTest : public ::testing::Test {
+ protected:
+  using Json = nlohmann::json;
+
+  Json& add_waiting(int id, int gpus, int limit_minutes) {
+    const std::int64_t submit_s = kForecastNowS - 7200 + id;
+    return queue.emplace_back(Json{{"job_id", id},
+                                   {"job_state", "PENDING"},
+                                   {"account", "lab"},
+                                   {"user_name", "ana"},
+                                   {"partition", "main"},
+                                   {"accrue_time", submit_s},
+                                   {"submit_time", submit_s},
+                                   {"eligible_time", submit_s},
+                                   {"time_limit", limit_minutes},
+                                   {"tres_per_job", fmt::format("gres/gpu:{}", gpus)}});
+  }
+  Json& add_running(int id, int gpus, const std::string& nodes, int ran_minutes, int limit_minutes) {
+    Json& job = add_waiting(id, gpus, limit_minutes);
+    job.update({{"job_state", "RUNNING"}, {"nodes", nodes}, {"start_time", kForecastNowS - 60L * ran_minutes}});
+    return job;
+  }
+
+  std::vector<std::string> words(const std::vector<std::string>& more) {
+    std::string history = "JobID|User|Account|State|Submit|Start|End|Timelimit|AllocTRES\n";
+    for (int id = 1000; id < 1200; ++id) {
+      history += fmt::format(
+          "{}|ana|lab|TIMEOUT|2025-02-14T00:00:00|2025-02-14T00:00:00|2025-02-14T01:00:00|01:00:00|gres/gpu=1\n", id);
+    }
+    std::vector<std::string> all{"forecast", scratch.write("site.yaml", site),
+                                 scratch.write("squeue.json", Json{{"jobs", queue}}.dump()),
+                                 scratch.write("sacct.txt", history + more_history), "--at=2025-03-14T08:00:00+00:00"};
+    all.insert(all.end(), more.begin(), more.end());
+    return all;
+  }
+  /// By id.
+  Json forecast(const std::vector<std::string>& more = {}) {
+    const Json summary = ask(words(more));
+    Json jobs = Json::object();
+    for (const Json& job : summary.at("jobs")) jobs[job.at("id").get<std::string>()] = job;
+    return jobs;
+  }
+  static const Json& median(const Json& job) { return job.at("start_s").at("p50"); }
+
+  Scratch scratch;
+  Json queue = Json::array();
+  std::string more_history;
+  std::string site = R"(
+pools: {main: {nodes: 2, names: "g[1-2]", node: {gpus: 8, cpus: 64, memory: 512GiB}}}
+scheduler:
+  policy: fifo
+  placement: consecutive
+  slurm: {partitions: {main: {}}, sched_interval: 1s, bf_interval: 1s, bf_resolution: 1s, batch_sched_delay: 0s}
+)";
+};
+
+// g1 is free in 20 minutes and g2 in 50. Job 3 needs both; job 4 fits on g1 before that, and job 5 does not.
+TEST_F(ForecastTest, PlaysTheQueueOutFromWhereJobsRun) {
+  add_running(1, 8, "g1", 40, 60);
+  add_running(2, 8, "g2", 10, 60);
+  add_waiting(3, 16, 60);
+  add_waiting(4, 8, 25);
+  add_waiting(5, 8, 60);
+  const Json jobs = forecast();
+  EXPECT_EQ(jobs["3"]["start_s"], (Json{{"p10", 3000}, {"p50", 3000}, {"p90", 3000}}));
+  EXPECT_EQ(median(jobs["4"]), 1200);
+  EXPECT_EQ(median(jobs["5"]), 6600);
+  EXPECT_EQ(jobs["3"]["waits_for"], "capacity");
+  EXPECT_EQ(forecast({"--job=4"}), (Json{{"4", jobs["4"]}}));
+  EXPECT_THAT(call(words({"--job=4"})).out, HasSubstr("The job 4 should start at about 08:20"));
+  EXPECT_THAT(call(words({"--job=1"})).err, HasSubstr("has already started"));
+}
+
+TEST_F(ForecastTest, JobsWithoutGpusAndJobsThatFillMemoryHoldOthersUp) {
+  add_running(1, 0, "g1", 50, 60)["tres_alloc_str"] = "cpu=64,node=1";
+  add_running(2, 1, "g2", 30, 60)["tres_alloc_str"] = "cpu=1,mem=512G,node=1,gres/gpu=1";
+  add_waiting(3, 1, 60)["memory_per_node"] = 1000;
+  EXPECT_EQ(median(forecast()["3"]), 600);
+}
+
+TEST_F(ForecastTest, KeepsDependenciesBeginTimesAndThrottles) {
+  add_running(1, 1, "g1", 50, 60).update({{"array_job_id", 2}, {"array_task_id", 0}});
+  add_waiting(2, 1, 60).update({{"array_job_id", 2}, {"array_task_string", "1-2%1"}});
+  add_waiting(3, 1, 60).update({{"dependency", "afterok:2_*(unfulfilled)"}, {"eligible_time", 0}, {"accrue_time", 0}});
+  add_waiting(4, 1, 60).update({{"eligible_time", kForecastNowS + 77}, {"accrue_time", 0}});
+  add_running(5, 0, "login1", 55, 60)["partition"] = "cpu";
+  add_waiting(6, 1, 10).update({{"dependency", "afterany:5(unfulfilled)"}, {"name", "chain"}});
+  add_waiting(7, 1, 10).update({{"dependency", "singleton(unfulfilled)"}, {"name", "chain"}});
+  const Json jobs = forecast();
+  EXPECT_EQ(median(jobs["2_1"]), 600);
+  EXPECT_EQ(median(jobs["2_2"]), 4200);
+  EXPECT_EQ(median(jobs["3"]), 7800);
+  EXPECT_EQ(median(jobs["4"]), 77);
+  EXPECT_EQ(median(jobs["6"]), 300);
+  EXPECT_EQ(median(jobs["7"]), 900);
+  EXPECT_EQ(jobs["2_2"]["waits_for"], "array_throttle");
+  EXPECT_EQ(jobs["3"]["waits_for"], "dependency");
+  EXPECT_EQ(jobs["4"]["waits_for"], "begin_time");
+}
+
+TEST_F(ForecastTest, StartsComponentsTogetherAndKeepsJobsToTheirNodes) {
+  add_running(1, 8, "g1", 50, 60);
+  add_waiting(2, 8, 60).update({{"het_job_id", 2}, {"het_job_offset", 0}});
+  add_waiting(3, 8, 60).update({{"het_job_id", 2}, {"het_job_offset", 1}});
+  add_waiting(4, 1, 5)["excluded_nodes"] = "g2";
+  add_waiting(5, 1, 5)["required_nodes"] = "g2";
+  const Json jobs = forecast();
+  EXPECT_EQ(median(jobs["2+0"]), 600);
+  EXPECT_EQ(median(jobs["2+1"]), 600);
+  EXPECT_EQ(median(jobs["4"]), 4200);
+  EXPECT_EQ(median(jobs["5"]), 0);
+}
+
+TEST_F(ForecastTest, SaysWhyAJobHasNoForecast) {
+  add_waiting(1, 1, 60).update({{"priority", 0}, {"state_reason", "JobHeldUser"}});
+  add_waiting(2, 1, 60)["dependency"] = "afterok:1(unfulfilled)";
+  add_waiting(3, 1, 60)["dependency"] = "afterok:99(failed)";
+  add_waiting(4, 0, 60)["partition"] = "cpu";
+  add_waiting(5, 24, 60);
+  add_waiting(6, 1, 60)["resv_name"] = "gone";
+  add_waiting(7, 1, 60)["eligible_time"] = kForecastNowS + 30L * 86'400;
+  const Json jobs = forecast();
+  for (const auto& [id, reason] : {std::pair{"1", "is held (JobHeldUser)"},
+                                   {"2", "waits for the job 1"},
+                                   {"3", "never be met"},
+                                   {"4", "partition cpu"},
+                                   {"5", "needs"},
+                                   {"6", "reservation gone"}}) {
+    EXPECT_THAT(jobs[id].value("no_forecast", ""), HasSubstr(reason));
+    EXPECT_TRUE(median(jobs[id]).is_null());
+  }
+  EXPECT_EQ(jobs["7"]["chance_by_horizon"], 0);
+  EXPECT_EQ(median(forecast({"--horizon=31d"})["7"]), 30 * 86'400);
+}
+
+TEST_F(ForecastTest, GoesOnFromAMessySnapshot) {
+  add_running(1, 6, "g1", 50, 60);
+  add_running(2, 6, "g1", 40, 60);             // The node has only eight.
+  add_running(3, 16, "g2,elsewhere", 61, 60);  // Past its limit.
+  add_running(4, 8, "g2", 5, 60)["job_state"] = "COMPLETING";
+  add_running(5, 8, "g2", 5, 60)["job_state"] = "SUSPENDED";
+  add_waiting(6, 8, 60);
+  add_waiting(7, 8, 60);
+  const Json jobs = forecast();
+  EXPECT_LE(jobs["6"]["start_s"]["p90"], 60);
+  EXPECT_EQ(median(jobs["7"]), 1200);
+  const std::string said = call(words({})).err;
+  EXPECT_THAT(said, HasSubstr("that the site does not have: elsewhere"));
+  EXPECT_THAT(said, HasSubstr("with fewer GPUs than they hold: g1"));
+  EXPECT_THAT(said, HasSubstr("suspended jobs are left out: 5"));
+}
+
+TEST_F(ForecastTest, AWhatIfIsComparedWithNoChangeAndAddsToTheNodesThatAreDown) {
+  add_running(1, 8, "g1", 30, 60);
+  add_waiting(2, 8, 60);
+  const Json drained = forecast({"--set=scheduler.slurm.drain=[g2]"})["2"];
+  EXPECT_EQ(median(drained), 1800);
+  EXPECT_EQ(drained["unchanged_start_s"]["p50"], 0);
+  const std::string sinfo =
+      scratch.write("sinfo.json", R"({"sinfo": [{"node": {"state": ["DOWN"]}, "nodes": {"nodes": ["g2"]}}]})");
+  EXPECT_EQ(median(forecast({sinfo})["2"]), 1800);
+  EXPECT_THAT(forecast({sinfo, "--set=scheduler.slurm.drain=[g1]"})["2"].value("no_forecast", ""),
+              HasSubstr("drained"));
+  site += "tenants: {lab: {slurm: {total: {gpus: 8}}}}\n";
+  const Json raised = forecast({"--set=tenants.lab.slurm.total.gpus=16"})["2"];
+  EXPECT_EQ(median(raised), 0);
+  EXPECT_EQ(raised["unchanged_start_s"]["p50"], 1800);
+}
+
+TEST_F(ForecastTest, AJobNotYetSubmittedQueuesBehindTheOthers) {
+  add_running(1, 8, "g1", 30, 60);
+  add_waiting(2, 16, 60);
+  EXPECT_EQ(median(forecast({"--submit", "--gpus=8 -t 20"})["new"]), 0);
+  const Json jobs = forecast({scratch.write("job.sh", "#!/bin/sh\n#SBATCH --gres=gpu:8 --time=40\n")});
+  EXPECT_EQ(jobs.size(), 1);
+  EXPECT_EQ(median(jobs["new"]), 5400);
+  EXPECT_THAT(call(words({"--submit", "-G1 -p mian"})).err, HasSubstr("the job to submit: partition"));
+  EXPECT_THAT(call(words({"--submit", "-G1 -A lba"})).err, HasSubstr("no account \"lba\""));
+}
+
+TEST_F(ForecastTest, FairShareBeginsWithSshareOrElseWithTheLog) {
+  site = replace_all(site, "policy: fifo", "policy: multifactor");
+  add_waiting(1, 16, 60);
+  add_waiting(2, 16, 60).update({{"account", "other"}, {"user_name", "ben"}});
+  EXPECT_EQ(median(forecast()["2"]), 0);
+  const std::string shares = scratch.write("sshare.txt", "Account|User|RawUsage\nlab|ana|5\nother|ben|9000\n");
+  EXPECT_EQ(median(forecast({shares})["1"]), 0);
+}
+
+TEST_F(ForecastTest, AReservationKeepsOthersOutAndLetsItsOwnJobsIn) {
+  site += "reservations: {demo: {tenant: lab, nodes: [\"g[1-2]\"], date: \"2025-03-14T07:00:00\", length: 3h}}\n";
+  add_running(1, 16, "g[1-2]", 50, 60)["resv_name"] = "demo";
+  add_waiting(2, 8, 60);
+  add_waiting(3, 8, 60)["resv_name"] = "demo";
+  const Json jobs = forecast();
+  EXPECT_EQ(median(jobs["2"]), 7200);
+  EXPECT_EQ(median(jobs["3"]), 600);
+}
+
+TEST_F(ForecastTest, WhatTheLogShowsAfterTheSnapshotIsNotUsed) {
+  add_running(1, 16, "g[1-2]", 30, 60);
+  add_waiting(2, 8, 60);
+  const std::string without = call(words({"--json"})).out;
+  more_history =
+      "1|ana|lab|COMPLETED|2025-03-14T06:00:01|2025-03-14T07:30:00|2025-03-14T08:01:00|01:00:00|gres/gpu=16\n"
+      "3|ana|lab|COMPLETED|2025-03-14T08:00:10|2025-03-14T08:01:00|2025-03-14T08:02:00|01:00:00|gres/gpu=16\n";
+  EXPECT_EQ(call(words({"--json"})).out, without);
+}
+
+TEST(ForecastExample, GivesTheSameBytesOnAnyThreadsAndFromItsStoredScenario) {
+  const Scratch scratch;
+  std::vector<std::string> state{"forecast", "--json", "--seeds=19"};
+  for (const char* name : {"squeue.json", "sinfo.json", "sshare.txt", "sacct.txt"})
+    state.push_back(fmt::format("examples/snapshot/{}", name));
+  const auto with = [&](std::vector<std::string> more) {
+    more.insert(more.begin(), state.begin(), state.end());
+    return call(more).out;
+  };
+  const std::string out = scratch.path("out");
+  const std::string first =
+      with({"examples/snapshot/slurm.conf", "examples/snapshot/accounts.txt", "--jobs=1", "--out", out});
+  EXPECT_EQ(parse_json(first).at("at"), "2025-03-14T10:00:00");  // An hour ahead of UTC, as its two files show.
+  EXPECT_EQ(with({scratch.write("stored.yaml", call({"export", out, "scenario"}).out), "--jobs=3"}), first);
+  EXPECT_THAT(read_file(out + "/report.html"), HasSubstr("Expected starts"));
+  EXPECT_THAT(call({"export", out, "starts"}).out, HasSubstr("id,user,account,gpus,p10_s,p50_s,p90_s"));
+}
+
+ObservedJob job_that_ran(std::size_t number, double ran_s, bool has_ended) {
+  return {.key = mix(number, 1),
+          .user = 1,
+          .batch = mix(number, 2),
+          .limit = kSecond * 1000,
+          .start = from_seconds(-ran_s),
+          .ran = from_seconds(ran_s),
+          .has_ended = has_ended};
+}
+
+double part_of_draws_above(const RuntimeModel& model, std::size_t job, double seconds) {
+  constexpr int kDraws = 2000;
+  int above = 0;
+  for (int seed = 0; seed < kDraws; ++seed) above += model.draw(job, to_index(seed)).seconds() > seconds ? 1 : 0;
+  return static_cast<double>(above) / kDraws;
+}
+
+// Ten jobs ended after 10 s and five after 500 s, so a third of those that ended are long. But ten more have run for
+// 100 s so far, which makes it 15 of 25.
+TEST(RuntimeModel, CountsRunningJobsAsLongerThanTheyAreSoFar) {
+  std::vector<ObservedJob> jobs{{.key = 1, .user = 1, .limit = kSecond * 1000}};
+  for (std::size_t number = 1; number <= 25; ++number)
+    jobs.push_back(job_that_ran(number, number <= 10 ? 10 : 500, true));
+  for (std::size_t number = 16; number <= 25; ++number) jobs[number] = job_that_ran(number, 100, false);
+  const RuntimeModel model(jobs);
+  EXPECT_NEAR(part_of_draws_above(model, 0, 400), 0.6, 0.04);
+  EXPECT_GT(part_of_draws_above(model, 25, 400), 0.99);
+}
+
+TEST(RuntimeModel, PrefersTheUsersOwnJobsAndFallsBackOnTheSites) {
+  std::vector<ObservedJob> jobs{{.key = 1, .user = 1, .limit = kSecond * 1000},
+                                {.key = 2, .user = 3, .limit = kSecond * 1000}};
+  for (std::size_t number = 0; number < 200; ++number) {
+    jobs.push_back(job_that_ran(number, number < 20 ? 900 : 50, true));
+    jobs.back().user = number < 20 ? 1 : 2;
+  }
+  const RuntimeModel model(jobs);
+  EXPECT_GT(part_of_draws_above(model, 0, 800), 0.98);
+  EXPECT_NEAR(part_of_draws_above(model, 1, 800), 0.1, 0.03);
+}
+
+TEST(RuntimeModel, FitsHowRuntimesFollowLimitsAndBatches) {
+  for (const bool is_tied : {false, true}) {
+    std::vector<ObservedJob> jobs;
+    for (std::size_t number = 0; number < 2000; ++number) {
+      const std::size_t batch = number / 10;
+      const int limit_s = batch % 2 == 0 ? 1000 : 10'000;
+      const double part = Random(1, "test", is_tied ? batch : number).uniform();
+      jobs.push_back(job_that_ran(number, (is_tied ? limit_s : 1000) * part, true));
+      jobs.back().batch = batch + 1;
+      jobs.back().limit = kSecond * limit_s;
+    }
+    const RuntimeModel model(jobs);
+    EXPECT_NEAR(model.limit_exponent(), is_tied ? 1 : 0, 0.15);
+    EXPECT_NEAR(model.batch_correlation(), is_tied ? 0.95 : 0, 0.08);
+  }
+}
+
+TEST(RuntimeModel, DrawsStayBetweenTheTimeRunAndTheLimit) {
+  Random random(3, "test", 0);
+  for (std::size_t size = 1; size < 40; ++size) {
+    std::vector<ObservedJob> jobs;
+    for (std::size_t number = 0; number < size; ++number) {
+      const Duration limit = kSecond * (1000L << random.below(4));
+      jobs.push_back(
+          job_that_ran(number, std::min(0.999, 1.2 * random.uniform()) * limit.seconds(), random.below(2) == 0));
+      jobs.back().limit = limit;
+      jobs.back().user = random.below(3);
+    }
+    const RuntimeModel model(jobs);
+    for (std::size_t job = 0; job < size; ++job) {
+      EXPECT_GE(model.draw(job, size), jobs[job].ran);
+      EXPECT_LE(model.draw(job, size), jobs[job].limit);
+    }
+  }
+}
+
+// For two weeks, one user submitted a job at noon on weekdays, and another once submitted a thousand.
+TEST(ArrivalModel, KeepsTheTimeOfDayAndTheWeekendAndThinsASingleBurst) {
+  ObservedJobs observed{.complete_from = Time{} - kDay * 14};
+  for (int days = 1; days <= 14; ++days) {
+    if (days % 7 != 5 && days % 7 != 6)
+      observed.jobs.push_back({.user = 1, .queued = kHour * 4 - kDay * days, .may_recur = true});
+  }
+  observed.jobs.insert(observed.jobs.end(), 1000, {.user = 2, .queued = Time{} - kHour * 30, .may_recur = true});
+  const ArrivalModel model(observed, kForecastNowS);
+  std::array<int, 2> on_friday_and_saturday{};
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    for (const int day : {0, 1}) {
+      const std::vector<ArrivalModel::Arrival> arrivals = model.draw(seed, day);
+      EXPECT_LE(arrivals.size(), 11);
+      for (const ArrivalModel::Arrival& arrival : arrivals) {
+        if (model.key_of_user(arrival.user) != 1) continue;
+        EXPECT_EQ(arrival.time, kDay * day + kHour * 4);
+        ++on_friday_and_saturday.at(to_index(day));
+      }
+    }
+  }
+  EXPECT_GT(on_friday_and_saturday[0], 170);
+  EXPECT_LT(on_friday_and_saturday[1], 80);
+}
+
+TEST(ForecastQuantile, TheRangeOfNineDrawsIsP10ToP90) {
+  std::vector<Time> draws;
+  for (int second = 9; second > 0; --second) draws.push_back(kSecond * second);
+  EXPECT_EQ(predictive_quantile(draws, 0.1), kSecond);
+  EXPECT_EQ(predictive_quantile(draws, 0.55), kMillisecond * 5500);
+  EXPECT_EQ(predictive_quantile(draws, 0.9), kSecond * 9);
+  draws.front() = kNever;
+  EXPECT_EQ(predictive_quantile(draws, 0.8), kSecond * 8);
+  EXPECT_EQ(predictive_quantile(draws, 0.9), std::nullopt);
+}
+
+}  // namespace
+}  // namespace tenantsim::testing
