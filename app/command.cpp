@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ostream>
+#include <utility>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>

@@ -28,6 +28,8 @@ class JobLifecycle final : private SchedulerHost {
   void restore(const InitialState& initial, Misfits misfits = Misfits::kThrowInputError);
   /// Submits a job that is not in the feed. Its submit time must be now.
   void submit_unlisted(Job job) { submit(job_source_.submit_other(std::move(job))); }
+  /// Ends a running job as if it had done its work.
+  void complete_now(JobId id) { end(id, JobState::kCompleted); }
   std::size_t ended() const { return ended_; }
   /// Whether every job has ended and no more will arrive.
   bool idle() const;

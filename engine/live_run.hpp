@@ -26,10 +26,16 @@ class LiveRunDriver {
   ~LiveRunDriver() = default;
 };
 
+/// See time_steps.hpp. Unless `longest` is above 0, the scheduler runs whenever it would.
+struct StepLengths {
+  Duration shortest;
+  Duration longest;
+};
+
 /// Simulates `workload` in place of the scenario's, until the driver has seen enough or the scenario's duration, which
 /// it must have, is over. A real cluster can be in states that the model rules out, so a running job that cannot have
 /// its GPUs is rejected with the reason. Otherwise it is like simulate().
 Outcome simulate_live(const Inputs& inputs, std::uint64_t seed, Workload workload, const InitialState& initial,
-                      LiveRunDriver& driver);
+                      LiveRunDriver& driver, StepLengths steps = {});
 
 }  // namespace tenantsim

@@ -16,6 +16,7 @@
 #include "engine/network.hpp"
 #include "engine/packet_budget.hpp"
 #include "engine/storage_system.hpp"
+#include "engine/time_steps.hpp"
 #include "engine/unfinished.hpp"
 #include "engine/work_limits.hpp"
 #include "models/reliability/script.hpp"
@@ -167,7 +168,7 @@ Outcome simulate(const Inputs& inputs, std::uint64_t seed, const RunHooks& hooks
 }
 
 Outcome simulate_live(const Inputs& inputs, std::uint64_t seed, Workload workload, const InitialState& initial,
-                      LiveRunDriver& driver) {
+                      LiveRunDriver& driver, StepLengths steps) {
   apply_initial_state(initial, /*has_backlog=*/false, workload.jobs);
   SchedulerParts parts = inputs.scenario.scheduler.make_parts();
   if (inputs.install_plugin) inputs.install_plugin(parts);
@@ -181,6 +182,8 @@ Outcome simulate_live(const Inputs& inputs, std::uint64_t seed, Workload workloa
     arrival.set(driver.next_arrival());
   });
   arrival.set(driver.next_arrival());
+  std::optional<TimeSteps> time_steps;
+  if (steps.longest > Duration{}) time_steps.emplace(*simulation.jobs, outcome, steps.shortest, steps.longest);
   const Time horizon = inputs.scenario.cut();
   while (!driver.has_seen_enough(outcome)) {
     if (events.fire_next(horizon)) continue;

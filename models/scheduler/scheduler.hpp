@@ -84,6 +84,9 @@ class Scheduler final : private SchedulerView, private PassActions {
   /// Takes a job out of its queue. Returns whether it was in one.
   bool withdraw(const Job& job);
 
+  /// From now on, in place of `scheduler.interval`.
+  void set_pass_interval(Duration interval) { timer_.set_interval(interval); }
+
   // Faults.
   /// No job starts on the node or GPU until reopen(), which backfill expects at `expected_back`. That may be kNever.
   ClosureId close(Unit unit, Time expected_back);

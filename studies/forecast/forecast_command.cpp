@@ -14,6 +14,7 @@
 #include "studies/common/assumptions.hpp"
 #include "studies/forecast/asked_jobs.hpp"
 #include "studies/forecast/forecast_results.hpp"
+#include "studies/forecast/step_lengths.hpp"
 
 namespace tenantsim {
 namespace {
@@ -68,6 +69,7 @@ std::vector<std::string> options_to_repeat(const ForecastRequest& request, const
                                        {"--set", &request.assignments}}) {
     for (const std::string& value : *values) words.insert(words.end(), {option, value});
   }
+  if (request.exact) words.emplace_back("--exact");
   return words;
 }
 
@@ -114,6 +116,11 @@ Diagnostics diagnose_forecast(const Forecast& forecast, const SnapshotFiles& fil
   }
   if (forecast.seeds < kFewestForecastSeeds)
     warnings.push_back(fmt::format("with fewer than {} seeds, the ranges cover less than 80%.", kFewestForecastSeeds));
+  if (const Duration step = forecast.runs.steps().longest; step > Duration{}) {
+    notes.push_back(fmt::format(
+        "the queue is large, so later starts are rounded to steps of up to {}. --exact simulates every pass.",
+        readable_seconds(step.seconds())));
+  }
   if (!basis.moment.note.empty()) notes.push_back(basis.moment.note);
   if (!files.closed_nodes) notes.emplace_back("without `sinfo --json`, no node is known to be down or drained.");
   if (!basis.usage && state.inputs.scenario.scheduler.policy == "multifactor")
@@ -178,9 +185,10 @@ CommandResults forecast_command(const ForecastRequest& request) {
   const StartingState present(basis, std::move(loaded), horizon);
   std::optional<StartingState> what_if;
   if (changed) what_if.emplace(basis, std::move(*changed), horizon);
-  ForecastRuns runs(basis, what_if ? *what_if : present, asked);
+  const StepLengths steps = request.exact ? StepLengths{} : step_lengths_for(basis, present);
+  ForecastRuns runs(basis, what_if ? *what_if : present, asked, steps);
   std::optional<ForecastRuns> unchanged;
-  if (what_if) unchanged.emplace(basis, present, asked);
+  if (what_if) unchanged.emplace(basis, present, asked, steps);
 
   int seeds = request.seeds > 0 ? request.seeds : kFewestForecastSeeds;
   std::atomic<int> done = 0;

@@ -18,7 +18,8 @@ struct ForecastRequest {
   std::vector<std::string> submissions;  ///< ... and jobs with these options of sbatch. With none, all that wait.
   std::vector<std::string> assignments;  ///< "KEY=VALUE", as --set takes them.
   std::optional<std::string> seed;
-  int seeds = 0;  ///< 0 chooses a number that suits the size of the simulations.
+  int seeds = 0;       ///< 0 chooses a number that suits the size of the simulations.
+  bool exact = false;  ///< Simulates every pass of the scheduler, however large the queue.
   int threads = 0;
   ProgressCallback progress;
 };

@@ -128,6 +128,7 @@ Results forecast_results(const Forecast& forecast) {
                          {"seeds", forecast.seeds},
                          {"at", clock_text(basis.moment.local_s)},
                          {"horizon_s", scenario.cut().seconds()},
+                         {"longest_step_s", forecast.runs.steps().longest.seconds()},
                          {"set", forecast.changes},
                          {"options", forecast.options},
                          {"snapshot", json_of_snapshot(forecast)},

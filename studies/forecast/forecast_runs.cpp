@@ -7,7 +7,6 @@
 
 #include <fmt/core.h>
 
-#include "engine/live_run.hpp"
 #include "studies/common/parallel.hpp"
 
 namespace tenantsim {
@@ -92,8 +91,9 @@ struct ForecastRuns::Run {
   std::vector<std::string> misfits;
 };
 
-ForecastRuns::ForecastRuns(const ForecastBasis& basis, const StartingState& state, std::span<const std::size_t> asked)
-    : basis_(basis), state_(state), draws_(asked.size()) {
+ForecastRuns::ForecastRuns(const ForecastBasis& basis, const StartingState& state, std::span<const std::size_t> asked,
+                           StepLengths steps)
+    : basis_(basis), state_(state), steps_(steps), draws_(asked.size()) {
   std::vector<std::optional<std::size_t>> of_positions(basis.queue.jobs.size());
   for (std::size_t record = 0; record < state.jobs.size(); ++record) of_positions[state.jobs[record].position] = record;
   records_.reserve(asked.size());
@@ -104,7 +104,7 @@ ForecastRuns::Run ForecastRuns::simulate_seed(int number) const {
   const std::uint64_t seed = state_.inputs.scenario.seed_at(number);
   ForecastDriver driver(basis_, state_, seed, records_);
   const Outcome outcome = with_key_locations(state_.origins, [&] {
-    return simulate_live(state_.inputs, seed, state_.draw_workload(basis_, seed), state_.initial, driver);
+    return simulate_live(state_.inputs, seed, state_.draw_workload(basis_, seed), state_.initial, driver, steps_);
   });
   Run run{.jobs = std::ssize(outcome.jobs)};
   run.asked.reserve(records_.size());

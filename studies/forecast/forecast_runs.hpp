@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/live_run.hpp"
 #include "models/scheduler/records.hpp"
 #include "studies/forecast/starting_state.hpp"
 
@@ -29,13 +30,15 @@ struct StartDraws {
 class ForecastRuns {
  public:
   /// `asked` are the positions in the queue of the jobs whose starts are wanted. It refers to all its arguments.
-  ForecastRuns(const ForecastBasis& basis, const StartingState& state, std::span<const std::size_t> asked);
+  ForecastRuns(const ForecastBasis& basis, const StartingState& state, std::span<const std::size_t> asked,
+               StepLengths steps);
 
   /// Simulates further seeds until there are this many. `on_done` is called for each, from any thread. Throws
   /// InputError or RunError.
   void extend_to(int seeds, int threads, const std::function<void()>& on_done);
 
   const StartingState& state() const { return state_; }
+  const StepLengths& steps() const { return steps_; }
   /// One for each of `asked`.
   const std::vector<StartDraws>& draws() const { return draws_; }
   /// In all simulations so far. It measures their cost, and unlike time is the same on every machine.
@@ -49,6 +52,7 @@ class ForecastRuns {
 
   const ForecastBasis& basis_;
   const StartingState& state_;
+  StepLengths steps_;
   std::vector<std::optional<std::size_t>> records_;  ///< For each job asked for: its place in the state's jobs.
   std::vector<StartDraws> draws_;
   int seeds_ = 0;

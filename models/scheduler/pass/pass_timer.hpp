@@ -28,6 +28,7 @@ class PassTimer {
     due_.erase(due_.begin(), due_.upper_bound(events_.now()));
     timer_.set(due_.empty() ? kNever : *due_.begin());
   }
+  void set_interval(Duration interval) { interval_ = interval; }
   bool any_due() const { return !due_.empty(); }
 
  private:
