@@ -9,6 +9,7 @@
 
 #include "io/import/site.hpp"
 #include "io/site/mig_name.hpp"
+#include "io/text/slurm_memory.hpp"
 #include "io/text/words.hpp"
 #include "models/cluster/gpu_part.hpp"
 #include "models/cluster/pool.hpp"
@@ -186,14 +187,9 @@ void add_waiting_tasks(SnapshotJob job, std::string_view list, QueueSnapshot& qu
 }  // namespace
 
 double slurm_memory_bytes(std::string_view text, std::string_view key) {
-  constexpr std::string_view kSuffixes = "kmgtp";
-  std::string amount = lower(text);
-  if (amount.ends_with('b')) amount.pop_back();
-  const std::size_t suffix = amount.empty() ? std::string_view::npos : kSuffixes.find(amount.back());
-  if (suffix != std::string_view::npos) amount.pop_back();
-  const double bytes = to_number(amount).value_or(-1) *
-                       (suffix == std::string_view::npos ? kSlurmMegabyte : std::pow(1024.0, suffix + 1));
-  if (bytes >= 0 && bytes < 0x1p60) return bytes;
+  const bool has_b = text.ends_with('B') || text.ends_with('b');  // sbatch takes 64GB too.
+  if (const std::optional<Bytes> bytes = parse_slurm_memory(text.substr(0, text.size() - (has_b ? 1 : 0))))
+    return bytes->value();
   throw ValueError(fmt::format("{}: {} is not an amount of memory. Write, for example, 64G.", key, quote(text)));
 }
 

@@ -14,13 +14,24 @@
 #include "io/snapshot/readers.hpp"
 #include "io/text/json_records.hpp"
 #include "io/traces/trace.hpp"
+#include "models/cluster/node_names.hpp"
+#include "models/workload/account_path.hpp"
 #include "sim/registry.hpp"
 #include "sim/text.hpp"
 
 namespace tenantsim {
 namespace {
 
-enum class SnapshotPart : std::uint8_t { kSite, kScenario, kQueue, kNodes, kShares, kHistory, kBatchScript };
+enum class SnapshotPart : std::uint8_t {
+  kSite,
+  kScenario,
+  kQueue,
+  kNodes,
+  kShares,
+  kReservations,
+  kHistory,
+  kBatchScript
+};
 
 bool is_json_object(const TextFile& file) { return trim(file.text).starts_with('{'); }
 
@@ -52,6 +63,7 @@ SnapshotPart part_in_file(const TextFile& file) {
     if (line.starts_with("#sbatch")) return kBatchScript;
     if (line.starts_with('#')) continue;
     if (line.starts_with("jobid=") || line == "no jobs in the system") return kQueue;
+    if (line.starts_with("reservationname=") || line == "no reservations in the system") return kReservations;
     const std::set<std::string> columns = column_names(line);
     if (columns.contains("rawusage") || columns.contains("rawshares")) return kShares;
     if (columns.contains("nodelist(reason)")) {
@@ -77,12 +89,34 @@ void import_in_memory(const std::vector<std::string>& paths, SnapshotFiles& file
   Site site = import_files(paths);
   Imported imported = scenario_of(site, cables_name, std::nullopt);
   files.site = unresolved_scenario({"the imported site", std::move(imported.scenario)});
-  files.is_imported = true;
+  files.import_notes = std::move(site.assumed);
+  for (const std::string& item : site.left_out) files.import_notes.push_back("not carried over: " + item);
   files.cables = std::move(imported.cables);
   if (!files.cables) return;
   files.site.parsed->graphs.get(cables_name, [&, &text = *files.cables](std::vector<std::string>& notes) {
     return std::make_shared<const Graph>(read_graph({cables_name, text}, notes));
   });
+}
+
+/// The reservations in the output of `scontrol show reservation`, for a scenario that was imported earlier.
+Overrides reservations_for(const ScenarioSource& source, const std::string& path) {
+  const LoadedScenario loaded = source.with({});
+  const Layout layout = with_key_locations(loaded.origins, [&] { return Layout(loaded.scenario.pools); });
+  const NodeNames names = with_key_locations(loaded.origins, [&] { return NodeNames(layout); });
+  std::vector<std::string> entries;
+  for (SiteReservation& reservation : import_files({path}).reservations) {
+    std::erase_if(reservation.nodes, [&](const std::string& node) { return !names.find(node).valid(); });
+    if (reservation.nodes.empty()) continue;
+    std::vector<std::string> open_to = reservation.accounts;
+    for (const auto& [name, tenant] : loaded.scenario.tenants) {
+      if (is_project_or_user(name) && std::ranges::count(reservation.users, name.substr(name.rfind('/') + 1)) > 0)
+        open_to.push_back(name);
+    }
+    entries.push_back(fmt::format("{}: {{tenant: root, open_to: {}, nodes: {}, date: {}, length: {}}}",
+                                  yaml_text(reservation.name), yaml_list(open_to), yaml_list(reservation.nodes),
+                                  yaml_text(reservation.date), to_text(reservation.length)));
+  }
+  return {{"reservations", fmt::format("{{{}}}", join(entries, ", ")), path, 1}};
 }
 
 TextFile read_snapshot_file(const std::string& path) {
@@ -99,6 +133,7 @@ SnapshotFiles read_snapshot_files(const std::vector<std::string>& paths) {
   using enum SnapshotPart;
   SnapshotFiles files;
   std::vector<std::string> site_paths;
+  std::optional<std::string> reservations;
   std::map<SnapshotPart, std::string> seen;
   for (const std::string& path : paths) {
     TextFile file = read_snapshot_file(path);
@@ -123,6 +158,9 @@ SnapshotFiles read_snapshot_files(const std::vector<std::string>& paths) {
       case kShares:
         files.usage = is_json_object(file) ? read_sshare_json(file) : read_sshare(file);
         break;
+      case kReservations:
+        if (!has_substring(lower(file.text), "no reservations in the system")) reservations = path;
+        break;
       case kHistory:
         files.history = std::move(file);
         break;
@@ -137,7 +175,9 @@ SnapshotFiles read_snapshot_files(const std::vector<std::string>& paths) {
                     "the scenario or the files from which it was imported.",
                     seen[kSite], seen[kScenario]));
   }
+  if (reservations && seen.contains(kSite)) site_paths.push_back(*reservations);
   if (seen.contains(kSite)) import_in_memory(site_paths, files);
+  if (reservations && seen.contains(kScenario)) files.site.overrides = reservations_for(files.site, *reservations);
   if (!seen.contains(kQueue))
     throw InputError("command line: no file has the queue. Add the output of `squeue --json` or `scontrol show job`.");
   if (!files.site.parsed)

@@ -16,6 +16,7 @@ constexpr int kMostDaysOfArrivals = 14;
 constexpr int kBlocksOfShortHistory = 6;
 /// Who is active changes from week to week, so a block's chance halves with each four blocks of age.
 constexpr double kHalfLifeInBlocks = 4;
+constexpr double kHalfLifeOfExcessInBlocks = 3;
 constexpr double kChanceOfOtherKindOfDay = 0.05;
 /// Busy and quiet days are partly the whole site's, so with this chance a user repeats the same block as the others.
 constexpr double kChanceOfCommonBlock = 0.5;
@@ -36,8 +37,8 @@ std::size_t peak_of_waiting(std::vector<std::pair<Time, int>> changes) {
 
 }  // namespace
 
-ArrivalModel::ArrivalModel(const ObservedJobs& observed, std::int64_t local_s)
-    : local_s_(local_s), end_(observed.complete_until), repeats_(observed.jobs.size()) {
+ArrivalModel::ArrivalModel(const ObservedJobs& observed, const RuntimeModel& runtimes, std::int64_t local_s)
+    : jobs_(observed.jobs), local_s_(local_s), end_(observed.complete_until), repeats_(observed.jobs.size()) {
   const Time whole_days_ago = kDay * ((end_.ns - kDay.ns + 1) / kDay.ns);
   if (const std::int64_t days = (whole_days_ago - observed.complete_from).ns / kDay.ns; days >= kFewestDaysOfArrivals) {
     end_ = whole_days_ago;
@@ -71,6 +72,23 @@ ArrivalModel::ArrivalModel(const ObservedJobs& observed, std::int64_t local_s)
     }
     users_.push_back(std::move(user));
   }
+  find_lasting_part(observed, runtimes);
+}
+
+void ArrivalModel::find_lasting_part(const ObservedJobs& observed, const RuntimeModel& runtimes) {
+  constexpr int kDrawsForMean = 8;
+  double arrived = 0;
+  double served = 0;
+  for (std::size_t index = 0; index < observed.jobs.size(); ++index) {
+    const ObservedJob& job = observed.jobs[index];
+    if (job.start && job.may_recur) {
+      const Duration inside = std::min(end_, *job.start + job.ran) - std::max(end_ - period(), *job.start);
+      served += job.gpus * std::max(0.0, inside.seconds());
+    }
+    for (int draw = 0; draw < kDrawsForMean && repeats_[index]; ++draw)
+      arrived += job.gpus * (job.has_ended ? job.ran : runtimes.draw(index, to_index(draw))).seconds() / kDrawsForMean;
+  }
+  if (arrived > served) lasting_part_ = served / arrived;
 }
 
 /// A user who once submitted a thousand jobs is not expected to do so every few days.
@@ -118,7 +136,12 @@ std::vector<ArrivalModel::Arrival> ArrivalModel::draw(std::uint64_t seed, int bl
     const Duration turn = block_ == kDay ? Duration{} : from_seconds(random.uniform() * block_.seconds());
     for (const Arrival& past : user.blocks[back]) {
       const Duration into_block = past.time + turn > block_ ? past.time + turn - block_ : past.time + turn;
-      arrivals.push_back({block_ * block + into_block, past.like, past.user});
+      const Time time = block_ * block + into_block;
+      const double kept =
+          std::lerp(lasting_part_, 1.0, std::exp2(-time.seconds() / block_.seconds() / kHalfLifeOfExcessInBlocks));
+      if (kept >= 1 ||
+          Random(seed, "excess of arrivals", mix(jobs_[past.like].batch, to_index(block))).uniform() < kept)
+        arrivals.push_back({time, past.like, past.user});
     }
   }
   std::ranges::sort(arrivals);

@@ -1,13 +1,17 @@
 // Expects new jobs by resampling recent history in blocks. For each user and each block of the future, a block of the
 // past is drawn, and the user submits again what they submitted then. That keeps their bursts, sizes and limits. Blocks
 // are whole days if the history has a few, which also keeps the time of day.
+//
+// No site is overloaded for ever, since its users hold back as waits grow. So if more work arrived in those blocks than
+// the cluster got through, the excess fades.
 
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
-#include "studies/forecast/observed_jobs.hpp"
+#include "studies/forecast/runtime_model.hpp"
 
 namespace tenantsim {
 
@@ -21,8 +25,8 @@ class ArrivalModel {
     auto operator<=>(const Arrival&) const = default;
   };
 
-  /// `local_s` is the snapshot on the site's clock, which gives the days of the week.
-  ArrivalModel(const ObservedJobs& observed, std::int64_t local_s);
+  /// It refers to `observed`. `local_s` is the snapshot on the site's clock, which gives the days of the week.
+  ArrivalModel(const ObservedJobs& observed, const RuntimeModel& runtimes, std::int64_t local_s);
 
   bool empty() const { return jobs_per_s_ == 0; }
   Duration block_length() const { return block_; }
@@ -48,9 +52,11 @@ class ArrivalModel {
   };
 
   static void thin_single_burst(User& user);
+  void find_lasting_part(const ObservedJobs& observed, const RuntimeModel& runtimes);
   /// For each past block, the sum of the chances that it or a later one stands for this future block.
   std::vector<double> cumulative_chances(int block) const;
 
+  std::span<const ObservedJob> jobs_;
   std::int64_t local_s_;
   Time end_;  ///< Of the latest past block.
   Duration block_ = kDay;
@@ -58,6 +64,7 @@ class ArrivalModel {
   std::vector<User> users_;
   std::vector<bool> repeats_;
   double jobs_per_s_ = 0;
+  double lasting_part_ = 1;  ///< Of the arrivals, once any excess has faded.
 };
 
 }  // namespace tenantsim

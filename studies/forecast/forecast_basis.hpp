@@ -21,7 +21,7 @@ struct ForecastBasis {
         observed(observe_jobs(queue, std::move(log), moment)),
         dependencies(open_dependencies(queue)),
         runtimes(observed.jobs),
-        arrivals(observed, moment.local_s) {}
+        arrivals(observed, runtimes, moment.local_s) {}
 
   QueueSnapshot queue;
   SnapshotMoment moment;

@@ -207,6 +207,7 @@ CommandResults forecast_command(const ForecastRequest& request) {
   diagnostics.warnings.insert(diagnostics.warnings.end(), idle_changes.begin(), idle_changes.end());
   Diagnostics stored = diagnostics;
   std::ranges::move(forecast_assumptions(basis), std::back_inserter(stored.notes));
+  std::ranges::move(files.import_notes, std::back_inserter(stored.notes));
   Results results = forecast_results(forecast);
   results.scenario = source.resolved;
   results.tables.push_back(remarks_table(source, stored));

@@ -95,6 +95,19 @@ class QueueRestater {
     return found != scenario_.reservations.end();
   }
 
+  /// The part of its reservation in which a running job is. Empty if it has outlasted that, or has other nodes too.
+  std::string reservation_holding(const SnapshotJob& job, PoolId pool, std::span<const NodeShare> shares) const {
+    for (const auto& [name, booked] : scenario_.reservations) {
+      if (name.substr(0, name.find('@')) != job.reservation || booked.start > Time{} ||
+          layout_.pool_or_first(booked.pool) != pool)
+        continue;
+      const std::vector<NodeId> nodes = names_.resolve(booked.nodes, "reservations");
+      const auto is_booked = [&](const NodeShare& share) { return std::ranges::binary_search(nodes, share.node); };
+      if (booked.nodes.empty() || std::ranges::all_of(shares, is_booked)) return name;
+    }
+    return "";
+  }
+
   JobRequest request_of(std::size_t position) {
     const SnapshotJob& job = jobs_[position];
     const SnapshotResources& asked = job.resources;
@@ -182,6 +195,7 @@ class QueueRestater {
       request.gpus = static_cast<int>(gpus_in(request.shape));
       request.node_count = request.gpus == 0 ? std::optional(static_cast<int>(shares.size())) : std::nullopt;
       if (first_partition_of(job) == nullptr) request.traits.partition.clear();
+      request.reservation = reservation_holding(job, pool, shares);
       if (job.task) request.submit = first_submits_[job.leader];
       request.submit = std::min(request.submit, basis_.observed.jobs[position].start.value_or(kJustBeforeSnapshot));
       request.recorded_wait = Duration{};

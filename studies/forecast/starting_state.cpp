@@ -8,6 +8,8 @@
 #include <fmt/core.h>
 
 #include "io/scenario/plugin_library.hpp"
+#include "io/scenario/reservation_windows.hpp"
+#include "io/scenario/site_trace.hpp"
 #include "models/cluster/node_names.hpp"
 #include "models/scheduler/slurm/site.hpp"
 #include "models/workload/job_holds.hpp"
@@ -58,7 +60,7 @@ JobRequest untied_request(JobRequest request, std::size_t position) {
   request.after.clear();
   request.together.clear();
   request.array.reset();
-  if (request.slurm) request.slurm = std::make_shared<SlurmRecord>();
+  if (request.slurm) request.slurm = std::make_shared<SlurmRecord>(SlurmRecord{.nodes = request.slurm->nodes});
   return request;
 }
 
@@ -79,6 +81,8 @@ class StartingStateBuilder {
         needs_past_usage_(!basis.usage && inputs_.scenario.scheduler.policy != "fifo") {}
 
   void build() {
+    date_reservations(inputs_.scenario, basis_.moment.local_s);
+    split_reservations(inputs_.scenario, inputs_.layout);
     drain_closed_nodes();
     QueueRequests queue = requests_of_queue(basis_, inputs_);
     state_.obstacles = std::move(queue.obstacles);
@@ -109,16 +113,16 @@ class StartingStateBuilder {
 
   /// Passes all requests through the engine together, so that they share its tenants and routes.
   Workload route(const std::vector<QueueRequest>& queue) {
-    const auto trace = std::make_shared<Trace>(Trace{.name = basis_.queue.file});
-    for (const QueueRequest& queued : queue) {
-      JobRequest request = queued.request;
-      (request.is_from_file() ? trace->jobs : inputs_.scenario.workload.jobs).push_back(std::move(request));
-    }
+    const auto trace = std::make_shared<Trace>(Trace{.name = basis_.log_name});
     const ObservedJobs& observed = basis_.observed;
     for (std::size_t position = observed.first_of_history(); position < observed.jobs.size(); ++position) {
       if (needs_past_usage_ || basis_.arrivals.repeats(position))
         trace->jobs.push_back(untied_request(observed.history[position - observed.first_of_history()], position));
     }
+    if (const std::shared_ptr<const Trace> fitted = fit_trace_to_site(trace, inputs_); fitted != trace)
+      *trace = *fitted;
+    for (const QueueRequest& queued : queue)
+      (queued.request.is_from_file() ? trace->jobs : inputs_.scenario.workload.jobs).push_back(queued.request);
     inputs_.trace = trace;
     try {
       Workload workload = workload_of(inputs_, 0);

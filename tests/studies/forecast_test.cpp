@@ -210,11 +210,13 @@ TEST_F(ForecastTest, FairShareBeginsWithSshareOrElseWithTheLog) {
 }
 
 TEST_F(ForecastTest, AReservationKeepsOthersOutAndLetsItsOwnJobsIn) {
-  site += "reservations: {demo: {tenant: lab, nodes: [\"g[1-2]\"], date: \"2025-03-14T07:00:00\", length: 3h}}\n";
+  const std::string shown = scratch.write("res.txt",
+                                          "ReservationName=demo StartTime=2025-03-14T07:00:00 Duration=03:00:00\n"
+                                          "   Nodes=g[1-2],login1 Users=(null) Accounts=lab\n");
   add_running(1, 16, "g[1-2]", 50, 60)["resv_name"] = "demo";
   add_waiting(2, 8, 60);
   add_waiting(3, 8, 60)["resv_name"] = "demo";
-  const Json jobs = forecast();
+  const Json jobs = forecast({shown});
   EXPECT_EQ(median(jobs["2"]), 7200);
   EXPECT_EQ(median(jobs["3"]), 600);
 }
@@ -227,6 +229,23 @@ TEST_F(ForecastTest, WhatTheLogShowsAfterTheSnapshotIsNotUsed) {
       "1|ana|lab|COMPLETED|2025-03-14T06:00:01|2025-03-14T07:30:00|2025-03-14T08:01:00|01:00:00|gres/gpu=16\n"
       "3|ana|lab|COMPLETED|2025-03-14T08:00:10|2025-03-14T08:01:00|2025-03-14T08:02:00|01:00:00|gres/gpu=16\n";
   EXPECT_EQ(call(words({"--json"})).out, without);
+}
+
+// Ten rounds of jobs of about an hour. Were each to lose half a step of 8 minutes, the last would be 36 minutes late.
+TEST_F(ForecastTest, TimeStepsLoseNoWork) {
+  site = replace_all(replace_all(site, "nodes: 2, names: \"g[1-2]\"", "nodes: 100, names: \"g[1-100]\""),
+                     "bf_interval: 1s", "bf_interval: 30s");
+  for (int id = 1; id <= 1000; ++id) add_waiting(2000 + id, 8, 40 + id % 41);
+  const Json stepped = ask(words({"--seeds=1"}));
+  const Json exact = ask(words({"--seeds=1", "--exact"}));
+  EXPECT_GE(stepped.at("longest_step_s"), 480);
+  EXPECT_EQ(exact.at("longest_step_s"), 0);
+  for (const std::size_t job : {300U, 600U, 999U}) {
+    const double truth = median(exact["jobs"][job]);
+    EXPECT_NEAR(median(stepped["jobs"][job]), truth, 0.02 * truth + 240);
+  }
+  queue.front().update({{"array_job_id", 2001}, {"array_task_string", "0-99%2"}, {"time_limit", 1}});
+  EXPECT_EQ(ask(words({"--seeds=1", "--job=2002"})).at("longest_step_s"), 0);  // Each task would wait for a step.
 }
 
 TEST(ForecastExample, GivesTheSameBytesOnAnyThreadsAndFromItsStoredScenario) {
@@ -332,7 +351,7 @@ TEST(ArrivalModel, KeepsTheTimeOfDayAndTheWeekendAndThinsASingleBurst) {
       observed.jobs.push_back({.user = 1, .queued = kHour * 4 - kDay * days, .may_recur = true});
   }
   observed.jobs.insert(observed.jobs.end(), 1000, {.user = 2, .queued = Time{} - kHour * 30, .may_recur = true});
-  const ArrivalModel model(observed, kForecastNowS);
+  const ArrivalModel model(observed, RuntimeModel(observed.jobs), kForecastNowS);
   std::array<int, 2> on_friday_and_saturday{};
   for (std::uint64_t seed = 0; seed < 200; ++seed) {
     for (const int day : {0, 1}) {
@@ -347,6 +366,27 @@ TEST(ArrivalModel, KeepsTheTimeOfDayAndTheWeekendAndThinsASingleBurst) {
   }
   EXPECT_GT(on_friday_and_saturday[0], 170);
   EXPECT_LT(on_friday_and_saturday[1], 80);
+}
+
+// For an hour a job arrived each minute, and only every other one got to run.
+TEST(ArrivalModel, AnOverloadFadesToWhatTheClusterGotThrough) {
+  ObservedJobs observed{.complete_from = Time{} - kHour};
+  for (std::size_t number = 1; number < 60; ++number) {
+    ObservedJob job = job_that_ran(number, 30, true);
+    job.start = job.queued = Time{} - kMinute * static_cast<int>(number);
+    job.gpus = 1;
+    job.may_recur = true;
+    if (number % 2 == 0) job = {job.key, job.user, 0, job.batch, 1, job.limit, job.queued, {}, {}, false, true};
+    observed.jobs.push_back(job);
+  }
+  const ArrivalModel model(observed, RuntimeModel(observed.jobs), kForecastNowS);
+  const auto mean_in_ten_minutes = [&](int block) {
+    double sum = 0;
+    for (std::uint64_t seed = 0; seed < 200; ++seed) sum += static_cast<double>(model.draw(seed, block).size());
+    return sum / 200;
+  };
+  EXPECT_GT(mean_in_ten_minutes(0), 9);
+  EXPECT_NEAR(mean_in_ten_minutes(40), 5, 0.4);
 }
 
 TEST(ForecastQuantile, TheRangeOfNineDrawsIsP10ToP90) {
