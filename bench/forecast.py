@@ -8,8 +8,8 @@ usage: forecast.py TENANTSIM recorded FOLDER...
        forecast.py TENANTSIM swf FILE FIRST_DAY DAYS
            The jobs of those days of a log in the Standard Workload Format run on a simulated Slurm with fair share, and
            that is back-tested. Users, arrivals, limits and runtimes are real; the scheduler is the forecast's own.
-       forecast.py TENANTSIM steps
-           The time steps of a large queue against --exact, with 600 waiting jobs on 240 nodes.
+       forecast.py TENANTSIM shortcuts
+           The shortcuts for a large queue against --exact, with 600 waiting jobs on 240 nodes.
        forecast.py TENANTSIM speed [FOLDER]
            5,000 waiting jobs on 2,000 nodes. The input is kept in the folder, if one is given.
 """
@@ -313,13 +313,13 @@ def speed(binary: Path, keep: Path | None) -> None:
     )
 
 
-def steps(binary: Path) -> None:
+def shortcuts(binary: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         files = write_large_site(Path(scratch), 240, 600)
-        stepped, exact = (timed(binary, "forecast", *files, "--json", "--seeds=9", *more) for more in ((), ("--exact",)))
-        other_seeds = timed(binary, "forecast", *files, "--json", "--seeds=9", "--seed=100")
+        command = (binary, "forecast", *files, "--json", "--seeds=3", "--horizon=1d")
+        stepped, exact, other_seeds = timed(*command), timed(*command, "--exact"), timed(*command, "--seed=100")
     print(f"{stepped.cpu_s:.1f} s of CPU, and {exact.cpu_s:.1f} s with --exact")
-    for name, one, other in (("steps / exact", stepped, exact), ("other seeds / steps", other_seeds, stepped)):
+    for name, one, other in (("shortcuts / exact", stepped, exact), ("other seeds / these", other_seeds, stepped)):
         medians = ([job["start_s"]["p50"] for job in json.loads(done.out)["jobs"]] for done in (one, other))
         ratios = [a / b for a, b in zip(*medians, strict=True) if a and b]
         print(f"{name}, of {len(ratios)} median waits: quartiles", *(f"{part:.2f}" for part in quantiles(ratios)))
@@ -331,8 +331,8 @@ def main() -> None:
             recorded(Path(binary), map(Path, folders))
         case [binary, "swf", log, first_day, days]:
             swf(Path(binary), Path(log), int(first_day), int(days))
-        case [binary, "steps"]:
-            steps(Path(binary))
+        case [binary, "shortcuts"]:
+            shortcuts(Path(binary))
         case [binary, "speed", *keep] if len(keep) < 2:
             speed(Path(binary), Path(keep[0]) if keep else None)
         case _:

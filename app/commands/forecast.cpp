@@ -26,7 +26,7 @@ class ForecastCommand : public Command {
     options.option("--horizon", "TIME", request_.horizon, "how far to look ahead (default: 7d, or 100,000 new jobs)");
     options.number("--seeds", request_.seeds, 1, 1000, "simulations (default: 199, and as few as 9 for a large queue)");
     options.option("--seed", "N", request_.seed, "the first random seed, instead of the scenario's");
-    options.flag("--exact", request_.exact, "simulates every pass of the scheduler, even for a large queue");
+    options.flag("--exact", request_.exact, "simulates every pass of the scheduler in full, even for a large queue");
     declare_threads(options, request_.threads);
     declare_results(options, request_.output);
   }

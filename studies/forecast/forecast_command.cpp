@@ -14,7 +14,7 @@
 #include "studies/common/assumptions.hpp"
 #include "studies/forecast/asked_jobs.hpp"
 #include "studies/forecast/forecast_results.hpp"
-#include "studies/forecast/step_lengths.hpp"
+#include "studies/forecast/large_queues.hpp"
 
 namespace tenantsim {
 namespace {
@@ -116,11 +116,6 @@ Diagnostics diagnose_forecast(const Forecast& forecast, const SnapshotFiles& fil
   }
   if (forecast.seeds < kFewestForecastSeeds)
     warnings.push_back(fmt::format("with fewer than {} seeds, the ranges cover less than 80%.", kFewestForecastSeeds));
-  if (const Duration step = forecast.runs.steps().longest; step > Duration{}) {
-    notes.push_back(fmt::format(
-        "the queue is large, so later starts are rounded to steps of up to {}. --exact simulates every pass.",
-        readable_seconds(step.seconds())));
-  }
   if (!basis.moment.note.empty()) notes.push_back(basis.moment.note);
   if (!files.closed_nodes) notes.emplace_back("without `sinfo --json`, no node is known to be down or drained.");
   if (!basis.usage && state.inputs.scenario.scheduler.policy == "multifactor")
@@ -140,6 +135,15 @@ std::vector<std::string> changes_without_effect(const LoadedScenario& changed, c
     }
   }
   return messages;
+}
+
+std::string note_on_shortcuts(const StepLengths& steps) {
+  return fmt::format(
+      "the queue is large, so backfill plans only {} jobs of each partition{}. --exact takes no shortcuts.",
+      kReservationsInLargeQueue,
+      steps.longest > Duration{}
+          ? ", and later starts fall on steps of up to " + readable_seconds(steps.longest.seconds())
+          : "");
 }
 
 /// The page lists these, and the terminal does not.
@@ -182,10 +186,13 @@ CommandResults forecast_command(const ForecastRequest& request) {
   basis.usage = std::move(files.usage);
   const Duration horizon = forecast_horizon(request.horizon, basis.arrivals);
 
-  const StartingState present(basis, std::move(loaded), horizon);
+  StartingState present(basis, std::move(loaded), horizon);
   std::optional<StartingState> what_if;
   if (changed) what_if.emplace(basis, std::move(*changed), horizon);
-  const StepLengths steps = request.exact ? StepLengths{} : step_lengths_for(basis, present);
+  const bool takes_shortcuts = !request.exact && has_large_queue(present);
+  if (takes_shortcuts) limit_backfill_reservations(present);
+  if (takes_shortcuts && what_if) limit_backfill_reservations(*what_if);
+  const StepLengths steps = takes_shortcuts ? step_lengths_for(basis, present) : StepLengths{};
   ForecastRuns runs(basis, what_if ? *what_if : present, asked, steps);
   std::optional<ForecastRuns> unchanged;
   if (what_if) unchanged.emplace(basis, present, asked, steps);
@@ -205,6 +212,7 @@ CommandResults forecast_command(const ForecastRequest& request) {
   forecast.options = options_to_repeat(request, files, forecast);
   Diagnostics diagnostics = diagnose_forecast(forecast, files);
   diagnostics.warnings.insert(diagnostics.warnings.end(), idle_changes.begin(), idle_changes.end());
+  if (takes_shortcuts) diagnostics.notes.push_back(note_on_shortcuts(steps));
   Diagnostics stored = diagnostics;
   std::ranges::move(forecast_assumptions(basis), std::back_inserter(stored.notes));
   std::ranges::move(files.import_notes, std::back_inserter(stored.notes));

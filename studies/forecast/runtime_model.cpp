@@ -17,8 +17,10 @@ struct RuntimeGroupRule {
   double jobs_for_even_odds;
 };
 constexpr std::array<RuntimeGroupRule, 6> kRuntimeGroupRules{
-    {{20, 2}, {40, 2}, {100, 4}, {300, 8}, {500, 8}, {5000, 1}}};
+    {{20, 3}, {40, 3}, {100, 6}, {300, 8}, {500, 8}, {5000, 1}}};
 
+/// What a user runs now differs from their history, and in the same way for all their jobs.
+constexpr double kCorrelationOfUsersJobs = 0.2;
 constexpr double kRanToItsLimit = std::numeric_limits<double>::infinity();
 /// Slurm looks for jobs past their limits twice a minute, and then gives them KillWait.
 constexpr Duration kTimeToKill = kMinute;
@@ -146,8 +148,10 @@ Duration RuntimeModel::draw(std::size_t job, std::uint64_t seed, std::uint64_t c
     return std::clamp(from_seconds(runtime_s), ran, limit.value_or(std::max(ran, kDay * 3650)));
   };
 
-  const double score =
+  const double in_batch =
       std::sqrt(batch_correlation_) * of_batch.normal() + std::sqrt(1 - batch_correlation_) * of_job.normal();
+  const double score = std::sqrt(kCorrelationOfUsersJobs) * Random(seed, "runtimes of a user", own.user).normal() +
+                       std::sqrt(1 - kCorrelationOfUsersJobs) * in_batch;
   const double scale = scale_of(own);
   const std::array<std::uint64_t, kGroups> groups = groups_of(own);
   double at_least = ran.seconds() / scale;

@@ -7,7 +7,7 @@
 // What is left beyond a group's longest job is drawn from the next group.
 //
 // Runtimes are compared across limits as runtime / limit^e, with the exponent e fitted within users. The quantiles of a
-// batch's jobs are tied by a Gaussian copula, whose correlation is fitted too.
+// batch's jobs are tied by a Gaussian copula, whose correlation is fitted too. So, loosely, are those of a user's jobs.
 
 #pragma once
 

@@ -1,4 +1,4 @@
-#include "studies/forecast/step_lengths.hpp"
+#include "studies/forecast/large_queues.hpp"
 
 #include <algorithm>
 #include <map>
@@ -41,12 +41,21 @@ double longest_step_for_chains_s(const Workload& workload) {
 
 }  // namespace
 
+bool has_large_queue(const StartingState& state) {
+  return static_cast<double>(state.initial.waiting.size()) * state.inputs.layout.nodes() >= kJobsTimesNodesOfSlowPass;
+}
+
+void limit_backfill_reservations(StartingState& state) {
+  std::optional<int>& most = state.inputs.scenario.scheduler.slurm->bf_job_part_count_reserve;
+  most = std::min(kReservationsInLargeQueue, most.value_or(kReservationsInLargeQueue));
+}
+
 StepLengths step_lengths_for(const ForecastBasis& basis, const StartingState& state) {
   const Layout& layout = state.inputs.layout;
   const SchedulerConfig& scheduler = state.inputs.scenario.scheduler;
   const SlurmConfig& slurm = *scheduler.slurm;
   const auto waiting = static_cast<double>(state.initial.waiting.size());
-  if (waiting * layout.nodes() < kJobsTimesNodesOfSlowPass || scheduler.interval > Duration{}) return {};
+  if (scheduler.interval > Duration{}) return {};
 
   const Workload workload = state.draw_workload(basis, 0);
   std::vector<double> runtimes_s;
