@@ -242,7 +242,11 @@ def tres_of(gpus: int, nodes: int) -> str:
 
 def swf(binary: Path, log: Path, first_day: int, days: int) -> None:
     """A processor becomes a node with one GPU. The first two weeks are only history, and the last three days only future."""
-    rows = [[int(float(cell)) for cell in line.split()] for line in log.read_text().splitlines() if line.strip()[:1].isdigit()]
+    rows = [
+        [int(float(cell)) for cell in line.split()]
+        for line in log.read_text().splitlines()
+        if line.strip()[:1].isdigit()
+    ]
     runs = []
     for row in rows:
         submit, runtime, size, limit = MONDAY + row[1], row[3], row[7], -(-row[8] // 60)
@@ -251,7 +255,11 @@ def swf(binary: Path, log: Path, first_day: int, days: int) -> None:
             runs.append(Run(str(row[0]), f"u{row[11]}", f"g{row[12]}", submit, submit, end, limit, tres_of(size, size)))
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        site, scenario, results = write_slurm_conf(folder, max(row[7] for row in rows), 1), folder / "site.yaml", folder / "run"
+        site, scenario, results = (
+            write_slurm_conf(folder, max(row[7] for row in rows), 1),
+            folder / "site.yaml",
+            folder / "run",
+        )
         timed(binary, "import", site, write_sacct(folder / "jobs.txt", runs), "--out", scenario)
         timed(binary, "run", scenario, "--set", "fabric.fidelity=none", "--out", results)
         spans: dict[str, list[dict[str, str]]] = {}

@@ -23,7 +23,8 @@ class ForecastCommand : public Command {
     options.repeated(
         "--set", "KEY=VALUE", request_.assignments,
         "a what-if, such as scheduler.slurm.drain=[gpu1], which is compared with no change; may be repeated");
-    options.option("--horizon", "TIME", request_.horizon, "how far to look ahead (default: 7d, or 100,000 new jobs)");
+    options.option("--horizon", "TIME", request_.horizon,
+                   "how far to look ahead (default: 7d, or less if very many jobs arrive)");
     options.number("--seeds", request_.seeds, 1, 1000, "simulations (default: 199, and as few as 9 for a large queue)");
     options.option("--seed", "N", request_.seed, "the first random seed, instead of the scenario's");
     options.flag("--exact", request_.exact, "simulates every pass of the scheduler in full, even for a large queue");

@@ -307,3 +307,11 @@ def test_explain_and_zoom_look_into_a_variant(tmp_path):
     assert list(zoomed["job_rates"].job) == ["a"]
     with pytest.raises(ts.InputError, match="one of: infiniband, roce"):
         ts.explain(tmp_path, "a")
+
+
+def test_forecast_answers_for_a_job_not_yet_submitted():
+    files = (Path(__file__).parents[2] / "examples" / "snapshot").iterdir()
+    forecast = ts.forecast(*files, user="ana", submit="--gpus=16 --time=60", seeds=9)
+    (row,) = forecast["starts"].itertuples()
+    assert (row.id, row.account, row.gpus) == ("new", "research", 16)
+    assert 0 < row.p10_s <= row.p50_s == forecast.summary["jobs"][0]["start_s"]["p50"] <= row.p90_s

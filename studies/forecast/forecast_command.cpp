@@ -22,16 +22,20 @@ namespace {
 constexpr Duration kUsualHorizon = kDay * 7;
 constexpr Duration kFarthestHorizon = kDay * 90;
 constexpr double kArrivalsInUsualHorizon = 100'000;
+constexpr double kArrivalsInHorizonOfLargeQueue = 25'000;
 constexpr double kArrivalsInAnyHorizon = 5'000'000;
 constexpr int kMostDefaultSeeds = 199;
 /// By default there are as many seeds as simulate about this many jobs in all, which takes a few seconds.
 constexpr std::int64_t kJobsInDefaultSeeds = 150'000;
 
-Duration forecast_horizon(const std::optional<std::string>& stated, const ArrivalModel& arrivals) {
+Duration forecast_horizon(const std::optional<std::string>& stated, const ArrivalModel& arrivals, bool is_large) {
   if (!stated) {
-    if (arrivals.jobs_per_s() * kUsualHorizon.seconds() <= kArrivalsInUsualHorizon) return kUsualHorizon;
-    return kHour *
-           std::max<std::int64_t>(1, from_seconds(kArrivalsInUsualHorizon / arrivals.jobs_per_s()).ns / kHour.ns);
+    // As many whole days or hours as keep the new jobs below a number, since those are most of a long run's cost.
+    const double most = is_large ? kArrivalsInHorizonOfLargeQueue : kArrivalsInUsualHorizon;
+    if (arrivals.jobs_per_s() * kUsualHorizon.seconds() <= most) return kUsualHorizon;
+    const Duration horizon = std::max(is_large ? kDay : kHour, from_seconds(most / arrivals.jobs_per_s()));
+    const Duration unit = horizon >= kDay ? kDay : kHour;
+    return unit * (horizon.ns / unit.ns);
   }
   try {
     const Duration horizon = parse_duration(*stated);
@@ -47,7 +51,7 @@ Duration forecast_horizon(const std::optional<std::string>& stated, const Arriva
   }
 }
 
-/// One short of a multiple of ten, so that each quantile is one of the draws.
+/// One short of a multiple of ten, so that the median is one of the draws.
 int default_forecast_seeds(const ForecastRuns& first_runs) {
   const std::int64_t affordable =
       kJobsInDefaultSeeds * kFewestForecastSeeds / std::max<std::int64_t>(1, first_runs.simulated_jobs());
@@ -116,6 +120,12 @@ Diagnostics diagnose_forecast(const Forecast& forecast, const SnapshotFiles& fil
   }
   if (forecast.seeds < kFewestForecastSeeds)
     warnings.push_back(fmt::format("with fewer than {} seeds, the ranges cover less than 80%.", kFewestForecastSeeds));
+  if (forecast.unchanged != nullptr && !forecast.asked.empty() &&
+      std::ranges::equal(forecast.runs.draws(), forecast.unchanged->draws(), {}, &StartDraws::starts,
+                         &StartDraws::starts)) {
+    notes.emplace_back(
+        "--set moved no start in any simulation. To see the site's settings and their keys, run `tenantsim import`.");
+  }
   if (!basis.moment.note.empty()) notes.push_back(basis.moment.note);
   if (!files.closed_nodes) notes.emplace_back("without `sinfo --json`, no node is known to be down or drained.");
   if (!basis.usage && state.inputs.scenario.scheduler.policy == "multifactor")
@@ -184,12 +194,13 @@ CommandResults forecast_command(const ForecastRequest& request) {
   ForecastBasis basis(std::move(files.queue), std::move(history.trace), std::move(moment));
   basis.closed_nodes = files.closed_nodes.value_or(std::vector<std::string>());
   basis.usage = std::move(files.usage);
-  const Duration horizon = forecast_horizon(request.horizon, basis.arrivals);
+  const bool is_large = is_large_queue(basis.queue, loaded.scenario);
+  const Duration horizon = forecast_horizon(request.horizon, basis.arrivals, is_large);
 
   StartingState present(basis, std::move(loaded), horizon);
   std::optional<StartingState> what_if;
   if (changed) what_if.emplace(basis, std::move(*changed), horizon);
-  const bool takes_shortcuts = !request.exact && has_large_queue(present);
+  const bool takes_shortcuts = !request.exact && is_large;
   if (takes_shortcuts) limit_backfill_reservations(present);
   if (takes_shortcuts && what_if) limit_backfill_reservations(*what_if);
   const StepLengths steps = takes_shortcuts ? step_lengths_for(basis, present) : StepLengths{};

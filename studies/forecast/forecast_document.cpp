@@ -92,7 +92,7 @@ class ForecastWriter {
   /// With the weekday unless it is the snapshot's day, and with the date from the sixth day on.
   std::string clock(double seconds) const {
     if (seconds == kAfterHorizon) return "later";
-    const std::int64_t time_s = now_s_ + std::llround(seconds);
+    const std::int64_t time_s = now_s_ + std::llround(seconds) + (seconds < 120 ? 0 : 30);  // Rounded as waits are.
     const std::int64_t day_s = kDay.ns / kSecond.ns;
     const std::int64_t days = time_s / day_s - now_s_ / day_s;
     if (days == 0) return clock_text(time_s, "%R");
@@ -148,7 +148,9 @@ class ForecastWriter {
   std::string answer() const {
     if (starts_.empty() && blocked_.size() == 1)
       return fmt::format("{} has no forecast: it {}.", subject(blocked_.front()), blocked_.front().text("no_forecast"));
-    if (starts_.empty()) return blocked_.empty() ? "No job is waiting." : "None of the jobs has a forecast.";
+    if (starts_.empty() && blocked_.empty())
+      return summary_.at("snapshot").at("waiting") == 0 ? "No job is waiting." : "No job of that user is waiting.";
+    if (starts_.empty()) return "None of the jobs has a forecast.";
     if (starts_.size() == 1 && blocked_.empty()) return answer_for_one(starts_.front());
     const auto late = std::ranges::count(starts_, kAfterHorizon, &ShownStart::median);
     const double half = starts_[(starts_.size() - 1) / 2].median;

@@ -12,7 +12,10 @@
 namespace tenantsim {
 namespace {
 
-constexpr std::array<std::pair<const char*, double>, 3> kForecastQuantiles{{{"p10", 0.1}, {"p50", 0.5}, {"p90", 0.9}}};
+/// Real starts scatter more than simulated ones, since users change. The range reaches a little further out to make up
+/// for that, by an amount that was chosen with bench/forecast.py.
+constexpr std::array<std::pair<const char*, double>, 3> kForecastQuantiles{
+    {{"p10", 0.08}, {"p50", 0.5}, {"p90", 0.92}}};
 
 struct StartRange {
   std::array<std::optional<Time>, kForecastQuantiles.size()> quantiles;

@@ -41,8 +41,11 @@ double longest_step_for_chains_s(const Workload& workload) {
 
 }  // namespace
 
-bool has_large_queue(const StartingState& state) {
-  return static_cast<double>(state.initial.waiting.size()) * state.inputs.layout.nodes() >= kJobsTimesNodesOfSlowPass;
+bool is_large_queue(const QueueSnapshot& queue, const Scenario& scenario) {
+  double nodes = 0;
+  for (const auto& [name, pool] : scenario.pools) nodes += pool.nodes;
+  return static_cast<double>(std::ranges::count_if(queue.jobs, &SnapshotJob::waits)) * nodes >=
+         kJobsTimesNodesOfSlowPass;
 }
 
 void limit_backfill_reservations(StartingState& state) {
@@ -55,7 +58,7 @@ StepLengths step_lengths_for(const ForecastBasis& basis, const StartingState& st
   const SchedulerConfig& scheduler = state.inputs.scenario.scheduler;
   const SlurmConfig& slurm = *scheduler.slurm;
   const auto waiting = static_cast<double>(state.initial.waiting.size());
-  if (scheduler.interval > Duration{}) return {};
+  if (waiting == 0 || scheduler.interval > Duration{}) return {};
 
   const Workload workload = state.draw_workload(basis, 0);
   std::vector<double> runtimes_s;

@@ -9,7 +9,7 @@ namespace tenantsim {
 
 inline constexpr int kReservationsInLargeQueue = 40;
 
-bool has_large_queue(const StartingState& state);
+bool is_large_queue(const QueueSnapshot& queue, const Scenario& scenario);
 
 /// Lets backfill keep nodes for only the first jobs of each partition. It still tests as many.
 void limit_backfill_reservations(StartingState& state);

@@ -16,8 +16,9 @@ struct RuntimeGroupRule {
   std::size_t latest_jobs;  ///< Users change what they run, so older ones are left out.
   double jobs_for_even_odds;
 };
+/// Chosen on the first half of the KTH-SP2 log. Smaller odds give ranges that are too narrow, and no smaller errors.
 constexpr std::array<RuntimeGroupRule, 6> kRuntimeGroupRules{
-    {{20, 3}, {40, 3}, {100, 6}, {300, 8}, {500, 8}, {5000, 1}}};
+    {{20, 14}, {40, 14}, {100, 30}, {300, 80}, {500, 8}, {5000, 1}}};
 
 /// What a user runs now differs from their history, and in the same way for all their jobs.
 constexpr double kCorrelationOfUsersJobs = 0.2;

@@ -187,6 +187,7 @@ TEST_F(ForecastTest, AWhatIfIsComparedWithNoChangeAndAddsToTheNodesThatAreDown) 
   const Json raised = forecast({"--set=tenants.lab.slurm.total.gpus=16"})["2"];
   EXPECT_EQ(median(raised), 0);
   EXPECT_EQ(raised["unchanged_start_s"]["p50"], 1800);
+  EXPECT_THAT(call(words({"--set=tenants.lab.quota.ceiling=16"})).err, HasSubstr("moved no start"));
 }
 
 TEST_F(ForecastTest, AJobNotYetSubmittedQueuesBehindTheOthers) {
@@ -303,7 +304,7 @@ TEST(RuntimeModel, PrefersTheUsersOwnJobsAndFallsBackOnTheSites) {
     jobs.back().user = number < 20 ? 1 : 2;
   }
   const RuntimeModel model(jobs);
-  EXPECT_GT(part_of_draws_above(model, 0, 800), 0.98);
+  EXPECT_GT(part_of_draws_above(model, 0, 800), 0.87);
   EXPECT_NEAR(part_of_draws_above(model, 1, 800), 0.1, 0.03);
 }
 
