@@ -71,7 +71,8 @@ class Score:
     def __str__(self) -> str:
         early, inside, late = (self.sides.count(side) / len(self.sides) for side in (-1, 0, 1))
         return (
-            f"{len(self.errors):5} jobs, median wait {median(self.waits):6.0f} s, median error {median(self.errors):6.0f} s; "
+            f"{len(self.errors):5} jobs, median wait {median(self.waits):6.0f} s, "
+            f"median error {median(self.errors):6.0f} s; "
             f"{inside:.0%} from p10 to p90, {early:.0%} before, {late:.0%} after"
         )
 
@@ -241,7 +242,7 @@ def tres_of(gpus: int, nodes: int) -> str:
 
 
 def swf(binary: Path, log: Path, first_day: int, days: int) -> None:
-    """A processor becomes a node with one GPU. The first two weeks are only history, and the last three days only future."""
+    """A processor becomes a node with one GPU. The first two weeks and the last three days are not tested."""
     rows = [
         [int(float(cell)) for cell in line.split()]
         for line in log.read_text().splitlines()
@@ -316,7 +317,8 @@ def speed(binary: Path, keep: Path | None) -> None:
         done = timed(binary, "forecast", *write_large_site(keep or Path(scratch)), "--json")
     summary = json.loads(done.out)
     print(
-        f"{summary['snapshot']['waiting']} waiting jobs on {summary['snapshot']['nodes']} nodes, {summary['seeds']} seeds: "
+        f"{summary['snapshot']['waiting']} waiting jobs on {summary['snapshot']['nodes']} nodes, "
+        f"{summary['seeds']} seeds of {summary['horizon_s'] / DAY:g} days: "
         f"{done.cpu_s:.1f} s of CPU, {done.wall_s:.1f} s in all, {done.peak_mb:.0f} MB"
     )
 

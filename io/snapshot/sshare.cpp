@@ -51,6 +51,8 @@ std::vector<ShareUsage> read_sshare(const TextFile& file) {
   const std::size_t account = table.require("Account", kSshareExport);
   const std::size_t user = table.require("User", kSshareExport);
   const std::size_t usage = table.require("RawUsage", kSshareExport);
+  if (table.rows() == 0)
+    throw InputError(fmt::format("{}:1: there is no account under the header. {}", file.name, kSshareExport));
   std::vector<ShareUsage> rows;
   rows.reserve(table.rows());
   for (std::size_t row = 0; row < table.rows(); ++row) {

@@ -155,7 +155,9 @@ class ForecastWriter {
     const auto late = std::ranges::count(starts_, kAfterHorizon, &ShownStart::median);
     const double half = starts_[(starts_.size() - 1) / 2].median;
     std::string text = fmt::format("Of {} with a forecast, ", counted(std::ssize(starts_), "job"));
-    if (half < kAfterHorizon) text += fmt::format("half should start within {}, and ", wait(half));
+    if (half < kAfterHorizon)
+      text +=
+          half == 0 ? "half should start at once, and " : fmt::format("half should start within {}, and ", wait(half));
     text += late > 0 ? fmt::format("{} should still wait after {}.", with_commas(late), wait_text(horizon_s_))
                      : fmt::format("the last in {}, at about {}.", wait(starts_.back().median),
                                    clock(starts_.back().median));
