@@ -89,7 +89,6 @@ void import_in_memory(const std::vector<std::string>& paths, SnapshotFiles& file
   Site site = import_files(paths);
   Imported imported = scenario_of(site, cables_name, std::nullopt);
   files.site = unresolved_scenario({"the imported site", std::move(imported.scenario)});
-  files.import_notes = std::move(site.assumed);
   for (const std::string& item : site.left_out) files.import_notes.push_back("not carried over: " + item);
   files.cables = std::move(imported.cables);
   if (!files.cables) return;

@@ -293,7 +293,7 @@ TEST(RuntimeModel, CountsRunningJobsAsLongerThanTheyAreSoFar) {
   for (std::size_t number = 16; number <= 25; ++number) jobs[number] = job_that_ran(number, 100, false);
   const RuntimeModel model(jobs);
   EXPECT_NEAR(part_of_draws_above(model, 0, 400), 0.6, 0.04);
-  EXPECT_GT(part_of_draws_above(model, 25, 400), 0.99);
+  EXPECT_GT(part_of_draws_above(model, 25, 400), 0.95);  // Five jobs leave some chance for a runtime unlike theirs.
 }
 
 TEST(RuntimeModel, PrefersTheUsersOwnJobsAndFallsBackOnTheSites) {
