@@ -282,7 +282,8 @@ def swf(binary: Path, log: Path, first_day: int, days: int) -> None:
 def write_large_site(folder: Path, nodes: int = 2000, waiting: int = 5000) -> list[Path]:
     """A full cluster, its queue, and a week of history at a load of 90%, from 400 users in 40 accounts."""
     draw = random.Random(1)
-    now, runs = MONDAY + 9 * DAY + 10 * 3600, []
+    now = MONDAY + 9 * DAY + 10 * 3600
+    runs: list[Run] = []
 
     def job(submit: int, start: int) -> tuple[Run, int]:
         user = int(400 * draw.random() ** 2)
@@ -326,7 +327,7 @@ def speed(binary: Path, keep: Path | None) -> None:
 def shortcuts(binary: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         files = write_large_site(Path(scratch), 240, 600)
-        command = (binary, "forecast", *files, "--json", "--seeds=3", "--horizon=1d")
+        command: tuple[str | Path, ...] = (binary, "forecast", *files, "--json", "--seeds=3", "--horizon=1d")
         stepped, exact, other_seeds = timed(*command), timed(*command, "--exact"), timed(*command, "--seed=100")
     print(f"{stepped.cpu_s:.1f} s of CPU, and {exact.cpu_s:.1f} s with --exact")
     for name, one, other in (("shortcuts / exact", stepped, exact), ("other seeds / these", other_seeds, stepped)):

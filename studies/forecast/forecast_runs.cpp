@@ -147,11 +147,11 @@ void ForecastRuns::extend_to(int seeds, int threads, const std::function<void()>
 
 std::optional<Time> predictive_quantile(std::vector<Time> draws, double chance) {
   std::ranges::sort(draws);
-  constexpr double kRounding = 1e-9;
+  constexpr double kRankError = 1e-9;
   const auto count = static_cast<double>(draws.size());
   const double rank = std::clamp(chance * (count + 1), 1.0, count) - 1;
-  const Time below = draws[static_cast<std::size_t>(rank + kRounding)];
-  const Time above = draws[static_cast<std::size_t>(std::ceil(std::max(0.0, rank - kRounding)))];
+  const Time below = draws[static_cast<std::size_t>(rank + kRankError)];
+  const Time above = draws[static_cast<std::size_t>(std::ceil(std::max(0.0, rank - kRankError)))];
   if (above >= kNever) return std::nullopt;
   return below + from_seconds((above - below).seconds() * (rank - std::floor(rank)));
 }
