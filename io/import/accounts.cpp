@@ -79,7 +79,7 @@ class AccountTenants {
     if (has_root_ && !accounts_.contains("root")) add_root(site_.accounts.front().place);
     for (const SiteAccount& account : site_.accounts) add_account(account);
     if (site_.accounts.empty() && site_.runs_slurm()) add_qos_as_tenants();
-    if (has_ceilings_)
+    if (has_ceilings_ && !site_.runs_slurm())
       site_.set_scheduler({"overtake_at_ceiling"}, "true",
                           "Slurm skips a job that GrpTRES blocks, and starts later ones");
     if (has_budgets_ && !policy_.usage_period)
@@ -191,7 +191,7 @@ class AccountTenants {
   /// In Slurm, root's users compete with the accounts at the top.
   void add_root(const std::string& place) {
     tenants_.add("root", place);
-    if (site_.runs_slurm())
+    if (site_.scheduler_setting({"policy"}) == "multifactor")
       tenants_.set("root", {"slurm", "shares_with_parent"}, "true", "its users compete with the accounts at the top");
   }
 

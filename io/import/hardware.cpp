@@ -210,12 +210,12 @@ class SiteHardwareBuilder {
 
 }  // namespace
 
-std::vector<std::string> SiteHardware::name_nodes(const std::vector<std::size_t>& positions) const {
+std::vector<std::string> SiteHardware::name_nodes(const std::vector<std::size_t>& positions, bool with_pools) const {
   std::vector<std::string> items;
   for (std::size_t pool = 0, begin = 0; pool < pool_ends.size(); begin = pool_ends[pool++]) {
     const std::span own(std::ranges::lower_bound(positions, begin),
                         std::ranges::lower_bound(positions, pool_ends[pool]));
-    if (own.size() == pool_ends[pool] - begin) {
+    if (with_pools && own.size() == pool_ends[pool] - begin) {
       items.push_back(pools[pool].name);
       continue;
     }

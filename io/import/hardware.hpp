@@ -16,8 +16,8 @@ struct SiteHardware {
   std::vector<std::size_t> pool_ends;  ///< For each pool of listed nodes, the position after its last.
 
   /// The items of a scenario's list of nodes: whole pools by their names, and host lists for the rest. The positions
-  /// must ascend.
-  std::vector<std::string> name_nodes(const std::vector<std::size_t>& positions) const;
+  /// must ascend. A pool's name also stands for the nodes that a variant adds to it.
+  std::vector<std::string> name_nodes(const std::vector<std::size_t>& positions, bool with_pools = true) const;
   /// The positions of those nodes that are listed, in ascending order.
   std::vector<std::size_t> find_nodes(const std::vector<std::string>& names) const;
 };

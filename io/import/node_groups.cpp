@@ -15,9 +15,13 @@ void set_slurm_list(Site& site, const char* key, std::vector<std::string> items,
 void add_blocks(Site& site, const SiteHardware& hardware) {
   if (site.uses_topology_plugin == false || site.blocks.size() < 2) return;
   std::vector<std::string> blocks;
+  std::set<std::size_t> listed;
   blocks.reserve(site.blocks.size());
-  for (const std::vector<std::string>& nodes : site.blocks)
-    blocks.push_back(yaml_list(hardware.name_nodes(hardware.find_nodes(nodes))));
+  for (const std::vector<std::string>& nodes : site.blocks) {
+    std::vector<std::size_t> members = hardware.find_nodes(nodes);
+    std::erase_if(members, [&](std::size_t node) { return !listed.insert(node).second; });
+    blocks.push_back(yaml_list(hardware.name_nodes(members, false)));
+  }
   set_slurm_list(site, "blocks", std::move(blocks), "topology/block");
   std::vector<std::string> sizes;
   sizes.reserve(site.block_sizes.size());

@@ -89,6 +89,20 @@ void add_slurm(Site& site, const SiteHardware& hardware, SlurmPolicy policy, Ten
   std::ranges::stable_partition(site.scheduler, std::not_fn(is_slurms));
 }
 
+void add_trace(Site& site, const SiteHardware& hardware, std::vector<ImportedSetting>& settings) {
+  settings.push_back({{"workload", "trace", "file"}, yaml_text(site.job_log)});
+  std::map<std::int64_t, int> nodes_by_shards;
+  for (const ListedNode& node : hardware.nodes) {
+    if (node.shards >= node.gpus.count) ++nodes_by_shards[node.shards / node.gpus.count];
+  }
+  if (nodes_by_shards.empty()) return;
+  const std::int64_t usual =
+      std::ranges::max_element(nodes_by_shards, {}, [](const auto& entry) { return entry.second; })->first;
+  settings.push_back({{"workload", "trace", "shards_per_gpu"}, std::to_string(usual), "from the nodes' Gres"});
+  if (nodes_by_shards.size() > 1)
+    site.assumed.push_back(fmt::format("every GPU has {} shards or MPS shares, as on most nodes.", usual));
+}
+
 }  // namespace
 
 Imported scenario_of(Site& site, const std::string& cables_file, std::optional<int> gpus) {
@@ -114,7 +128,7 @@ Imported scenario_of(Site& site, const std::string& cables_file, std::optional<i
   settings.insert(settings.end(), site.scheduler.begin(), site.scheduler.end());
   std::ranges::move(reservation_settings(site, hardware), std::back_inserter(settings));
   std::ranges::move(tenants.finish(), std::back_inserter(settings));
-  if (!site.job_log.empty()) settings.push_back({{"workload", "trace", "file"}, yaml_text(site.job_log)});
+  if (!site.job_log.empty()) add_trace(site, hardware, settings);
   imported.scenario = comment_list("Imported from:", site.sources) + comment_list("Assumed:", site.assumed) +
                       comment_list("Not carried over:", site.left_out);
   imported.scenario += settings_as_yaml(std::move(settings));

@@ -31,6 +31,7 @@ struct SiteNode {
   bool down = false;
   bool future = false;
   int weight = 1;
+  std::int64_t shards = 0;  ///< Its gres/shard or gres/mps.
 };
 
 struct NodeSet {

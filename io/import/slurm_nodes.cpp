@@ -1,6 +1,7 @@
 #include "io/import/slurm_nodes.hpp"
 
 #include <climits>
+#include <cmath>
 
 #include <fmt/core.h>
 
@@ -12,7 +13,7 @@ namespace tenantsim {
 namespace {
 
 /// "gpu:h100:8(S:0,1),mps:400". Each item is name[:type][:no_consume][:count].
-GpuCounts gpus_in_gres(std::string_view gres, std::set<std::string>& others) {
+GpuCounts gpus_in_gres(std::string_view gres, std::int64_t& shards, std::set<std::string>& others) {
   std::string plain;
   int depth = 0;
   for (const char c : lower(gres)) {
@@ -31,6 +32,10 @@ GpuCounts gpus_in_gres(std::string_view gres, std::set<std::string>& others) {
     std::vector<std::string> parts = split(trim(item), ':');
     std::erase(parts, "no_consume");
     if (parts.empty() || parts.front().empty()) continue;
+    if (is_one_of(parts.front(), {"shard", "mps"})) {
+      shards += std::llround(std::clamp(to_number(parts.back()).value_or(0), 0.0, 1e6));
+      continue;
+    }
     if (parts.front() != "gpu") {
       others.insert(parts.front());
       resembles_gpu = resembles_gpu || parts.front().starts_with("gpu");
@@ -90,7 +95,8 @@ void take_state(SlurmLine& line, SiteNode& node) {
 }  // namespace
 
 SiteNode take_node(SlurmLine& line, Site& site) {
-  SiteNode node{gpus_in_gres(line.take("gres").value_or(""), site.other_gres), take_cpus(line)};
+  SiteNode node{.cpus = take_cpus(line)};
+  node.gres = gpus_in_gres(line.take("gres").value_or(""), node.shards, site.other_gres);
   if (const auto memory = line.take("realmemory")) {
     const std::int64_t real = parse_whole_number(*memory, "RealMemory");
     const std::int64_t kept = parse_whole_number(line.take("memspeclimit").value_or("0"), "MemSpecLimit");

@@ -125,7 +125,9 @@ class PartitionWriter {
       site_.partitions.erase(name);
     }
     if (!without.empty())
-      site_.left_out.push_back(fmt::format("the partitions without GPU nodes: {}.", abbreviated_list(without)));
+      site_.left_out.push_back(
+          fmt::format("the partitions without GPU nodes: {}. Their jobs add nothing to usage or limits.",
+                      abbreviated_list(without)));
   }
 
   void choose_default() {

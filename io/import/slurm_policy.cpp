@@ -98,7 +98,8 @@ class SlurmPolicyWriter {
       site_.set_scheduler({"slurm", name}, unit > Duration{} ? to_text(unit * value) : std::to_string(value), "");
     }
     if (options_.erase("assoc_limit_stop") > 0) site_.set_scheduler({"slurm", "assoc_limit_stop"}, "true", "");
-    if (options_.erase("defer") + options_.erase("defer_batch") > 0)
+    if (options_.erase("defer") + options_.erase("defer_batch") > 0 &&
+        site_.scheduler_setting({"slurm", "batch_sched_delay"}) != "0s")
       site_.set_scheduler({"slurm", "defer"}, "true", "");
     std::set<std::string> others;
     for (const auto& [name, value] : options_) {
@@ -148,7 +149,7 @@ class SlurmPolicyWriter {
     const std::int64_t usual = expiry.value_or(0) >= 5 ? *expiry : kDefaultCredentialSeconds;
     site_.set_scheduler({"preemption", "requeue_delay"},
                         to_text(kSecond * (std::min<std::int64_t>(stated.value_or(usual), 1'000'000) + 1)),
-                        stated ? "requeue_delay + 1 s" : "AuthInfo's cred_expire + 1 s");
+                        stated ? "requeue_delay + 1 s" : "the life of a job's credential (cred_expire) + 1 s");
   }
 
   void note_limits() {
@@ -188,7 +189,7 @@ class SlurmPolicyWriter {
         ++others;
       }
     }
-    site_.leave_out("Slurm's configuration", lost_);
+    site_.leave_out("scheduling settings", lost_);
     if (others > 0)
       site_.leave_out("Slurm's configuration",
                       {counted(others, "other setting") + ", such as those of daemons and logs"});
@@ -234,7 +235,7 @@ SlurmPolicy take_node_selection(Site& site) {
       lost.insert("SelectTypeParameters=" + name);
     }
   }
-  site.leave_out("Slurm's configuration", lost);
+  site.leave_out("the selection of nodes", lost);
   return policy;
 }
 

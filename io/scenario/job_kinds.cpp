@@ -13,14 +13,15 @@ namespace {
 
 void add_traced(const Trace& trace, bool by_user, std::vector<JobRequest>& kinds) {
   using Name = std::string_view;
-  std::set<std::tuple<int, int, int, Name, Name, Name, Name>> seen;
+  std::set<std::tuple<int, int, int, Name, Name, Name, Name, Name>> seen;
   for (const JobRequest& job : trace.jobs) {
     const int marks = (job.limit ? 1 : 0) + (job.traits.fraction ? 2 : 0) + (job.shape.empty() ? 0 : 4) +
                       (job.slice || !job.recorded_slice.empty() ? 8 : 0) + (job.traits.job_class ? 16 : 0);
     const int is_usual = job.traits.priority == trace.jobs.front().traits.priority ? 1 : 0;
     const Name project = by_user ? Name(job.project) : Name();
     const Name user = by_user ? Name(job.user) : Name();
-    if (seen.emplace(job.gpus, marks, is_usual, job.tenant, job.pool, project, user).second) kinds.push_back(job);
+    if (seen.emplace(job.gpus, marks, is_usual, job.tenant, job.pool, job.reservation, project, user).second)
+      kinds.push_back(job);
   }
 }
 

@@ -17,7 +17,6 @@ TEST_F(Import, OtherFilesAreRefusedByTheirNames) {
         {"7|ana|lab|COMPLETED|2026-01-01T00:00:00\n", "sacct"},
         {"PARTITION AVAIL  TIMELIMIT  NODES  STATE NODELIST\ngpu* up infinite 4 idle g[1-4]\n", "sinfo"},
         {"JobId=4 JobName=a\n   Priority=9 Account=lab\n", "scontrol show job"},
-        {"ReservationName=r StartTime=now\n   Nodes=g1 PartitionName=gpu\n", "scontrol show reservation"},
         {"{\"meta\": {\"plugin\": {\"data_parser\": \"data_parser/v0.0.41\"}}}\n", "--json"},
         {"Switch\t : 0x00000000000000f1 ports 40 devid 0xd2f0 vendid 0x2c9 \"leaf\"\n", "--list"},
         {"Switch: 0xf1 leaf:\n   1    1[  ] ==( 4X 53.125 Gbps Active/  LinkUp)==>  2 1[  ] \"n1\" ( )\n",

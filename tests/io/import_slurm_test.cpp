@@ -3,6 +3,7 @@
 #include <random>
 
 #include "io/import/gpu_types.hpp"
+#include "models/scheduler/slurm/config.hpp"
 #include "tests/io/import_fixture.hpp"
 
 namespace tenantsim::testing {
@@ -135,7 +136,8 @@ TEST_F(Import, AClosedPartitionDoesNotWinItsNodes) {
 
 TEST_F(Import, AJobMayUseAnyNodeOfItsPartition) {
   import({"NodeName=a Gres=gpu:a100:8\nNodeName=h Gres=gpu:h100:8\nPartitionName=gpu Nodes=a,h\n"});
-  EXPECT_EQ(replay({"gpus: 8, runtime: 1h", "gpus: 8, runtime: 1h"}).summary.all.makespan_s, 3600);
+  EXPECT_EQ(replay({"gpus: 8, runtime: 1h", "gpus: 8, runtime: 1h"}).summary.all.makespan_s,
+            3601);  // With the overhead.
 }
 
 TEST_F(Import, TheTopologyPluginPlacesJobs) {
@@ -189,25 +191,20 @@ TEST_F(Import, AnAccountsDefaultQosComesFromAbove) {
        "Account - 'vip':QOS='-normal,+high'\nParent - 'lab'\nAccount - 'nlp'\nAccount - 'idle':DefaultQOS='low'\n",
        qos});
   const Scenario site = scenario();
-  for (const auto& [tenant, priority] : {std::pair{"nlp", 90}, {"idle", 0}, {"ops", 5}, {"vip", 90}})
-    EXPECT_EQ(site.tenant(tenant).jobs.priority, priority) << tenant;
+  for (const auto& [tenant, name] : {std::pair{"nlp", "high"}, {"idle", "low"}, {"ops", ""}, {"vip", "high"}})
+    EXPECT_EQ(site.tenant(tenant).jobs.qos, name) << tenant;
   expect_refused({"Account|Share|Def QOS\nlab|1|gold\n", qos}, "\"gold\" is not listed");
 }
 
-TEST_F(Import, NoQosPreemptsWithoutAPreemptList) {
-  const auto preempts = [&](const std::string& qos) {
-    import({"PreemptType=preempt/qos\nPreemptMode=REQUEUE\n", "Name|Priority|Preempt\nlow|1|\n" + qos});
-    return scenario().scheduler.preemption.by_priority;
-  };
-  EXPECT_TRUE(preempts("high|9|low\n"));
-  EXPECT_FALSE(preempts("high|9|\n"));
-}
-
-TEST_F(Import, LimitsThatSlurmDoesNotEnforceAreListed) {
+TEST_F(Import, LimitsApplyOnlyIfSlurmEnforcesThem) {
   const std::string accounts = "Account|Share|GrpTRES\nlab|1|gres/gpu=4\n";
-  EXPECT_THAT(import({"ClusterName=c\n", accounts}).out, HasSubstr("limits are enforced"));
-  EXPECT_THAT(import({"ClusterName=c\nAccountingStorageEnforce=qos,safe\n", accounts}).out,
-              Not(HasSubstr("limits are enforced")));
+  const std::string qos = "Name|Priority|MaxJobsPU\nnormal|0|3\n";
+  EXPECT_THAT(import({"ClusterName=c\n", accounts, qos}).out, HasSubstr("does not enforce"));
+  EXPECT_EQ(scenario().tenant("lab").quota.ceiling, std::nullopt);
+  EXPECT_EQ(scenario().scheduler.slurm->qos.at(0).value.per_user.jobs, std::nullopt);
+  import({"ClusterName=c\nAccountingStorageEnforce=qos,safe\n", accounts, qos});
+  EXPECT_EQ(scenario().tenant("lab").quota.ceiling, 4);
+  EXPECT_EQ(scenario().scheduler.slurm->qos.at(0).value.per_user.jobs, 3);
 }
 
 TEST_F(Import, WithNoMaximumAgeAllJobsAreEquallyOld) {
@@ -221,7 +218,7 @@ TEST_F(Import, NodesThatOnlyAPartitionNamesAreListed) {
 
 TEST_F(Import, AccountsThatAreALetterApartStayApart) {
   import({"Account|User|Share\nlab1||1\nlab2||1\nlab2|ana|3\nlab2|anb|1\n"});
-  EXPECT_EQ(replay({"id: a, tenant: lab2, user: anb, gpus: 1, runtime: 1m"}).end_s("a"), 60);
+  EXPECT_EQ(replay({"id: a, tenant: lab2, user: anb, gpus: 1, runtime: 1m"}).end_s("a"), 61);
 }
 
 TEST_F(Import, OnlyTheClustersOwnAccountsCount) {
@@ -237,14 +234,13 @@ TEST_F(Import, AnIndentedTableGivesTheParents) {
   EXPECT_EQ(scenario().tenant("ops").parent, std::nullopt);
 }
 
-TEST_F(Import, ALimitOnOneTypeOfGpuIsItsPools) {
-  import({"NodeName=a[1-2] Gres=gpu:a100:8\nNodeName=h Gres=gpu:h100:8\n",
-          "Account|Share|GrpTRES\nlab|1|gres/gpu:h100=4\n"});
-  const Quota quota = scenario().tenant("lab").quota;
-  EXPECT_EQ(quota.ceiling, std::nullopt);
-  ASSERT_EQ(quota.pools.size(), 1);
-  EXPECT_EQ(quota.pools[0].name, "main-2");
-  EXPECT_EQ(quota.pools[0].value.ceiling, 4);
+TEST_F(Import, ALimitOnOneTypeOfGpuLeavesTheOthersFree) {
+  import({"NodeName=a Gres=gpu:a100:8\nNodeName=h Gres=gpu:nvidia_h100_80gb_hbm3:8\n",
+          "Account|Share|GrpTRES\nlab|1|gres/gpu:nvidia_h100_80gb_hbm3=4\n"});
+  const std::string job = "tenant: lab, gpus: 4, runtime: 1m, gpu_type: nvidia_h100_80gb_hbm3, id: ";
+  const SimulatedRun simulated = replay({job + "a", job + "b", "tenant: lab, gpus: 8, runtime: 1m, id: c"});
+  EXPECT_EQ(simulated.start_s("b"), 61);
+  EXPECT_EQ(simulated.start_s("c"), 0);
 }
 
 TEST_F(Import, NoUnreadableValueBecomesADefault) {
@@ -288,7 +284,7 @@ TEST_F(Import, RandomSitesKeepEveryGpu) {
     const CommandResult called = import({conf, tree});
     EXPECT_THAT(called.out, HasSubstr(fmt::format(", {} GPUs", gpus))) << "seed " << seed;
     EXPECT_THAT(called.err, Not(HasSubstr("needs an edit"))) << "seed " << seed;
-    EXPECT_EQ(replay({"id: a, gpus: 2, runtime: 1m"}).end_s("a"), 60) << "seed " << seed;
+    EXPECT_EQ(replay({"id: a, gpus: 2, runtime: 1m"}).end_s("a"), 61) << "seed " << seed;
   }
 }
 

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
+#include "models/scheduler/slurm/config.hpp"
 #include "sim/hostlist.hpp"
 #include "tests/io/import_fixture.hpp"
 
@@ -22,14 +23,15 @@ TEST(Hostlists, ExpandAsSlurmsDo) {
 
 TEST_F(Import, SlurmsNodesPartitionsAndWeights) {
   const CommandResult called = import(
-      {"ClusterName=c\nPriorityType=priority/multifactor\nPriorityWeightAge=500\nPriorityDecayHalfLife=3-12\n"
+      {"ClusterName=c\nPriorityType=priority/multifactor\nPriorityWeightAge=500\nPriorityWeightFairShare=1\n"
+       "PriorityDecayHalfLife=3-12\n"
        "NodeName=DEFAULT CPUs=64\nNodeName=g[1-4] Gres=gpu:h100:4 # Four.\nNodeName=a[1-2] \\\n Gres=gpu:a100:8\n"
        "NodeName=login\nPartitionName=big Nodes=g[1-4] MaxTime=1-0\nPartitionName=old Nodes=a1,a2\n",
        "SwitchName=s1 Nodes=g[1-2],a1\nSwitchName=s2 Nodes=g[3-4],a2\nSwitchName=top Switches=s[1-2]\n"});
   EXPECT_THAT(called.out, HasSubstr("6 nodes in 2 pools, 32 GPUs, 3 switches"));
-  EXPECT_THAT(called.out, HasSubstr("MaxTime"));
   const Scenario site = scenario();
   EXPECT_EQ(site.pools[0].name, "big");
+  EXPECT_EQ(site.pools[0].value.names, "g[1-4]");
   EXPECT_EQ(site.pools[1].value.node.gpu, "a100");
   EXPECT_EQ(site.scheduler.half_life, kHour * 84);
   EXPECT_THAT(read_file(path), HasSubstr("age: 500"));
@@ -49,11 +51,12 @@ TEST_F(Import, SlurmsDefaultsAndShorthands) {
 TEST_F(Import, OnlyPreemptionThatFreesGpusIsCarriedOver) {
   const auto preempts = [&](const char* type, const char* mode) {
     import({fmt::format("NodeName=g Gres=gpu:8\nPreemptType=preempt/{}\nPreemptMode={}\n", type, mode)});
-    return read_file(path).find("by_priority: true") != std::string::npos;
+    const std::shared_ptr<SlurmConfig> slurm = scenario().scheduler.slurm;
+    return slurm->preempt + ' ' + slurm->preempt_mode;
   };
-  EXPECT_TRUE(preempts("qos", "REQUEUE"));
-  EXPECT_FALSE(preempts("qos", "SUSPEND,GANG"));
-  EXPECT_FALSE(preempts("partition_prio", "REQUEUE"));
+  EXPECT_EQ(preempts("qos", "REQUEUE"), "qos requeue");
+  EXPECT_EQ(preempts("qos", "SUSPEND,GANG"), "qos off");
+  EXPECT_EQ(preempts("partition_prio", "CANCEL"), "partition cancel");
 }
 
 TEST_F(Import, KueuesWeightsAndStrategy) {
@@ -107,8 +110,9 @@ TEST_F(Import, AccountsFromATableOrADump) {
         "Cluster - 'c'\nParent - 'root'\nAccount - "
         "'lab':FairShare=5:GrpTRES=gres/gpu=16,cpu=9:GrpTRESMins=gres/gpu=600\n"
         "Parent - 'lab'\nAccount - 'sub':FairShare=2\n"}) {
-    EXPECT_THAT(import({text}).out, HasSubstr("GrpTRES of cpu"));
+    import({text});
     const Scenario site = scenario();
+    EXPECT_EQ(site.tenant("lab").slurm->total.cpus, 9);
     EXPECT_EQ(site.tenant("lab").share, 5);
     EXPECT_EQ(site.tenant("lab").quota.ceiling, 16);
     EXPECT_EQ(site.tenant("sub").parent, "lab");

@@ -276,9 +276,10 @@ TEST(TraceSacct, KeepsRunningAndRequeuedJobsOnce) {
       "1|REQUEUED|2024-05-01T08:00:00|2024-05-01T08:00:00|2024-05-01T08:01:00|gres/gpu=1\n"
       "1|RUNNING|2024-05-01T08:01:00|2024-05-01T08:02:00|Unknown|gres/gpu=1\n"
       "2|CANCELLED|2024-05-01T08:03:00|2024-05-01T08:10:00|2024-05-01T08:10:00|gres/gpu=1\n");
-  EXPECT_EQ(show(trace.jobs), "1  1 0 60 - 0;1#2  1 60 480 - 60;");
-  EXPECT_THAT(trace.notes, ElementsAre(HasSubstr("1 row repeated"), HasSubstr("1 row that never ran"),
-                                       HasSubstr("1 job still running"), HasSubstr("1 job with a repeated id")));
+  EXPECT_EQ(show(trace.jobs), "1  1 0 540 - 0;");
+  EXPECT_THAT(trace.jobs[0].slurm->requeues, ElementsAre(kMinute));
+  EXPECT_THAT(trace.notes, ElementsAre(HasSubstr("1 row repeated"), HasSubstr("1 row for a further run"),
+                                       HasSubstr("1 row that never ran"), HasSubstr("1 job still running")));
 }
 
 TEST(TraceSacct, TellsTheSameNumberOnTwoClustersApart) {

@@ -34,6 +34,10 @@ std::vector<Group> rack_groups();
 
 std::vector<Group> cost_groups();
 
+/// The file FOLDER/site.csv, a trace with dates and the columns that Slurm's scheduler uses.
+std::string site_trace_csv();
+std::vector<Group> import_groups();
+
 /// With the files FOLDER/config.json, requests.csv, other-requests.csv and dated-requests.csv.
 std::vector<Group> serving_groups();
 

@@ -224,6 +224,7 @@ TEST(Settings, EachOneMovesAResult) {
   scratch.write("sacct.txt", "1|x|y|2025-03-01T00:00:00|2025-03-01T00:00:00|2025-03-01T01:00:00|gres/gpu=1\n");
   scratch.write("two-ways.txt", record('|', 1) + record(';', 2) + '\n');
   scratch.write("crowd.csv", crowd_of_flows());
+  scratch.write("site.csv", site_trace_csv());
   scratch.write("config.json", model_config_json());
   scratch.write("nccl.conf", "NCCL_PROTO=LL");
   scratch.write("fitted.yaml", "{calibration_version: 1, gpus: {h100: {collectives.nic_efficiency: 0.1}}}");
@@ -276,6 +277,7 @@ TEST(Settings, EachOneMovesAResult) {
   untested.erase("gpus.NAME.memory");  // It moves a warning, which is tested with the jobs that have models.
   untested.erase("costs.backlog");     // These act on commands, and are tested with them.
   untested.erase("workload.arrival_jitter");
+  untested.erase("reservations.NAME.open_to");  // It moves a refusal, which is tested with the reservations.
   untested.erase("pools.NAME.existing_nodes");  // A cable list accepts one value, so it is tested with new nodes.
   std::erase_if(untested, [](const std::string& key) {  // These move a verdict, and are tested with it.
     return key.starts_with("gpus.NAME.errors.") || key == "costs.items.NAME.title" ||
@@ -306,6 +308,7 @@ TEST(Settings, EachOneMovesAResult) {
   for (const Group& group : rack_groups()) all.push_back(group);
   for (const Group& group : cost_groups()) all.push_back(group);
   for (const Group& group : serving_groups()) all.push_back(group);
+  for (const Group& group : import_groups()) all.push_back(group);
   for (const Group& group : all) {
     priced = group.changes.front().starts_with("costs.") || group.changes.front().starts_with("topology.grow_to");
     const std::string before = results(group.given);

@@ -23,11 +23,20 @@ bool is_scontrol_line(std::string_view line) {
   return parsed.pairs.contains("cputot") || parsed.pairs.contains("totalcpus");
 }
 
+/// A reservation's name may have spaces.
+std::string with_quoted_reservation_name(std::string_view line) {
+  constexpr std::string_view kKey = "ReservationName=";
+  line = trim(line);
+  const std::size_t end = line.find(" StartTime=");
+  if (!line.starts_with(kKey) || end == std::string_view::npos) return std::string(line);
+  return fmt::format("{}\"{}\"{}", kKey, line.substr(kKey.size(), end - kKey.size()), line.substr(end));
+}
+
 std::vector<SlurmLine> scontrol_records(const TextFile& file) {
   std::vector<SlurmLine> records;
   std::string_view rest = file.text;
   for (int number = 1; !rest.empty(); ++number) {
-    const SlurmLine line = parse_slurm_line(take_line(rest));
+    const SlurmLine line = parse_slurm_line(with_quoted_reservation_name(take_line(rest)));
     // A reservation of single cores has a line for each node.
     if (is_one_of(line.first, {"nodename", "partitionname", "reservationname"}) &&
         (line.first != "nodename" || !line.pairs.contains("coreids")))

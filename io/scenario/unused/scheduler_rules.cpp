@@ -28,8 +28,12 @@ void note_unused_scheduler(const UnusedRules& rules) {
   rules.unused_unless(demands.any([](const SampleJob& one) { return one.goes_idle(); }),
                       "no job is interactive with an idle_after", "scheduler", {"idle_timeout"});
   rules.unused_unless(demands.has_floors, "no tenant with jobs has a floor", "scheduler", {"reclaim_after"});
-  rules.unused_unless(demands.priorities_differ || demands.adds_replicas, "all jobs have the same priority",
-                      "scheduler", {"preemption.by_priority", "multifactor.priority", "multifactor.max_priority"});
+  const bool ranks = demands.priorities_differ || demands.adds_replicas;
+  rules.unused_unless(ranks, "all jobs have the same priority", "scheduler",
+                      {"preemption.by_priority", "multifactor.max_priority"});
+  // An import states Slurm's weight of 0, which is not the default.
+  rules.unused_unless(ranks || (config.slurm && config.multifactor.priority == 0), "all jobs have the same priority",
+                      "scheduler", {"multifactor.priority"});
   rules.unused_unless(demands.preempts, "no floor, policy, priority, emergency or reservation preempts a job",
                       "scheduler.preemption", {"grace", "cost", "min_run", "victims", "progress"});
   rules.unused_unless(demands.preempts_with_notice, "emergencies, reservations and maintenance preempt without notice",

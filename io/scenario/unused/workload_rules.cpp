@@ -47,6 +47,8 @@ void note_unused_workload(const UnusedRules& rules) {
   rules.unused_items(scenario.workload.jobs, "workload.jobs", {"submit"}, "a backlog ignores submit times",
                      [&](const JobRequest&) { return !scenario.workload.backlog; });
   rules.unused_unless(!scenario.workload.backlog, "a backlog ignores submit times", "workload", {"trace.load_factor"});
+  rules.unused_unless(scenario.scheduler.slurm != nullptr, "there is no scheduler.slurm", "workload.trace.columns",
+                      {"partition", "qos"});
   for (const ArrivalStream& stream : rules.inputs.streams) note_unused_arrivals(rules, stream);
 }
 
@@ -66,7 +68,7 @@ void note_unused_services(const UnusedRules& rules) {
       return one.job.reservation >= 0 && scenario.reservations[to_index(one.job.reservation)].name == own;
     };
     rules.unused_unless(rules.demands.any(refers_to_it), "no job names the reservation", "reservations." + name,
-                        {"policy", "provisioning", "acceptance_test"});
+                        {"policy", "provisioning", "acceptance_test", "open_to"});
   }
 }
 

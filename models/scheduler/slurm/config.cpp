@@ -136,6 +136,13 @@ void SlurmConfig::declare(Parameters& p) {
   p.add("partitions", partitions, "queues, whose nodes may overlap; by default one for each pool");
   p.add("qos", qos, "qualities of service, which give jobs a priority, limits and the right to preempt");
   p.add("node_groups", node_groups, "the GPU types, features and weights of nodes");
+  p.add("blocks", blocks,
+        "the nodes of each block of topology/block, in order; a job waits for room in as few blocks as can hold it");
+  p.add("block_sizes", block_sizes,
+        "the nodes in a block, and then in each larger block of consecutive ones (BlockSizes); by default the nodes "
+        "of the first block, times 1, 2, 4, 8 and 16")
+      .between(1, kMaxNodes)
+      .unused_when(blocks.empty(), "there are no blocks");
   p.add("drain", drain, "pools, host lists, node numbers or ranges of numbers on which no job starts");
   p.add("priority", priority, "factors and settings of the multifactor policy, beside those of scheduler.multifactor");
   p.add("preempt", preempt, "which jobs may preempt which (PreemptType)")
@@ -149,6 +156,8 @@ void SlurmConfig::declare(Parameters& p) {
   p.add("least_loaded", least_loaded, "gives a job the nodes with the most free CPUs (CR_LLN)");
   p.add("sched_interval", sched_interval, "time between main passes over the whole queue").at_least(kSecond);
   p.add("batch_sched_delay", batch_sched_delay, "the least time between the main passes that new jobs bring about");
+  p.add("defer", defer, "the main pass that a job's end brings about waits for batch_sched_delay too")
+      .unused_when(batch_sched_delay == Duration{}, "batch_sched_delay is 0s");
   p.add("default_queue_depth", default_queue_depth,
         "the most jobs in a main pass that a new job or an end brings about")
       .at_least(1);

@@ -126,6 +126,8 @@ struct SlurmConfig {
   std::vector<Named<PartitionConfig>> partitions;
   std::vector<Named<QosConfig>> qos;
   std::vector<NodeGroupConfig> node_groups;
+  std::vector<std::vector<std::string>> blocks;
+  std::vector<int> block_sizes;
   std::vector<std::string> drain;
   SlurmPriorityConfig priority;
   std::string preempt = "none";
@@ -135,6 +137,7 @@ struct SlurmConfig {
 
   Duration sched_interval = kMinute;
   Duration batch_sched_delay = kSecond * 3;
+  bool defer = false;
   int default_queue_depth = 100;
   std::optional<int> partition_job_depth;
   bool assoc_limit_stop = false;

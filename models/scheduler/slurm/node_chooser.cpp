@@ -65,6 +65,7 @@ std::vector<OfferedNode>& NodeChooser::offers_in(const Cluster& cluster, const N
 
 bool NodeChooser::needs_only_a_count(const NodeRequest& request) const {
   if (request.smallest_share() == 0 || request.nodes() == 1) return true;
+  if (site_.blocks().bind(request)) return false;
   return request.is_uniform() && !none_free_[request.pool().index()].has_racks() && state_.setup.sites == 1;
 }
 
@@ -79,9 +80,12 @@ auto NodeChooser::as_free_nodes(const NodeRequest& request, const std::vector<Of
 }
 
 bool NodeChooser::fits_exactly(const NodeRequest& request, const std::vector<OfferedNode>& offers) {
-  return as_free_nodes(request, offers, [&](const NodeScope& scope, const FreeNodes& nodes) {
-    return state_.selector.fits_nodes(scope, request.pending().job(), request.pool(), nodes);
-  });
+  const auto fits_in = [&](const std::vector<OfferedNode>& some) {
+    return as_free_nodes(request, some, [&](const NodeScope& scope, const FreeNodes& nodes) {
+      return state_.selector.fits_nodes(scope, request.pending().job(), request.pool(), nodes);
+    });
+  };
+  return site_.blocks().bind(request) ? !site_.blocks().narrow(request, offers, fits_in).empty() : fits_in(offers);
 }
 
 template <class Cost>
@@ -102,6 +106,8 @@ std::vector<NodeShare> NodeChooser::choose(const NodeRequest& request, std::vect
     keep_cheapest(request, offers, [this](const OfferedNode& offer) { return site_.weight(offer.node); });
   if (site_.config().least_loaded)
     keep_cheapest(request, offers, [](const OfferedNode& offer) { return std::pair(offer.used_cpus, -offer.gpus); });
+  if (site_.blocks().bind(request))
+    offers = site_.blocks().narrow(request, offers, [&](const auto& some) { return fits(request, some); });
   if (job.gpus > 0) {
     return as_free_nodes(request, offers, [&](const NodeScope& scope, const FreeNodes& nodes) {
       return state_.selector.place(scope, job, request.pool(), nodes);

@@ -63,7 +63,7 @@ class NodePlan {
     }
     for (const Window& window : windows_) {
       if (window.until <= from || window.from >= end || !window.nodes[node.index()]) continue;
-      if (window.reservation == nullptr || (window.reservation != asker.own && !asker.is_emergency))
+      if (window.reservation == nullptr || (!is_open_to_jobs_of(*window.reservation, asker.own) && !asker.is_emergency))
         return window.until;
     }
     return from;

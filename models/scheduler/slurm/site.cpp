@@ -34,6 +34,7 @@ SlurmSite::SlurmSite(const SchedulerConfig& scheduler, const Layout& layout)
   }
   within("scheduler.slurm", [&, names = NodeNames(layout)] {
     drained_ = resolve(names, config_.drain, "drain");
+    blocks_ = SlurmBlocks(config_, layout_, names);
     add_node_groups(names);
     add_qos();
     add_partitions(names);

@@ -9,6 +9,7 @@
 
 #include "models/cluster/layout.hpp"
 #include "models/scheduler/config.hpp"
+#include "models/scheduler/slurm/blocks.hpp"
 #include "models/scheduler/slurm/config.hpp"
 #include "models/workload/job_route.hpp"
 #include "sim/text.hpp"
@@ -47,6 +48,7 @@ class SlurmSite {
   /// The nodes of the pool, of its fallback, of that pool's fallback, and so on.
   NodeBits nodes_with_fallbacks(PoolId pool) const;
   const NodeBits& drained() const { return drained_; }
+  const SlurmBlocks& blocks() const { return blocks_; }
   /// Null if no node has it. Letter case is ignored for types.
   const NodeBits* nodes_with_feature(const std::string& feature) const;
   const NodeBits* nodes_with_gpu_type(const std::string& type) const;
@@ -68,6 +70,7 @@ class SlurmSite {
   std::vector<SlurmQos> qos_;
   int default_partition_ = 0;
   NodeBits drained_;
+  SlurmBlocks blocks_;
   std::map<std::string, NodeBits> features_;
   std::map<std::string, NodeBits> gpu_types_;
   std::vector<int> weights_;

@@ -28,7 +28,10 @@ void AvailabilityLog::record(const SchedulerState& state) {
                      .stranded = stranded_gpus(state, pool)};
     for (const Reservation& reservation : state.calendar.reservations()) {
       if (reservation.pool != pool || !reservation.overlaps(now, now + Duration{1})) continue;
-      for (const NodeId node : reservation.nodes) row.reserved_idle += nodes.free_gpus(node);
+      for (const NodeId node : reservation.nodes) {
+        if (!is_taken_from(reservation, node, now, state.calendar.reservations()))
+          row.reserved_idle += nodes.free_gpus(node);
+      }
     }
     const auto counts = [](const Availability& a) {
       return std::tie(a.free, a.reserved_idle, a.fragmented, a.waiting_jobs, a.stranded);

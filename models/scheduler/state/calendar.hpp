@@ -8,6 +8,7 @@
 
 #include "models/scheduler/pass/cluster_snapshot.hpp"
 #include "models/scheduler/records.hpp"
+#include "models/scheduler/reservation_overlap.hpp"
 #include "models/scheduler/scheduler_setup.hpp"
 #include "models/scheduler/state/job_table.hpp"
 #include "models/scheduler/state/node_scope.hpp"
@@ -120,7 +121,8 @@ void Calendar::each_barred(const NodeScope& scope, const JobEntry& entry, const 
   each_window([&](const BarredWindow& window) {
     if (!window.overlaps(state.time, state.time + entry.planned_length())) return;
     const Reservation* reservation = window.reservation;
-    if (reservation != nullptr && (overrides || reservation == scope.reservation || reservation->pool != state.pool))
+    if (reservation != nullptr &&
+        (overrides || is_open_to_jobs_of(*reservation, scope.reservation) || reservation->pool != state.pool))
       return;
     for (const NodeId node : window.nodes) {
       if (pool.contains(node)) visit(node, pool.node.gpus);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "models/scheduler/reservation_overlap.hpp"
+
 namespace tenantsim {
 
 IdleGpuTime::IdleGpuTime(const Cluster& cluster, const std::vector<Reservation>& reservations, std::size_t tenants,
@@ -42,6 +44,7 @@ void IdleGpuTime::count(double seconds, int spare_gpus) {
   for (const Reservation& reservation : reservations_) {
     if (!reservation.overlaps(counted_, counted_ + Duration{1})) continue;
     for (const NodeId node : reservation.nodes) {
+      if (is_taken_from(reservation, node, counted_, reservations_)) continue;
       const int closed = cluster_.closed_idle(node);
       reserve(reservation.tenant, free_on(node));
       total_.reserved_down[reservation.tenant.index()] += closed * seconds;
