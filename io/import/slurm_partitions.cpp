@@ -88,7 +88,8 @@ void note_lost_partition_keys(const SlurmLine& line, SitePartition& partition) {
     partition.lost.insert(pair.key);
     partition.is_restricted = partition.is_restricted || is_one_of(key, {"allowgroups", "rootonly", "reqresv"});
   }
-  partition.is_restricted = partition.is_restricted || partition.name_lists.contains("allow_accounts");
+  partition.is_restricted = partition.is_restricted || partition.name_lists.contains("allow_accounts") ||
+                            partition.name_lists.contains("allow_qos");
 }
 
 class PartitionWriter {
@@ -103,6 +104,7 @@ class PartitionWriter {
       site_.partitions["all"];
       site_.default_partition = "all";
     }
+    open_if_all_are_down();
     choose_default();
     const auto is_least_loaded = [](const auto& entry) { return entry.second.least_loaded; };
     const bool all_least_loaded = policy_.least_loaded || std::ranges::all_of(site_.partitions, is_least_loaded);
@@ -128,6 +130,13 @@ class PartitionWriter {
       site_.left_out.push_back(
           fmt::format("the partitions without GPU nodes: {}. Their jobs add nothing to usage or limits.",
                       abbreviated_list(without)));
+  }
+
+  /// The files were saved during maintenance, and the scenario would run no job.
+  void open_if_all_are_down() {
+    if (std::ranges::any_of(site_.partitions, [](const auto& entry) { return entry.second.up; })) return;
+    for (auto& [name, partition] : site_.partitions) partition.up = true;
+    site_.assumed.emplace_back("the partitions with GPUs are up, although none of them is at present.");
   }
 
   void choose_default() {
@@ -168,11 +177,15 @@ class PartitionWriter {
   }
 
   /// Without a DefaultTime, a job gets the least of the time limits that apply to it. That is known here only if no QOS
-  /// or association has a lower one.
+  /// or association has a lower one. Slurm ignores a DefaultTime above MaxTime.
   void set_default_time(SectionSettings& settings) const {
     const auto most = settings.find({"max_time"});
-    if (most != settings.end() && parse_duration(most->second) <= policy_.least_max_wall)
-      settings.try_emplace({"default_time"}, most->second);
+    if (most == settings.end()) return;
+    const Duration longest = parse_duration(most->second);
+    if (const auto stated = settings.find({"default_time"});
+        stated != settings.end() && parse_duration(stated->second) > longest)
+      settings.erase(stated);
+    if (longest <= policy_.least_max_wall) settings.try_emplace({"default_time"}, most->second);
   }
 
   /// Without the file that defines the names, a list would turn away jobs that Slurm accepts.

@@ -162,13 +162,27 @@ class SlurmPriorityWriter {
                                      : "PriorityWeightPartition");
   }
 
+  /// Under NO_NORMAL_TRES a weight is for each unit that a job has, and in a scenario for all of its partition's.
+  void scale_to_totals(ResourceWeights& weights) {
+    ResourceWeights totals{.node = static_cast<double>(hardware_.nodes.size())};
+    for (const ListedNode& node : hardware_.nodes) {
+      totals.gpu += node.gpus.count;
+      totals.cpu += node.cpus.value_or(0);
+      totals.mebibyte += node.memory.value_or(Bytes{}).value() / 0x1p20;
+    }
+    for (const auto unit :
+         {&ResourceWeights::gpu, &ResourceWeights::cpu, &ResourceWeights::mebibyte, &ResourceWeights::node})
+      weights.*unit *= totals.*unit;
+    lost_.insert("NO_NORMAL_TRES, except in a partition that has all the GPU nodes");
+  }
+
   void set_resources() {
     const bool is_raw = take_flag("no_normal_tres") || normalises_nothing_;
-    const std::optional<ResourceWeights> weights = settings_.take("PriorityWeightTRES", slurm_resource_weights);
+    std::optional<ResourceWeights> weights = settings_.take("PriorityWeightTRES", slurm_resource_weights);
     if (!weights) return;
     lost_.insert(weights->others.begin(), weights->others.end());
     if (!weights->gpu_types.empty()) lost_.insert("PriorityWeightTRES by type of GPU");
-    if (is_raw) lost_.insert("NO_NORMAL_TRES");
+    if (is_raw) scale_to_totals(*weights);
     if (is_raw || !weights->others.empty() || !weights->gpu_types.empty()) knows_highest_ = false;
     highest_ += weights->gpu + weights->cpu + weights->mebibyte + weights->node;
     set_slurm("tres", weights_as_yaml(*weights, 1), "PriorityWeightTRES");

@@ -145,6 +145,16 @@ TEST_F(Import, WeightsMeanWhatTheyDoOnTheWholeCluster) {
   EXPECT_EQ(site.tenant("lab/ben").jobs.priority, 2);
 }
 
+TEST_F(Import, AWeightForEachGpuBecomesOneForAll) {
+  import({"PriorityWeightTRES=GRES/gpu=10\nPriorityFlags=NO_NORMAL_TRES\nNodeName=g[1-3] Gres=gpu:4\n"});
+  EXPECT_EQ(scenario().scheduler.slurm->priority.tres.gpu, 120);
+}
+
+TEST_F(Import, AJobWithoutALimitIsNotGivenOneThatItsPartitionRefuses) {
+  import({"NodeName=g Gres=gpu:4\nPartitionName=DEFAULT DefaultTime=1-0\nPartitionName=p Nodes=g MaxTime=60\n"});
+  EXPECT_EQ(replay({"id: a, gpus: 1, runtime: 1m"}).job("a").job->limit, kHour);
+}
+
 TEST_F(Import, AQosIsTheSameInATableAndADump) {
   const auto imported = [&](const std::string& qos) {
     EXPECT_EQ(import({"PreemptType=preempt/qos\nPreemptMode=REQUEUE\n", qos}).err, "");
