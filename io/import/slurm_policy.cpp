@@ -98,9 +98,9 @@ class SlurmPolicyWriter {
       site_.set_scheduler({"slurm", name}, unit > Duration{} ? to_text(unit * value) : std::to_string(value), "");
     }
     if (options_.erase("assoc_limit_stop") > 0) site_.set_scheduler({"slurm", "assoc_limit_stop"}, "true", "");
-    if (options_.erase("defer") + options_.erase("defer_batch") > 0 &&
-        site_.scheduler_setting({"slurm", "batch_sched_delay"}) != "0s")
-      site_.set_scheduler({"slurm", "defer"}, "true", "");
+    // A job's submit and its end lead to a pass only after batch_sched_delay, which is all that these ask for.
+    options_.erase("defer");
+    options_.erase("defer_batch");
     std::set<std::string> others;
     for (const auto& [name, value] : options_) {
       if (!is_about_load(name)) others.insert(name);

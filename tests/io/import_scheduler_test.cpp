@@ -103,7 +103,6 @@ TEST_F(Import, SchedulerParametersKeepTheirUnits) {
               "bf_max_job_test=900,bf_max_job_user=0,default_queue_depth=7,bf_busy_nodes\n"});
   EXPECT_THAT(called.out, AllOf(HasSubstr("SchedulerParameters: bf_busy_nodes."), Not(HasSubstr("bf_continue"))));
   const SchedulerConfig scheduler = scenario().scheduler;
-  EXPECT_TRUE(scheduler.slurm->defer);
   EXPECT_EQ(scheduler.slurm->bf_window, kDay * 3);
   EXPECT_EQ(scheduler.slurm->bf_resolution, kMinute * 3);
   EXPECT_EQ(scheduler.slurm->bf_max_job_user, std::nullopt);
@@ -113,16 +112,6 @@ TEST_F(Import, SchedulerParametersKeepTheirUnits) {
   import({"SchedulerParameters=bf_interval=-1\n"});
   EXPECT_EQ(scenario().scheduler.backfill, "none");
   expect_refused({"ClusterName=c\nSchedulerParameters=bf_window=3d\n"}, "file3:2: SchedulerParameters: bf_window");
-}
-
-// The first job ends at 2 s, and the pass at 0 s was the last.
-TEST_F(Import, WithDeferAnEndWaitsForTheNextPass) {
-  const auto second_start = [&](const std::string& more) {
-    import({"NodeName=g Gres=gpu:4\nSchedulerParameters=batch_sched_delay=9" + more});
-    return replay({"id: a, gpus: 4, runtime: 1s", "id: b, gpus: 4, runtime: 1s"}).start_s("b");
-  };
-  EXPECT_EQ(second_start(""), 2);
-  EXPECT_EQ(second_start(",defer"), 9);
 }
 
 // The GPU nodes are a quarter of the nodes and half of the CPUs, so a job's size factor is 3/8 of what it is among

@@ -27,8 +27,6 @@ std::vector<Group> import_groups() {
       {only(split, {"scheduler.slurm={blocks: [[0-4], [9-15]], block_sizes: [8]}"}),
        {"scheduler.slurm.blocks.0=[0-7]"}},
       {only(split, {"scheduler.slurm={blocks: [[0-7], [8-15]]}"}), {"scheduler.slurm.block_sizes=[2]"}},
-      {only("[{gpus: 64, runtime: 1s}, {gpus: 64, runtime: 1s}]", {"scheduler.slurm={}"}),
-       {"scheduler.slurm.defer=true"}},
   };
 }
 

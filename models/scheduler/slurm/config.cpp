@@ -156,8 +156,6 @@ void SlurmConfig::declare(Parameters& p) {
   p.add("least_loaded", least_loaded, "gives a job the nodes with the most free CPUs (CR_LLN)");
   p.add("sched_interval", sched_interval, "time between main passes over the whole queue").at_least(kSecond);
   p.add("batch_sched_delay", batch_sched_delay, "the least time between the main passes that new jobs bring about");
-  p.add("defer", defer, "the main pass that a job's end brings about waits for batch_sched_delay too")
-      .unused_when(batch_sched_delay == Duration{}, "batch_sched_delay is 0s");
   p.add("default_queue_depth", default_queue_depth,
         "the most jobs in a main pass that a new job or an end brings about")
       .at_least(1);

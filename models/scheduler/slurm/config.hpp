@@ -137,7 +137,6 @@ struct SlurmConfig {
 
   Duration sched_interval = kMinute;
   Duration batch_sched_delay = kSecond * 3;
-  bool defer = false;
   int default_queue_depth = 100;
   std::optional<int> partition_job_depth;
   bool assoc_limit_stop = false;

@@ -88,7 +88,8 @@ class SlurmController final : public Controller {
                      .id = job.id,
                      .partition = partition}});
     }
-    request_delayed_pass();
+    submit_pass_ =
+        std::min(submit_pass_, std::max(state_.now(), last_submit_pass_ + slurm_.config().batch_sched_delay));
     has_changed_ = true;
   }
 
@@ -112,7 +113,6 @@ class SlurmController final : public Controller {
     slurm_.preemptor.remove_running(entry.job->id);
     slurm_.uncharge(entry);
     running_jobs_ -= entry.job->route ? 1 : 0;
-    if (slurm_.config().defer) return request_delayed_pass();
     has_room_ = true;
   }
 
@@ -167,11 +167,6 @@ class SlurmController final : public Controller {
   }
 
  private:
-  void request_delayed_pass() {
-    submit_pass_ =
-        std::min(submit_pass_, std::max(state_.now(), last_submit_pass_ + slurm_.config().batch_sched_delay));
-  }
-
   void count_submitted(const JobEntry& entry, const JobLimits& limits) {
     const Job& job = *entry.job;
     if (!job.route || !submitted_.emplace(job.id.value(), &limits).second) return;
