@@ -126,6 +126,8 @@ struct SlurmConfig {
   std::vector<Named<PartitionConfig>> partitions;
   std::vector<Named<QosConfig>> qos;
   std::vector<NodeGroupConfig> node_groups;
+  std::vector<std::vector<std::string>> blocks;
+  std::vector<int> block_sizes;
   std::vector<std::string> drain;
   SlurmPriorityConfig priority;
   std::string preempt = "none";
