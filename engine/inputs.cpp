@@ -11,6 +11,7 @@
 #include "engine/service_models.hpp"
 #include "engine/tenant_tree.hpp"
 #include "models/reliability/script.hpp"
+#include "models/scheduler/kueue/flavor_router.hpp"
 #include "models/scheduler/slurm/job_router.hpp"
 #include "models/storage/io_plan.hpp"
 #include "models/workload/gpu_speed.hpp"
@@ -205,6 +206,7 @@ Workload workload_of(const Inputs& inputs, std::uint64_t seed, const std::functi
   if (scenario.scheduler.slurm) router.emplace(scenario.scheduler, inputs.layout);
   decltype(WorkloadSources::route) route;
   if (router) route = std::ref(*router);
+  if (scenario.scheduler.kueue) route = FlavorRouter(inputs.accounts, inputs.layout);
   Workload built = build_workload({scenario.workload, inputs.tenants, inputs.trace.get(), inputs.streams,
                                    scenario.duration.value_or(kNever), reservation_owners(scenario), other_tenants,
                                    scenario.gpus, scenario.gpu_sharing, scenario.fabric.has_network(), route},

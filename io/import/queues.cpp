@@ -1,9 +1,11 @@
 #include "io/import/queues.hpp"
 
+#include <cmath>
 #include <utility>
 
 #include <fmt/core.h>
 
+#include "models/scheduler/kueue/config.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"
 
@@ -37,16 +39,22 @@ class QueueTenants {
     } else {
       flavors_.emplace_back();
     }
+    for (const SiteQueue& queue : site.queues) {
+      for (const HostFlavorQuota& quota : queue.host_quotas) {
+        const bool is_pool = std::ranges::count(hardware.pools, quota.flavor, &Named<std::string>::name) > 0;
+        if (quota.is_beside_gpus ? is_pool || !hardware.pools_are_flavors : !queue.flavors.empty())
+          host_flavors_.insert(quota.flavor);
+      }
+    }
+    for (const char* resource : {"cpus", "memory"}) host_resources_.push_back({resource, is_by_pool(resource)});
   }
 
   void add_all() {
     gather_cohorts();
     for (const SiteQueue& queue : site_.queues) add_queue(queue);
     for (const auto& [name, cohort] : cohorts_) add_cohort(cohort);
-    if (site_.queues.empty()) return;
-    if (site_.scheduler_setting({"policy"}).empty())
-      site_.set_scheduler({"policy"}, "best-effort-fifo", "queueingStrategy");
-    if (!cohorts_.empty()) site_.set_scheduler({"reclaim_after"}, "0s", "Kueue reclaims quota immediately");
+    if (site_.queues.empty() && cohorts_.empty()) return;
+    add_scheduler();
     note_flavors();
   }
 
@@ -92,12 +100,106 @@ class QueueTenants {
   void begin(const std::string& tenant, const SiteQueue& queue) {
     tenants_.add(tenant, queue.place);
     if (cohorts_.contains(queue.cohort)) tenants_.set(tenant, {"parent"}, yaml_text(tenant_of_cohort(queue.cohort)));
-    if (queue.weight.value_or(1) == 1) return;
-    tenants_.set(tenant, {"share"}, fmt::format("{}", std::clamp(*queue.weight, 1e-6, 1e9)), "fairSharing.weight");
-    if (std::exchange(has_weights_, true)) return;
-    site_.left_out.emplace_back(
-        "Kueue's fair sharing. Its weights become the tenants' `share`, which takes effect only with a "
-        "scheduler.policy such as drf.");
+    if (queue.weight.value_or(1) != 1)
+      tenants_.set(tenant, {"share"}, fmt::format("{}", std::clamp(*queue.weight, 1e-6, 1e9)), "fairSharing.weight");
+    has_weights_ = has_weights_ || queue.weight;
+  }
+
+  void add_scheduler() {
+    const SiteKueue& kueue = site_.kueue;
+    const std::size_t before = site_.scheduler.size();
+    const auto set = [&](std::vector<std::string> path, std::string yaml) {
+      path.insert(path.begin(), {"scheduler", "kueue"});
+      site_.scheduler.push_back({std::move(path), std::move(yaml)});
+    };
+    if (kueue.fair_sharing.value_or(has_weights_)) {
+      set({"fair_sharing"}, "true");
+      if (kueue.fair_preemption != "both") set({"fair_preemption"}, kueue.fair_preemption);
+    }
+    if (!kueue.fair_sharing && !cohorts_.empty()) {
+      site_.assumed.push_back(fmt::format(
+          "Kueue's fair sharing is {}, since {} has a weight. To be sure, add the ConfigMap kueue-manager-config.",
+          has_weights_ ? "on" : "off", has_weights_ ? "a queue or cohort" : "no queue or cohort"));
+    }
+    for (const auto& [name, value] : kueue.priority_classes) set({"priority_classes", name}, std::to_string(value));
+    std::vector<std::string> dangling;
+    for (const auto& [name, queue] : kueue.local_queues) {
+      if (std::ranges::count(site_.queues, queue, &SiteQueue::name) == 0) {
+        dangling.push_back(name);
+      } else {
+        set({"local_queues", name}, yaml_text(queue));
+      }
+    }
+    if (!dangling.empty())
+      site_.left_out.push_back(
+          fmt::format("LocalQueues whose ClusterQueues no file has: {}.", abbreviated_list(dangling)));
+    if (site_.scheduler.size() == before) site_.set_scheduler({"kueue"}, "{}", "with Kueue's defaults");
+  }
+
+  /// Whether every quota of this resource belongs to a flavor of GPUs, and each such flavor is a pool of its own.
+  bool is_by_pool(const std::string& resource) const {
+    const auto is_shared = [&](const SiteQueue& queue) {
+      return !queue.flavors.empty() && std::ranges::any_of(queue.host_quotas, [&](const HostFlavorQuota& quota) {
+        return quota.resource == resource && !quota.is_beside_gpus;
+      });
+    };
+    return flavors_.size() > 1 && std::ranges::none_of(site_.queues, is_shared);
+  }
+
+  void add_host_quota(const std::string& tenant, const SiteQueue& queue, const std::string& resource,
+                      const FlavorSelection& flavor) {
+    std::optional<HostFlavorQuota> sum;
+    for (const HostFlavorQuota& quota : queue.host_quotas) {
+      if (quota.resource != resource || quota.flavor != flavor.value_or(quota.flavor)) continue;
+      if (!host_flavors_.contains(quota.flavor)) continue;
+      if (!sum) {
+        sum = quota;
+        continue;
+      }
+      if (sum->lending || quota.lending)
+        sum->lending = sum->lending.value_or(sum->nominal) + quota.lending.value_or(quota.nominal);
+      sum->borrowing =
+          sum->borrowing && quota.borrowing ? std::optional(*sum->borrowing + *quota.borrowing) : std::nullopt;
+      sum->nominal += quota.nominal;
+    }
+    if (!sum) return;
+    const auto set = [&](const char* key, std::optional<double> amount) {
+      if (!amount) return;
+      std::vector<std::string> path{"kueue", resource, key};
+      if (flavor) path.insert(path.begin() + 1, {"pools", *flavor});
+      tenants_.set(tenant, std::move(path),
+                   resource == "cpus" ? fmt::format("{}", std::min(*amount, kMaxQuotaCpus))
+                                      : to_text(Bytes{std::llround(std::min(*amount, kMaxQuotaMemory.value()))}));
+    };
+    set("nominal", sum->nominal);
+    // One whose GPUs have no limit joins the cohort of the whole cluster, with which it must share nothing else.
+    const bool is_fenced = queue.cohort.empty() && is_unlimited(queue);
+    set("borrowing_limit", is_fenced ? 0 : sum->borrowing);
+    set("lending_limit", is_fenced ? 0 : sum->lending);
+  }
+
+  static bool is_unlimited(const SiteQueue& queue) { return summed_quota(queue, {}).unlimited; }
+
+  void add_kueue_section(const std::string& tenant, const SiteQueue& queue) {
+    for (const ImportedSetting& setting : queue.settings)
+      tenants_.set(tenant, {"kueue", setting.path.front()}, setting.yaml, setting.comment);
+    for (const auto& [resource, by_pool] : host_resources_) {
+      for (const FlavorSelection& flavor : by_pool ? flavors_ : std::vector<FlavorSelection>(1))
+        add_host_quota(tenant, queue, resource, flavor);
+    }
+  }
+
+  /// Nothing is written for a queue that lists all the pools in their order, which scheduler.fallback then gives.
+  void add_flavor_order(const SiteQueue& queue) {
+    std::vector<FlavorSelection> listed;
+    std::vector<std::string> names;
+    for (const auto& [name, quota] : queue.flavors) {
+      if (std::ranges::count(flavors_, name) == 0 || std::ranges::count(listed, name) > 0) continue;
+      listed.emplace_back(name);
+      names.push_back(yaml_text(name));
+    }
+    if (!listed.empty() && listed != flavors_)
+      tenants_.set(queue.name, {"kueue", "flavors"}, fmt::format("[{}]", join(names, ", ")));
   }
 
   void set_quota(const std::string& tenant, const FlavorSelection& flavor, const char* key, std::int64_t gpus,
@@ -113,11 +215,14 @@ class QueueTenants {
     begin(name, queue);
     if (queue.strict) tenants_.set(name, {"strict_order"}, "true", "StrictFIFO");
     if (queue.preempts_own) tenants_.set(name, {"preempt_own"}, "true", "withinClusterQueue");
+    add_flavor_order(queue);
+    add_kueue_section(name, queue);
     if (!has_gpus_) {
       site_.assumed.push_back(fmt::format("no queue has a quota of GPUs, so {} gets no limit.", quote(name)));
       return;
     }
     if (!queue.cohort.empty()) tenants_.set(name, {"reclaim"}, queue.reclaim, "reclaimWithinCohort");
+    if (queue.cohort.empty() && is_unlimited(queue)) tenants_.set(name, {"reclaim"}, "never", "it has no cohort");
     for (const FlavorSelection& flavor : flavors_) {
       const FlavorQuota quota = summed_quota(queue, flavor);
       if (quota.unlimited) continue;
@@ -138,10 +243,13 @@ class QueueTenants {
   void add_cohort(const Cohort& cohort) {
     const std::string name = tenant_of_cohort(cohort.own.name);
     begin(name, cohort.own);
+    add_kueue_section(name, cohort.own);
     for (const FlavorSelection& flavor : flavors_) {
       const FlavorQuota& total = cohort.total.at(flavor);
       if (total.unlimited) continue;
       if (cohort.own.cohort.empty()) {
+        if (summed_quota(cohort.own, flavor).nominal > 0)
+          set_quota(name, flavor, "floor", total.nominal, "the cohort's own quota plus its members'");
         set_quota(name, flavor, "ceiling", total.nominal, "the cohort's own quota plus its members'");
         continue;
       }
@@ -160,26 +268,20 @@ class QueueTenants {
 
   void note_flavors() {
     std::set<std::string> names;
-    std::vector<std::string> reordered;
     for (const SiteQueue& queue : site_.queues) {
-      std::vector<std::ptrdiff_t> places;
       for (const auto& [name, quota] : queue.flavors) {
         if (quota.nominal > 0) names.insert(name);
-        if (const auto found = std::ranges::find(flavors_, name); found != flavors_.end())
-          places.push_back(found - flavors_.begin());
       }
-      if (!std::ranges::is_sorted(places)) reordered.push_back(queue.name);
     }
     if (flavors_.size() == 1 && names.size() > 1)
       site_.left_out.emplace_back("the distinction between Kueue's flavors. Each queue gets the sum of its quotas.");
-    if (reordered.empty()) return;
-    site_.left_out.push_back(fmt::format("the order of the flavors in {}. All queues try the pools in one order.",
-                                         abbreviated_list(reordered)));
   }
 
   Site& site_;
   TenantSettings& tenants_;
   std::vector<FlavorSelection> flavors_;
+  std::vector<Named<bool>> host_resources_;  ///< Each with is_by_pool().
+  std::set<std::string> host_flavors_;       ///< Those from which a job with GPUs can get its CPUs or memory.
   std::map<std::string, Cohort> cohorts_;
   bool has_gpus_ = false;
   bool has_weights_ = false;

@@ -5,8 +5,8 @@
 
 namespace tenantsim {
 
-/// Makes a tenant of each Kueue queue and cohort. Quotas are per pool if the pools were made from flavors. Adds notes
-/// and scheduler settings to `site`. Throws InputError.
+/// Sets `scheduler.kueue`, and makes a tenant of each queue and cohort. Quotas are per pool if the pools were made from
+/// flavors. Adds notes and scheduler settings to `site`. Throws InputError.
 void add_queues(Site& site, const SiteHardware& hardware, TenantSettings& tenants);
 
 }  // namespace tenantsim

@@ -84,6 +84,16 @@ struct FlavorQuota {
   bool unlimited = false;  ///< The nominal quota is then 0.
 };
 
+/// A quota of CPUs or of memory, in cores or bytes.
+struct HostFlavorQuota {
+  std::string resource;  ///< As a scenario spells it.
+  std::string flavor;
+  bool is_beside_gpus = false;  ///< Its resource group has GPUs too.
+  double nominal = 0;
+  std::optional<double> borrowing;
+  std::optional<double> lending;
+};
+
 /// A ClusterQueue or a Cohort of Kueue.
 struct SiteQueue {
   std::string name;
@@ -94,6 +104,16 @@ struct SiteQueue {
   bool strict = false;
   bool preempts_own = false;
   std::string reclaim;  ///< As a scenario spells it.
+  std::vector<HostFlavorQuota> host_quotas;
+  std::vector<ImportedSetting> settings;  ///< With paths inside the tenant's `kueue`.
+};
+
+/// Kueue's other objects.
+struct SiteKueue {
+  std::optional<bool> fair_sharing;  ///< Set if its Configuration is among the files.
+  std::string fair_preemption = "both";
+  std::map<std::string, std::int64_t> priority_classes;
+  std::map<std::string, std::string> local_queues;  ///< The ClusterQueue of each NAMESPACE/NAME.
 };
 
 struct Site {
@@ -119,6 +139,7 @@ struct Site {
   std::vector<SiteQueue> queues;
   std::vector<SiteQueue> cohorts;
   std::map<std::string, std::string> flavor_gpus;  ///< The GPU that a ResourceFlavor's labels select.
+  SiteKueue kueue;
 
   std::vector<ImportedSetting> scheduler;
   std::optional<Duration> usage_period;

@@ -7,6 +7,7 @@
 #include "io/files/read_file.hpp"
 #include "io/scenario/incomplete_sections.hpp"
 #include "io/scenario/job_kinds.hpp"
+#include "io/scenario/kueue_names.hpp"
 #include "io/scenario/plugin_library.hpp"
 #include "io/scenario/pricing.hpp"
 #include "io/scenario/recorded_on.hpp"
@@ -53,6 +54,7 @@ PreparedScenario::PreparedScenario(LoadedScenario loaded, InputCache& cache)
     bill = std::move(pricing.bill);
     pricing_notes = std::move(pricing.notes);
     read_files(cache);
+    resolve_kueue_names(*this);
     unused_->job_kinds = kinds_of_jobs(*this);
     match_tenant_entries(*this, unused_->job_kinds, unused_notes);
     refuse_incomplete_sections(*this, unused_->job_kinds);

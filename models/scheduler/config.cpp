@@ -1,6 +1,7 @@
 #include "models/scheduler/config.hpp"
 
 #include "models/scheduler/backfill/backfill_kind.hpp"
+#include "models/scheduler/kueue/config.hpp"
 #include "models/scheduler/slurm/config.hpp"
 
 namespace tenantsim {
@@ -73,6 +74,7 @@ void SchedulerConfig::declare(Parameters& p) {
       "fallback", fallback,
       "maps a pool to another whose idle GPUs its waiting jobs may use; that pool's fallback is tried next, and so on");
   p.add("slurm", slurm, "schedules as Slurm does, with partitions, QOS and limits; `{}` gives Slurm's defaults");
+  p.add("kueue", kueue, "admits and preempts as Kueue does, with tenants as its queues; `{}` gives Kueue's defaults");
   p.add("plugin", plugin, "your own admission rule, queue order, placement or choice of victims");
 }
 

@@ -27,6 +27,10 @@ class PassActions {
   virtual void serve_floors() = 0;
   /// From now on, the job's wait counts for this cause. It begins as WaitCause::kQueueOrder.
   virtual void set_wait_cause(JobId job, WaitCause cause) = 0;
+  /// The same with whichever cause this clock has. It must exist for as long as the job is in its queue.
+  virtual void set_wait_clock(JobId job, const WaitClock& clock) = 0;
+  /// Serves the queue of a reservation under its policy, as a pass without a controller does.
+  virtual void serve_reservation(const JobQueue& queue) = 0;
 
  protected:
   ~PassActions() = default;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "models/scheduler/backfill/backfill_strategy.hpp"
+#include "models/scheduler/kueue/controller.hpp"
 #include "models/scheduler/pass/eligibility.hpp"
 #include "models/scheduler/slurm/controller.hpp"
 #include "models/scheduler/state/restored_allocation.hpp"
@@ -23,6 +24,7 @@ Scheduler::Scheduler(EventQueue& events, const SchedulerSetup& setup, SchedulerP
   if (state_.parts.admission) listeners_.push_back(state_.parts.admission.get());
   for (Part* part : listeners_) part->view = this;
   if (setup.config.slurm) controller_ = make_slurm_controller(state_, *this);
+  if (setup.config.kueue) controller_ = make_kueue_controller(state_, *this);
   timer_.wake_at(events.now());
 }
 

@@ -5,6 +5,7 @@
 //     pass/        questions that a pass asks of that state: who is next, where a job fits, why it waits
 //     backfill/, preemption/, policies/, placements/      registered strategies, which only propose
 //     slurm/       a Controller, which runs the pass as Slurm does
+//     kueue/       another, which admits and preempts as Kueue does
 //
 // Scheduler is the only class that changes the state. scheduler.cpp has the changes that must keep several parts in
 // step, such as starting a job, and scheduling_pass.cpp has the steps of a pass.
@@ -112,6 +113,8 @@ class Scheduler final : private SchedulerView, private PassActions {
   bool try_preempt(PreemptionTrigger trigger, const JobQueue& queue, const JobEntry& entry) override;
   void serve_floors() override;
   void set_wait_cause(JobId job, WaitCause cause) override { waits_.set_cause(job, cause, now()); }
+  void set_wait_clock(JobId job, const WaitClock& clock) override;
+  void serve_reservation(const JobQueue& queue) override;
 
   // scheduler.cpp
   AdmissionResult admit(const JobEntry& entry);

@@ -49,6 +49,11 @@ void Scheduler::record_wait_causes() {
   }
 }
 
+void Scheduler::set_wait_clock(JobId job, const WaitClock& clock) {
+  waits_.end(job, now());
+  waits_.begin(job, clock, now());
+}
+
 void Scheduler::release_held_jobs() {
   while (std::optional<HeldJobs::Release> release = held_.take_release(now())) {
     waits_.end(release->entry->job->id, now());
@@ -199,6 +204,11 @@ void Scheduler::settle_claims() {
     if (claim.cause == EvictionCause::kReclaim) state_.jobs.set_reclaimed_in(job.id, now() - entry.queued_at);
     start(entry, queue, std::move(*room), now());
   }
+}
+
+void Scheduler::serve_reservation(const JobQueue& queue) {
+  state_.queues.sort_groups(queue.id, state_.jobs);
+  serve_in_order(queue);
 }
 
 void Scheduler::serve_floors() {

@@ -51,7 +51,9 @@ void JobTraits::declare(Parameters& p) {
   p.add("exclusive", exclusive, "keeps all other jobs off the job's nodes, like Slurm's --exclusive; by default false");
   p.add("partition", partition,
         "under scheduler.slurm: the job's partition, or several with commas between them; by default the default one");
-  p.add("qos", qos, "under scheduler.slurm: the job's QOS; by default `normal`, if there is one");
+  p.add("qos", qos,
+        "under scheduler.slurm: the job's QOS, by default `normal` if there is one; under scheduler.kueue: its "
+        "priority class");
   p.add("nice", nice, "under scheduler.slurm: what is subtracted from the job's multifactor priority")
       .between(-2e9, 2e9);
   p.add("gpu_type", gpu_type, "under scheduler.slurm: the type of GPU that the job needs, as in --gres=gpu:TYPE:N");

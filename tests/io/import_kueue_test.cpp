@@ -1,5 +1,7 @@
 // Kueue's objects mean to an import what they mean to Kueue.
 
+#include "models/scheduler/kueue/config.hpp"
+#include "sim/text.hpp"
 #include "tests/io/import_fixture.hpp"
 
 namespace tenantsim::testing {
@@ -88,6 +90,85 @@ TEST_F(Import, AQuotaThatStandsForNoLimitIsNone) {
 TEST_F(Import, AQueueWithoutGpusGetsNone) {
   import({queue("a", "8") + object("ClusterQueue", "cpus", "cohortName: all", {})});
   EXPECT_EQ(scenario().tenant("cpus").quota.ceiling, 0);
+}
+
+TEST_F(Import, EachQueueKeepsItsOwnOrderOfFlavors) {
+  import({object("ClusterQueue", "a", "", {{"x", "8"}, {"y", "8"}}) +
+          object("ClusterQueue", "b", "", {{"y", "8"}, {"x", "8"}})});
+  const SimulatedRun simulated =
+      replay({"id: a, tenant: a, gpus: 8, runtime: 1h", "id: b, tenant: b, gpus: 8, runtime: 1h"});
+  EXPECT_THAT(simulated.nodes("a"), ElementsAre(0));
+  EXPECT_THAT(simulated.nodes("b"), ElementsAre(2));
+}
+
+TEST_F(Import, AQueuesPoliciesBecomeItsSettings) {
+  import({queue("a", "8",
+                "cohortName: all, stopPolicy: Hold, flavorFungibility: {whenCanBorrow: TryNextFlavor, "
+                "whenCanPreempt: Preempt, preference: PreemptionOverBorrowing}, preemption: {reclaimWithinCohort: Any, "
+                "withinClusterQueue: LowerOrNewerEqualPriority, borrowWithinCohort: {policy: LowerPriority, "
+                "maxPriorityThreshold: -3}}")});
+  const KueueQueueConfig read = *scenario().tenant("a").kueue;
+  EXPECT_EQ(fmt::format("{} {} {}", read.when_can_borrow, read.when_can_preempt, read.prefer),
+            "try-next stop preemption");
+  EXPECT_TRUE(read.preempt_newer && read.preempt_to_borrow);
+  EXPECT_EQ(read.max_priority_threshold, -3);
+  EXPECT_THAT(replay({"id: j, tenant: a, gpus: 1, runtime: 1h"}).job("j").reason, HasSubstr("stopped"));
+}
+
+TEST_F(Import, FairSharingComesFromTheConfigurationOrElseFromWeights) {
+  const std::string weighted = queue("a", "8", "cohortName: all, fairSharing: {weight: 2}");
+  const auto configuration = [](int version, const std::string& sharing) {
+    return fmt::format("{{apiVersion: config.kueue.x-k8s.io/v1beta{}, kind: Configuration, {}}}\n", version, sharing);
+  };
+  const auto fair_sharing = [&](const std::vector<std::string>& files) {
+    import(files);
+    const KueueConfig read = *scenario().scheduler.kueue;
+    return read.fair_sharing ? read.fair_preemption : "off";
+  };
+  EXPECT_THAT(import({weighted}).out, HasSubstr("fair sharing is on"));
+  EXPECT_EQ(fair_sharing({weighted}), "both");
+  EXPECT_EQ(fair_sharing({queue("a", "8")}), "off");
+  EXPECT_EQ(fair_sharing({weighted, configuration(2, "")}), "off");
+  EXPECT_EQ(fair_sharing({weighted, configuration(1, "fairSharing: {enable: false}")}), "off");
+  EXPECT_EQ(fair_sharing({queue("a", "8"), configuration(1, "fairSharing: {enable: true}")}), "both");
+  EXPECT_EQ(fair_sharing(
+                {queue("a", "8"), "apiVersion: v1\nkind: ConfigMap\ndata:\n  controller_manager_config.yaml: |\n    " +
+                                      configuration(2, "fairSharing: {preemptionStrategies: [LessThanInitialShare]}")}),
+            "initial-share");
+  expect_refused({weighted, configuration(2, "fairSharing: {preemptionStrategies: [Fairest]}")},
+                 "preemptionStrategies");
+}
+
+TEST_F(Import, JobsNameLocalQueuesAndPriorityClasses) {
+  const auto local = [](const std::string& space, const std::string& name, const std::string& cluster) {
+    return fmt::format("---\n{{kind: LocalQueue, metadata: {{name: {}, namespace: {}}}, spec: {{clusterQueue: {}}}}}\n",
+                       name, space, cluster);
+  };
+  import({queue("a", "8", "preemption: {withinClusterQueue: LowerPriority}") + queue("b", "8", "") +
+          local("ml", "train", "a") + local("ml", "main", "a") + local("web", "main", "b") +
+          "---\n{kind: WorkloadPriorityClass, metadata: {name: urgent}, value: 100}\n"});
+  EXPECT_EQ(replay({"tenant: train, gpus: 8, runtime: 1h",
+                    "id: j, tenant: ml/main, gpus: 8, runtime: 1h, submit: 9s, qos: urgent"})
+                .job("j")
+                .attempts.at(0)
+                .start,
+            kSecond * 9);
+  const auto with_trace = [&](const std::string& rows) {
+    return "workload.trace.file=" + scratch.write("jobs.csv", "id,tenant,gpus,submit_s,runtime_s\n" + rows);
+  };
+  EXPECT_EQ(simulate_yaml(read_file(path), {with_trace("i,a,8,0,60\nj,train,8,0,60\n")}).start_s("j"), 60);
+  EXPECT_THAT(refusal(read_file(path), {with_trace("j,main,8,0,60\n")}),
+              HasSubstr("jobs.csv:2: tenant: several namespaces"));
+}
+
+TEST_F(Import, QuotasOfCpusBindInTheirFlavorOrAcrossFlavors) {
+  const std::vector<std::string> two(2, "tenant: a, gpus: 1, cpus: 3, runtime: 1h");
+  import({object("ClusterQueue", "a", "",
+                 {{"x", "8}, {name: cpu, nominalQuota: 3500m"}, {"y", "8}, {name: cpu, nominalQuota: 2"}})});
+  EXPECT_EQ(replay(two).summary.all.makespan_s, 7200);
+  import({replace_all(object("ClusterQueue", "a", "", {{"x", "8"}, {"y", "8"}}), "resourceGroups: [",
+                      "resourceGroups: [{flavors: [{name: any, resources: [{name: cpu, nominalQuota: 5}]}]}, ")});
+  EXPECT_EQ(replay(two).summary.all.makespan_s, 7200);
 }
 
 TEST_F(Import, AManifestsProseIsNoIncludeLine) {

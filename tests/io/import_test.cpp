@@ -59,7 +59,7 @@ TEST_F(Import, OnlyPreemptionThatFreesGpusIsCarriedOver) {
 TEST_F(Import, KueuesWeightsAndStrategy) {
   import({read_file("examples/files/queues.yaml")});
   EXPECT_EQ(scenario().tenant("research").share, 0.75);
-  EXPECT_EQ(scenario().scheduler.policy, "best-effort-fifo");
+  EXPECT_NE(scenario().scheduler.kueue, nullptr);
 }
 
 TEST_F(Import, AccountsWithoutTheirParentsGetANote) {

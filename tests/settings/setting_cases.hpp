@@ -32,6 +32,8 @@ std::vector<Group> operations_groups();
 
 std::vector<Group> rack_groups();
 
+std::vector<Group> kueue_groups();
+
 std::vector<Group> cost_groups();
 
 /// With the files FOLDER/config.json, requests.csv, other-requests.csv and dated-requests.csv.

@@ -199,6 +199,7 @@ std::string schema_key(const std::string& change) {
   const std::set<std::string> maps{"pools",    "tenants",    "services", "reservations",
                                    "fallback", "parameters", "classes",  "items"};
   if (parts.front() == "gpus") parts[1] = "NAME";
+  if (parts.size() == 4 && parts[0] == "scheduler" && parts[1] == "kueue") parts[3] = "NAME";
   for (std::size_t i = 1; i < parts.size(); ++i) parts[i] = maps.contains(parts[i - 1]) ? "NAME" : parts[i];
   return join(parts, ".");
 }
@@ -304,6 +305,7 @@ TEST(Settings, EachOneMovesAResult) {
   for (const Group& group : training_groups()) all.push_back(group);
   for (const Group& group : operations_groups()) all.push_back(group);
   for (const Group& group : rack_groups()) all.push_back(group);
+  for (const Group& group : kueue_groups()) all.push_back(group);
   for (const Group& group : cost_groups()) all.push_back(group);
   for (const Group& group : serving_groups()) all.push_back(group);
   for (const Group& group : all) {

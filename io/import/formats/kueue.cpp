@@ -1,7 +1,8 @@
-// Kueue's ClusterQueues, Cohorts and ResourceFlavors, of v1beta1 and v1beta2: manifests, or the List that
-// `kubectl get -o yaml` prints.
+// Kueue's objects and its Configuration, of v1beta1 and v1beta2: manifests, or the List that `kubectl get -o yaml`
+// prints.
 
 #include <cmath>
+#include <limits>
 
 #include <fmt/core.h>
 #include <yaml-cpp/yaml.h>
@@ -19,6 +20,8 @@ constexpr double kUnlimitedQuota = 999'999;
 constexpr double kPlaceholderGpus = 1000;
 
 bool is_kueue_line(std::string_view line) { return line.find("kueue.x-k8s.io/v1") != std::string_view::npos; }
+
+bool is_gpu_resource(std::string_view name) { return name.ends_with("/gpu"); }
 
 /// Kubernetes writes 1000 as 1k, 0.75 as 750m, and 1024 as 1Ki.
 std::optional<double> parse_kubernetes_quantity(std::string_view text) {
@@ -64,6 +67,22 @@ class KueueReader {
     return std::llround(*number);
   }
 
+  /// Nothing if it is absent.
+  std::optional<std::int64_t> priority(const YAML::Node& node, const char* key) {
+    const std::string text = yaml_.text(node, key);
+    if (text.empty()) return std::nullopt;
+    const std::optional<double> number = to_number(text);
+    if (!number || *number != std::floor(*number) || std::abs(*number) > std::numeric_limits<int>::max())
+      yaml_.refuse(node, fmt::format("{}: {} is not a priority. Write a whole number such as 1000.", key, quote(text)));
+    return std::llround(*number);
+  }
+
+  double nominal_quota(const YAML::Node& resource) {
+    const std::optional<double> written = quantity(resource, "nominalQuota");
+    if (!written) yaml_.refuse(resource, "this resource has no nominalQuota. Add one; it may be 0.");
+    return *written;
+  }
+
   void read_flavor(const YAML::Node& flavor, SiteQueue& queue) {
     yaml_.require_keys(flavor, {"name", "resources"});
     const std::string name = yaml_.text(flavor, "name");
@@ -75,23 +94,36 @@ class KueueReader {
       if (yaml_.text(resource, "name") == "cpu")
         cores = parse_kubernetes_quantity(yaml_.text(resource, "nominalQuota"));
     }
+    const bool has_gpus = std::ranges::any_of(
+        resources, [&](const YAML::Node& resource) { return is_gpu_resource(yaml_.text(resource, "name")); });
     for (const YAML::Node& resource : resources) {
-      if (const std::string what = yaml_.text(resource, "name"); !what.ends_with("/gpu")) {
+      const std::string what = yaml_.text(resource, "name");
+      if (what == "cpu" || what == "memory") {
+        queue.host_quotas.push_back({what == "cpu" ? "cpus" : what, name, has_gpus, nominal_quota(resource),
+                                     quantity(resource, "borrowingLimit"), quantity(resource, "lendingLimit")});
+        continue;
+      }
+      if (!is_gpu_resource(what)) {
         ignored_.insert("quotas of " + what);
         continue;
       }
-      const std::optional<double> written = quantity(resource, "nominalQuota");
-      if (!written) yaml_.refuse(resource, "this resource has no nominalQuota. Add one; it may be 0.");
+      const double written = nominal_quota(resource);
       // No machine has as many GPUs as cores, so one large number for both is a placeholder too.
-      const bool unlimited = *written >= kUnlimitedQuota || (*written >= kPlaceholderGpus && cores == written);
+      const bool unlimited = written >= kUnlimitedQuota || (written >= kPlaceholderGpus && cores == written);
       queue.flavors.push_back(
           {name, unlimited ? FlavorQuota{.unlimited = true}
                            : FlavorQuota{*gpus(resource, "nominalQuota"), gpus(resource, "borrowingLimit"),
                                          gpus(resource, "lendingLimit")}});
       if (!unlimited) continue;
       site_.assumed.push_back(fmt::format("{}: the nominalQuota of {:.0f} GPUs is a placeholder that means no limit.",
-                                          yaml_.place(resource), *written));
+                                          yaml_.place(resource), written));
     }
+  }
+
+  std::string name_of(const YAML::Node& object) {
+    std::string name = yaml_.text(yaml_.map(object, "metadata"), "name");
+    if (name.empty()) yaml_.refuse(object, "this object has no metadata.name. Add one.");
+    return name;
   }
 
   /// Reads the fields that ClusterQueues and Cohorts share. `parent_keys` are the new and old keys that name the parent
@@ -99,8 +131,7 @@ class KueueReader {
   SiteQueue& add(const YAML::Node& object, std::vector<SiteQueue>& kind,
                  std::initializer_list<const char*> parent_keys) {
     const YAML::Node spec = yaml_.map(object, "spec");
-    SiteQueue queue{yaml_.text(yaml_.map(object, "metadata"), "name"), {}, yaml_.place(object)};
-    if (queue.name.empty()) yaml_.refuse(object, "this object has no metadata.name. Add one.");
+    SiteQueue queue{name_of(object), {}, yaml_.place(object)};
     if (const auto duplicate = std::ranges::find(kind, queue.name, &SiteQueue::name); duplicate != kind.end())
       yaml_.refuse(
           object, fmt::format("{} is also defined at {}. Remove one of the two.", quote(queue.name), duplicate->place));
@@ -124,16 +155,36 @@ class KueueReader {
     const std::string own =
         yaml_.choice(preemption, "withinClusterQueue", {"Never", "LowerPriority", "LowerOrNewerEqualPriority"});
     queue.preempts_own = own != "Never";
-    if (own == "LowerOrNewerEqualPriority") ignored_.insert("preemption of a queue's own newer jobs of equal priority");
-    if (yaml_.choice(yaml_.map(preemption, "borrowWithinCohort"), "policy", {"Never", "LowerPriority"}) != "Never")
-      ignored_.insert("borrowWithinCohort");
+    if (own == "LowerOrNewerEqualPriority") queue.settings.push_back({{"preempt_newer"}, "true", own});
+    const YAML::Node borrowing = yaml_.map(preemption, "borrowWithinCohort");
+    yaml_.require_keys(borrowing, {"policy", "maxPriorityThreshold"});
+    if (yaml_.choice(borrowing, "policy", {"Never", "LowerPriority"}) == "Never") return;
+    if (reclaim == "Never")
+      yaml_.refuse(borrowing,
+                   "Kueue refuses borrowWithinCohort while reclaimWithinCohort is Never. Change one of them.");
+    queue.settings.push_back({{"preempt_to_borrow"}, "true", "borrowWithinCohort"});
+    if (const std::optional<std::int64_t> highest = priority(borrowing, "maxPriorityThreshold"))
+      queue.settings.push_back({{"max_priority_threshold"}, std::to_string(*highest)});
+  }
+
+  /// Borrow and Preempt are v1beta1's names for MayStopSearch.
+  void read_fungibility(const YAML::Node& fungibility, SiteQueue& queue) {
+    yaml_.require_keys(fungibility, {"whenCanBorrow", "whenCanPreempt", "preference"});
+    if (yaml_.choice(fungibility, "whenCanBorrow", {"MayStopSearch", "Borrow", "TryNextFlavor"}) == "TryNextFlavor")
+      queue.settings.push_back({{"when_can_borrow"}, "try-next"});
+    if (yaml_.choice(fungibility, "whenCanPreempt", {"TryNextFlavor", "MayStopSearch", "Preempt"}) != "TryNextFlavor")
+      queue.settings.push_back({{"when_can_preempt"}, "stop"});
+    if (yaml_.choice(fungibility, "preference", {"BorrowingOverPreemption", "PreemptionOverBorrowing"}) !=
+        "BorrowingOverPreemption")
+      queue.settings.push_back({{"prefer"}, "preemption"});
   }
 
   void read_queue(const YAML::Node& object) {
     const YAML::Node spec = yaml_.map(object, "spec");
-    const std::vector<std::string> imported{"cohort",      "cohortName",       "resourceGroups", "namespaceSelector",
-                                            "fairSharing", "queueingStrategy", "preemption",     "stopPolicy"};
-    std::vector<std::string> known{"flavorFungibility", "admissionChecks", "admissionChecksStrategy", "admissionScope",
+    const std::vector<std::string> imported{
+        "cohort",           "cohortName", "resourceGroups", "namespaceSelector", "fairSharing",
+        "queueingStrategy", "preemption", "stopPolicy",     "flavorFungibility"};
+    std::vector<std::string> known{"admissionChecks", "admissionChecksStrategy", "admissionScope",
                                    "concurrentAdmissionPolicy"};
     known.insert(known.end(), imported.begin(), imported.end());
     yaml_.require_keys(spec, known);
@@ -141,12 +192,78 @@ class KueueReader {
     SiteQueue& queue = add(object, site_.queues, {"cohortName", "cohort"});
     queue.strict = yaml_.choice(spec, "queueingStrategy", {"BestEffortFIFO", "StrictFIFO"}) == "StrictFIFO";
     read_preemption(yaml_.map(spec, "preemption"), queue);
-    if (yaml_.choice(spec, "stopPolicy", {"None", "Hold", "HoldAndDrain"}) != "None")
-      ignored_.insert(fmt::format("the stopPolicy that puts {} on hold", queue.name));
+    read_fungibility(yaml_.map(spec, "flavorFungibility"), queue);
+    if (is_stopped(spec)) queue.settings.push_back({{"stopped"}, "true", "stopPolicy"});
+  }
+
+  bool is_stopped(const YAML::Node& spec) {
+    return yaml_.choice(spec, "stopPolicy", {"None", "Hold", "HoldAndDrain"}) != "None";
+  }
+
+  void read_local_queue(const YAML::Node& object) {
+    const YAML::Node spec = yaml_.map(object, "spec");
+    const std::string space = yaml_.text(yaml_.map(object, "metadata"), "namespace");
+    const std::string name = fmt::format("{}/{}", space.empty() ? "default" : space, name_of(object));
+    const std::string queue = yaml_.text(spec, "clusterQueue");
+    if (queue.empty()) yaml_.refuse(object, "this LocalQueue has no spec.clusterQueue. Add one.");
+    site_.kueue.local_queues[name] = queue;
+    if (is_stopped(spec)) ignored_.insert("the stopPolicy of the LocalQueue " + name);
+  }
+
+  void read_priority_class(const YAML::Node& object) {
+    const std::optional<std::int64_t> value = priority(object, "value");
+    if (!value) yaml_.refuse(object, "this priority class has no value. Add one.");
+    // A WorkloadPriorityClass overrides a pod's PriorityClass.
+    if (yaml_.text(object, "kind") == "WorkloadPriorityClass") site_.kueue.priority_classes.erase(name_of(object));
+    site_.kueue.priority_classes.emplace(name_of(object), *value);
+  }
+
+  void read_configuration(const YAML::Node& object) {
+    const YAML::Node sharing = yaml_.child(object, "fairSharing");
+    // From v1beta2 on, the section alone turns it on.
+    const bool is_on = yaml_.text(object, "apiVersion").ends_with("v1beta1")
+                           ? lower(yaml_.text(sharing, "enable")) == "true"
+                           : sharing.IsMap();
+    site_.kueue.fair_sharing = is_on;
+    yaml_.require_keys(sharing, {"enable", "preemptionStrategies"});
+    const YAML::Node strategies = yaml_.child(sharing, "preemptionStrategies");
+    std::string listed;
+    for (const YAML::Node& strategy : strategies.IsSequence() ? strategies : YAML::Node())
+      listed += strategy.Scalar() + ',';
+    if (listed == "LessThanOrEqualToFinalShare,") {
+      site_.kueue.fair_preemption = "final-share";
+    } else if (listed == "LessThanInitialShare,") {
+      site_.kueue.fair_preemption = "initial-share";
+    } else if (listed != "LessThanOrEqualToFinalShare,LessThanInitialShare," &&
+               (!listed.empty() || strategies.IsScalar())) {
+      yaml_.refuse(strategies,
+                   "Kueue refuses these preemptionStrategies. List LessThanOrEqualToFinalShare, LessThanInitialShare, "
+                   "or both in that order.");
+    }
+    for (const char* key : {"waitForPodsReady", "admissionFairSharing", "featureGates", "resources", "multiKueue"}) {
+      if (!yaml_.child(object, key).IsNull()) ignored_.insert(key);
+    }
+  }
+
+  /// Kueue's own ConfigMap holds its Configuration as text.
+  void read_config_map(const YAML::Node& object) {
+    constexpr const char* kKey = "controller_manager_config.yaml";
+    const TextFile held{fmt::format("{} ({})", name_, kKey), yaml_.text(yaml_.map(object, "data"), kKey)};
+    KueueReader reader(held, site_);
+    reader.yaml_.each_document([&](const YAML::Node& document) {
+      if (reader.is_configuration(document)) reader.read_configuration(document);
+    });
+    ignored_.merge(reader.ignored_);
+  }
+
+  bool is_configuration(const YAML::Node& object) {
+    return yaml_.text(object, "kind") == "Configuration" && is_kueue_line(yaml_.text(object, "apiVersion"));
   }
 
   void read_resource_flavor(const YAML::Node& object) {
-    const YAML::Node labels = yaml_.map(yaml_.map(object, "spec"), "nodeLabels");
+    const YAML::Node spec = yaml_.map(object, "spec");
+    const YAML::Node labels = yaml_.map(spec, "nodeLabels");
+    if (!yaml_.list(spec, "nodeTaints").empty()) ignored_.insert("nodeTaints");
     for (const char* label : {"nvidia.com/gpu.product", "cloud.google.com/gke-accelerator"}) {
       if (const std::string gpu = yaml_.text(labels, label); !gpu.empty())
         site_.flavor_gpus.try_emplace(yaml_.text(yaml_.map(object, "metadata"), "name"), lower(gpu));
@@ -162,6 +279,14 @@ class KueueReader {
       add(object, site_.cohorts, {"parentName", "parent"});
     } else if (kind == "ResourceFlavor") {
       read_resource_flavor(object);
+    } else if (kind == "LocalQueue") {
+      read_local_queue(object);
+    } else if (kind == "WorkloadPriorityClass" || kind == "PriorityClass") {
+      read_priority_class(object);
+    } else if (is_configuration(object)) {
+      read_configuration(object);
+    } else if (kind == "ConfigMap") {
+      read_config_map(object);
     } else if (!yaml_.child(yaml_.child(object, "spec"), "resourceGroups").IsNull()) {
       yaml_.refuse(object, fmt::format("this object has quotas, but its kind is {}. Write ClusterQueue or Cohort.",
                                        quote(kind)));

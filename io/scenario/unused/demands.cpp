@@ -33,8 +33,8 @@ std::vector<SampleJob> sample_jobs(const Inputs& inputs, std::span<const JobRequ
   for (Job& job : built.jobs) {
     SampleJob one{.entries = tree.above(account_path(built.tenants[job.tenant.index()], job.project, job.user))};
     if (const auto position = listed.find(job.name); position != listed.end()) one.listed = position->second;
-    one.crosses_nodes = scenario.fabric.has_network() && (job.spans_nodes(inputs.layout[job.pool]) ||
-                                                          (job.gpus > 1 && !scenario.scheduler.fallback.empty()));
+    one.crosses_nodes = scenario.fabric.has_network() &&
+                        (job.spans_nodes(inputs.layout[job.pool]) || (job.gpus > 1 && jobs_change_pools(scenario)));
     one.has_checkpoint_size = inputs.checkpoint_bytes(job) > 0;
     one.job = std::move(job);
     sample.push_back(std::move(one));
@@ -69,7 +69,7 @@ void find_preemption_causes(const Scenario& scenario, WorkloadDemands& demands) 
   const SchedulerConfig& scheduler = scenario.scheduler;
   const auto is_preemptive = [&](const Policy& policy) { return policy.preempts && has_policy(scenario, policy.name); };
   demands.preempts_with_notice =
-      (demands.has_floors && demands.has_several_accounts) || scheduler.plugin ||
+      (demands.has_floors && demands.has_several_accounts) || scheduler.plugin || scheduler.kueue ||
       std::ranges::any_of(Registry<Policy>::all(), is_preemptive) ||
       ((scheduler.preemption.by_priority || preempts_own) && (demands.priorities_differ || demands.adds_replicas));
   demands.preempts = demands.preempts_with_notice || !scenario.reservations.empty() ||
@@ -105,6 +105,10 @@ bool WorkloadDemands::uses(Tier tier) const {
 bool has_policy(const Scenario& scenario, std::string_view policy) {
   return scenario.scheduler.policy == policy ||
          std::ranges::any_of(scenario.reservations, [&](const auto& entry) { return entry.value.policy == policy; });
+}
+
+bool jobs_change_pools(const Scenario& scenario) {
+  return !scenario.scheduler.fallback.empty() || (scenario.scheduler.kueue && scenario.pools.size() > 1);
 }
 
 std::optional<WorkloadDemands> demands_of(const Inputs& inputs, std::span<const JobRequest> kinds) {

@@ -49,5 +49,7 @@ std::optional<WorkloadDemands> demands_of(const Inputs& inputs, std::span<const 
 
 /// Whether the scheduler or any reservation uses this policy.
 bool has_policy(const Scenario& scenario, std::string_view policy);
+/// Whether a job may run in another pool than its own.
+bool jobs_change_pools(const Scenario& scenario);
 
 }  // namespace tenantsim

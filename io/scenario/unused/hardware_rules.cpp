@@ -78,7 +78,7 @@ void note_unused_nodes(const UnusedRules& rules) {
     const NodeConfig& node = pool.node;
     const std::string key = "pools." + pool.name + ".node";
     const auto is_here = [&](const SampleJob& one) {
-      return rules.inputs.layout[one.job.pool].name == pool.name || !scenario.scheduler.fallback.empty();
+      return rules.inputs.layout[one.job.pool].name == pool.name || jobs_change_pools(scenario);
     };
     const bool plans =
         demands.any([&](const SampleJob& one) { return is_here(one) && one.job.plan; }) || rules.serves_model_in(pool);

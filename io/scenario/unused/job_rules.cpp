@@ -62,7 +62,7 @@ void note_unused_job_traits(const UnusedRules& rules) {
   unused_job_key(rules, "segment_gpus", "no job is placed on several nodes of NVLink racks", [&](const SampleJob& one) {
     const Layout& layout = rules.inputs.layout;
     if (!one.job.pins.empty()) return false;
-    if (!rules.scenario.scheduler.fallback.empty()) return layout.has_racks() && one.job.gpus > 1;
+    if (jobs_change_pools(rules.scenario)) return layout.has_racks() && one.job.gpus > 1;
     return layout[one.job.pool].node.has_racks() && one.job.spans_nodes(layout[one.job.pool]);
   });
   unused_job_key(rules, "transport_timeout", "no link fails under its traffic",

@@ -35,7 +35,7 @@ void note_unused_gpu(const UnusedRules& rules, const std::string& name, const Gp
   rules.unused_unless(recorded_on_it || std::ranges::any_of(rules.inputs.layout.pools(), has_it),
                       "no pool has that GPU", "", {key});
   const auto runs_on_it = [&](const SampleJob& one) {
-    return has_it(rules.inputs.layout[one.job.pool]) || !rules.scenario.scheduler.fallback.empty();
+    return has_it(rules.inputs.layout[one.job.pool]) || jobs_change_pools(rules.scenario);
   };
   const bool serves = std::ranges::any_of(
       rules.inputs.layout.pools(), [&](const Pool& pool) { return has_it(pool) && rules.serves_model_in(pool); });

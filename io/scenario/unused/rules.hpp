@@ -99,6 +99,8 @@ void note_unused_workload(const UnusedRules& rules);
 void note_unused_services(const UnusedRules& rules);
 // job_rules.cpp
 void note_unused_job_settings(const UnusedRules& rules);
+// kueue_rules.cpp
+void note_unused_kueue(const UnusedRules& rules);
 // scheduler_rules.cpp
 void note_unused_scheduler(const UnusedRules& rules);
 void note_unused_tenants(const UnusedRules& rules);

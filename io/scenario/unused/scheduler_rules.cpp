@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "io/scenario/unused/rules.hpp"
+#include "models/scheduler/kueue/config.hpp"
 
 namespace tenantsim {
 namespace {
@@ -70,9 +71,11 @@ void note_unused_tenants(const UnusedRules& rules) {
         return rules.has_job(entry) || (demands.adds_replicas && rules.owns_any(entry, scenario.services));
       });
   rules.unused_in_tenants({"quota"}, "nothing uses GPUs", [&](std::size_t) { return rules.allocates_gpus(); });
-  rules.unused_in_tenants(
-      {"share"}, "the policy ignores shares, so it affects only the fairness index",
-      [&](std::size_t) { return by_plugin || weighs_usage(scenario) || has_policy(scenario, "drf"); });
+  rules.unused_in_tenants({"share"}, "the policy ignores shares, so it affects only the fairness index",
+                          [&](std::size_t) {
+                            if (scenario.scheduler.kueue) return scenario.scheduler.kueue->fair_sharing;
+                            return by_plugin || weighs_usage(scenario) || has_policy(scenario, "drf");
+                          });
   rules.unused_in_tenants({"share", "isolation"}, "no other tenant has work", [&](std::size_t) {
     return demands.has_several_accounts || !scenario.services.empty() || !scenario.reservations.empty();
   });
@@ -80,8 +83,10 @@ void note_unused_tenants(const UnusedRules& rules) {
                           [&](std::size_t) { return demands.has_several_accounts; });
   rules.unused_in_tenants({"reclaim"}, "no tenant with jobs has a floor",
                           [&](std::size_t) { return demands.has_floors; });
-  rules.unused_in_tenants({"preempt_own"}, "all jobs have the same priority",
-                          [&](std::size_t) { return demands.priorities_differ || demands.adds_replicas; });
+  rules.unused_in_tenants({"preempt_own"}, "all jobs have the same priority", [&](std::size_t entry) {
+    const std::shared_ptr<KueueQueueConfig>& kueue = scenario.tenants[entry].value.kueue;
+    return demands.priorities_differ || demands.adds_replicas || (kueue && kueue->preempt_newer);
+  });
   rules.unused_in_tenants({"quota.max_reservation"}, "it has no reservation",
                           [&](std::size_t entry) { return rules.owns_any(entry, scenario.reservations); });
   rules.unused_in_tenants(
@@ -104,7 +109,7 @@ void note_unused_tenants(const UnusedRules& rules) {
   for (const Pool& pool : rules.inputs.layout.pools()) {
     const std::string key = "quota.pools." + pool.name;
     rules.unused_in_tenants({key}, "no job runs in that pool", [&](std::size_t) {
-      return has_jobs_in(rules, pool.name) || demands.adds_replicas || !scenario.scheduler.fallback.empty();
+      return has_jobs_in(rules, pool.name) || demands.adds_replicas || jobs_change_pools(scenario);
     });
   }
   rules.unused_unless(rules.allocates_gpus(), "nothing uses GPUs", "", {"prices"});

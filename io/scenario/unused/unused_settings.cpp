@@ -14,6 +14,7 @@ void note_unused_settings(const Inputs& inputs, const KeyLocations& origins, std
   // A key gets the note of the first rule that finds it unused.
   note_unused_workload(rules);
   note_unused_job_settings(rules);
+  note_unused_kueue(rules);
   note_unused_scheduler(rules);
   note_unused_tenants(rules);
   note_unused_services(rules);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "models/cluster/pool.hpp"
+#include "models/scheduler/kueue/config.hpp"
 #include "models/scheduler/slurm/config.hpp"
 
 namespace tenantsim {
@@ -69,6 +70,7 @@ void AccountConfig::declare(Parameters& p) {
   p.add("quota", quota, "the account's limits, which also count the jobs of all accounts below it");
   rules.declare(p);
   p.add("slurm", slurm, "under scheduler.slurm: the settings of the account's association");
+  p.add("kueue", kueue, "under scheduler.kueue: the other settings of the tenant's ClusterQueue or Cohort");
 }
 
 void Prices::declare(Parameters& p) {

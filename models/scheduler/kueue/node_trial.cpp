@@ -1,0 +1,102 @@
+#include "models/scheduler/kueue/node_trial.hpp"
+
+#include <algorithm>
+
+namespace tenantsim {
+
+void NodeTrial::forget() {
+  for (std::optional<Trial>& trial : pools_) trial.reset();
+}
+
+bool NodeTrial::fits(JobId job, const PoolState& pool, const UsageChange* change) {
+  const JobEntry& entry = state_.jobs[job];
+  const bool has_room =
+      state_.selector.fits({pool.pool}, entry, pool) &&
+      state_.accounts().allows(entry.account, pool.pool, entry.job->gpus, {}, entry.job->part, change);
+  refusals_ += has_room ? 0 : 1;
+  return has_room;
+}
+
+bool NodeTrial::has_room(JobId job, PoolId pool) { return fits(job, state_.present(pool), nullptr); }
+
+bool NodeTrial::has_room_without(JobId job, PoolId pool, std::span<const AdmittedWorkload* const> victims) {
+  const Trial& trial = without(pool, victims);
+  return fits(job, trial.snapshot.at(state_.now()), &trial.usage);
+}
+
+void NodeTrial::count(Trial& trial, PoolId pool, JobId job, int sign) const {
+  const JobEntry& entry = state_.jobs[job];
+  if (!entry.in_reservation) trial.usage.add(state_.accounts(), entry.account, sign * entry.job->gpus, entry.job->part);
+  if (entry.pool != pool) return;
+  const Allocation& allocation = state_.jobs.running(pool).at({entry.limit_end(), job}).allocation;
+  if (sign > 0) {
+    trial.snapshot.hold(allocation);
+  } else {
+    trial.snapshot.release(allocation);
+  }
+}
+
+NodeTrial::Trial& NodeTrial::without(PoolId pool, std::span<const AdmittedWorkload* const> victims) {
+  std::optional<Trial>& known = pools_[pool.index()];
+  const bool is_new = !known;
+  Trial& trial = known ? *known : known.emplace(Trial{state_.snapshot(pool), UsageChange(pool)});
+  for (const PreemptionClaim& claim :
+       is_new ? std::span(state_.calendar.claims()) : std::span<const PreemptionClaim>()) {
+    for (const JobId job : claim.victims) {
+      if (state_.jobs[job].marked_for_eviction && std::ranges::count(trial.leaving, job) == 0)
+        count(trial, pool, trial.leaving.emplace_back(job), -1);
+    }
+  }
+  // A search mostly adds one victim to those that it last asked about.
+  const auto [kept, added] = std::ranges::mismatch(trial.victims, victims, {}, {}, &AdmittedWorkload::id);
+  for (const JobId job : std::span(kept, trial.victims.end())) count(trial, pool, job, 1);
+  trial.victims.erase(kept, trial.victims.end());
+  for (const AdmittedWorkload* victim : std::span(added, victims.end()))
+    count(trial, pool, trial.victims.emplace_back(victim->id), -1);
+  return trial;
+}
+
+WaitCause NodeTrial::diagnose(const JobEntry& entry, PoolId pool) const {
+  const Job& job = *entry.job;
+  const JobQueue& queue = *state_.queues.holding(job.id);
+  if (const Reservation* reservation = queue.reservation()) {
+    if (state_.now() < reservation->opens()) return WaitCause::kReservation;
+    return state_.selector.fits(queue.scope, entry, state_.present(pool)) ? WaitCause::kQueueOrder
+                                                                          : WaitCause::kCapacity;
+  }
+  if (!entry.is_emergency() && !state_.accounts().allows(entry.account, pool, job.gpus, {}, job.part))
+    return WaitCause::kCeiling;
+  if (entry.limit > state_.quotas.affordable_limit(state_.queues.group_of(job.id).first, pool))
+    return WaitCause::kBudget;
+  if (state_.selector.fits({pool}, entry, state_.present(pool))) return WaitCause::kQueueOrder;
+
+  const FreeNodes& free = state_.inventory.free_nodes(pool);
+  if (state_.selector.fits_nodes({pool}, job, pool, free)) {
+    return state_.calendar.cause_of_window(pool, state_.now(), state_.now() + entry.planned_length())
+        .value_or(any_job_leaving() ? WaitCause::kCapacity : WaitCause::kFragmentation);
+  }
+  if (!state_.inventory.closures().empty() &&
+      state_.selector.fits_nodes({pool}, job, pool, state_.inventory.free_once_repaired(pool)))
+    return WaitCause::kOutage;
+  if (job.gpus > free.total()) return WaitCause::kCapacity;
+  return job.fits(free) ? WaitCause::kRackFragmentation : WaitCause::kFragmentation;
+}
+
+PreemptionClaim NodeTrial::claim(const JobEntry& entry, PoolId pool, std::span<const AdmittedWorkload* const> victims) {
+  const Trial& trial = without(pool, victims);
+  const PoolState after = trial.snapshot.at(state_.now());
+  PreemptionClaim claim{.claimant = &entry,
+                        .queue = state_.queues.holding(entry.job->id)->id,
+                        .pool = pool,
+                        .victims = trial.victims,
+                        .due = state_.now() + state_.config().preemption.grace};
+  if (const std::optional<Allocation> room = state_.selector.room_on_shared_gpu({pool}, entry, after)) {
+    claim.shares = {{room->holdings.front().node, 0}};
+  } else {
+    claim.shares = state_.selector.place({pool}, *entry.job, pool, state_.selector.usable({pool}, entry, after));
+  }
+  claim.victims.insert(claim.victims.end(), trial.leaving.begin(), trial.leaving.end());
+  return claim;
+}
+
+}  // namespace tenantsim

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "models/scheduler/kueue/cache.hpp"
+#include "models/scheduler/state/scheduler_state.hpp"
+
+namespace tenantsim {
+
+/// Finds room for waiting jobs on the scheduler's nodes, and under the ceilings that Kueue's quotas do not express,
+/// such as a user's.
+class NodeTrial final : public NodeRoom {
+ public:
+  explicit NodeTrial(const SchedulerState& state) : state_(state), pools_(state.setup.layout.pools().size()) {}
+
+  bool has_room(JobId job, PoolId pool) override;
+  bool has_room_without(JobId job, PoolId pool, std::span<const AdmittedWorkload* const> victims) override;
+  bool any_job_leaving() const override { return !state_.calendar.claims().empty(); }
+
+  /// For a job that has room without its victims: the GPUs that it will get, and the jobs that must stop first.
+  PreemptionClaim claim(const JobEntry& entry, PoolId pool, std::span<const AdmittedWorkload* const> victims);
+  /// Why a waiting job does not start in the pool, apart from Kueue's quotas.
+  WaitCause diagnose(const JobEntry& entry, PoolId pool) const;
+  /// Must be called whenever jobs or nodes have changed.
+  void forget();
+  /// How often it has found no room so far.
+  std::uint64_t refusals() const { return refusals_; }
+
+ private:
+  /// A pool without the jobs that are being evicted, and without the victims that were last asked about.
+  struct Trial {
+    ClusterSnapshot snapshot;
+    UsageChange usage;
+    std::vector<JobId> leaving;
+    std::vector<JobId> victims;
+  };
+
+  Trial& without(PoolId pool, std::span<const AdmittedWorkload* const> victims);
+  void count(Trial& trial, PoolId pool, JobId job, int sign) const;
+  bool fits(JobId job, const PoolState& pool, const UsageChange* change);
+
+  const SchedulerState& state_;
+  std::vector<std::optional<Trial>> pools_;
+  std::uint64_t refusals_ = 0;
+};
+
+}  // namespace tenantsim
