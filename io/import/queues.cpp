@@ -112,6 +112,7 @@ class QueueTenants {
       path.insert(path.begin(), {"scheduler", "kueue"});
       site_.scheduler.push_back({std::move(path), std::move(yaml)});
     };
+    if (kueue.is_topology_aware) set({"topology_aware"}, "true");
     if (kueue.fair_sharing.value_or(has_weights_)) {
       set({"fair_sharing"}, "true");
       if (kueue.fair_preemption != "both") set({"fair_preemption"}, kueue.fair_preemption);

@@ -112,6 +112,7 @@ struct SiteQueue {
 struct SiteKueue {
   std::optional<bool> fair_sharing;  ///< Set if its Configuration is among the files.
   std::string fair_preemption = "both";
+  bool is_topology_aware = false;
   std::map<std::string, std::int64_t> priority_classes;
   std::map<std::string, std::string> local_queues;  ///< The ClusterQueue of each NAMESPACE/NAME.
 };

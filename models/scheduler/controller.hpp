@@ -19,7 +19,8 @@ class PassActions {
  public:
   /// Starts a waiting job. The allocation may be in another pool than the one in whose queue the job waits.
   virtual void start_waiting(const JobEntry& entry, Allocation allocation) = 0;
-  /// Takes the claimant out of its queue, evicts the victims when the claim's grace time is over, and starts it.
+  /// Takes the claimant out of its queue, evicts the victims when the claim's grace time is over, and starts it. If the
+  /// claim has no shares, or they are not free by then, the claimant queues again.
   virtual void preempt(PreemptionClaim claim) = 0;
   /// Asks the preemption strategies of the scenario, in the job's own queue. Returns whether the job has left it.
   virtual bool try_preempt(PreemptionTrigger trigger, const JobQueue& queue, const JobEntry& entry) = 0;

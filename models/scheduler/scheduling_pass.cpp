@@ -194,7 +194,8 @@ void Scheduler::settle_claims() {
     std::optional<Allocation> room;
     if (job.part) {
       room = state_.selector.find_room(queue.scope, entry, state_.present(claim.pool));
-    } else if (state_.selector.unbarred(queue.scope, entry, state_.present(claim.pool)).fits(claim.shares)) {
+    } else if (!claim.shares.empty() &&
+               state_.selector.unbarred(queue.scope, entry, state_.present(claim.pool)).fits(claim.shares)) {
       room = cluster().choose(claim.shares, job.tenant, {}, job.host);
     }
     if (queue.closed || !room) {

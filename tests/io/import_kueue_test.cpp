@@ -1,7 +1,7 @@
 // Kueue's objects mean to an import what they mean to Kueue.
 
+#include "io/text/words.hpp"
 #include "models/scheduler/kueue/config.hpp"
-#include "sim/text.hpp"
 #include "tests/io/import_fixture.hpp"
 
 namespace tenantsim::testing {
@@ -64,9 +64,11 @@ TEST_F(Import, FlavorsAreTriedInTheirOrder) {
 }
 
 TEST_F(Import, AFlavorsLabelsNameItsGpu) {
-  import({queue("a", "8") + "---\napiVersion: kueue.x-k8s.io/v1beta2\nkind: ResourceFlavor\nmetadata: {name: any}\n"
-                            "spec: {nodeLabels: {nvidia.com/gpu.product: NVIDIA-A100-SXM4-40GB}}\n"});
+  import({queue("a", "8") +
+          "---\napiVersion: kueue.x-k8s.io/v1beta2\nkind: ResourceFlavor\nmetadata: {name: any}\n"
+          "spec: {topologyName: racks, nodeLabels: {nvidia.com/gpu.product: NVIDIA-A100-SXM4-40GB}}\n"});
   EXPECT_THAT(pools(), ElementsAre("any:1*8 a100-40gb"));
+  EXPECT_TRUE(scenario().scheduler.kueue->topology_aware);
 }
 
 // The branch has 8 of its own and its queue's 8, and may borrow 8 of the top's 48.

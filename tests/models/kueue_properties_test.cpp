@@ -50,10 +50,14 @@ class RandomKueueSite {
   /// With `is_rough`, the nodes have 4 GPUs and fail, and victims get grace time.
   std::string yaml(bool is_rough) {
     const int total = entries[0].floor;
+    const bool is_fair = below(2) == 0;
+    const bool is_aware = below(2) == 0;
+    const int grace_s = is_rough ? 20 * below(2) : 0;
     std::string text = fmt::format(
         "pools: {{main: {{nodes: {}, node: {{gpus: {}}}}}}}\nfabric: {{fidelity: none}}\nscheduler: {{kueue: "
-        "{{fair_sharing: {}}}, preemption: {{grace: {}s}}}}\n{}tenants:\n  n0: {{quota: {{floor: {}, ceiling: {}}}}}\n",
-        is_rough ? total / 4 + 1 : total, is_rough ? 4 : 1, below(2) == 0, is_rough ? 20 * below(2) : 0,
+        "{{fair_sharing: {}, topology_aware: {}}}, preemption: {{grace: {}s}}}}\n{}tenants:\n  n0: {{quota: {{floor: "
+        "{}, ceiling: {}}}}}\n",
+        is_rough ? total / 4 + 1 : total, is_rough ? 4 : 1, is_fair, is_aware, grace_s,
         is_rough ? "faults: {node_mtbf: 2h, repair: 5m}\n" : "", total, total);
     for (std::size_t i = 1; i < entries.size(); ++i) text += entry_text(i);
     std::vector<std::string> each;
@@ -113,7 +117,7 @@ void check_kueue_evictions(const RandomKueueSite& site, const SimulatedRun& run)
 
 TEST(KueueProperties, NoLimitIsBrokenNoPolicyIsExceededAndEveryJobEnds) {
   std::size_t evictions = 0;
-  for (unsigned seed = 0; seed < 60; ++seed) {
+  for (unsigned seed = 0; seed < 80; ++seed) {
     SCOPED_TRACE(seed);
     RandomKueueSite site(seed);
     const SimulatedRun run = simulate_yaml(site.yaml(seed % 2 == 1));

@@ -245,17 +245,47 @@ TEST(Kueue, CpusAndMemoryHaveQuotasToo) {
 }
 
 // Each of two nodes is left with 4 of its 8 GPUs free.
-TEST(Kueue, AJobIsAdmittedOnlyWhenTheNodesHoldIt) {
+TEST(Kueue, UnderATopologyAJobIsAdmittedOnlyWhenTheNodesHoldIt) {
   const auto run = [](const std::string& rules) {
     return under_kueue(
         "a: {quota: {floor: 16, ceiling: 16}, " + rules + "}",
         {"l a 4 0 nodes: [0]", "r a 4 1 nodes: [1]", "whole a 8 2 priority: 1", "small a 4 3 runtime: 9s"},
-        {"pools.main={nodes: 2, node: {gpus: 8}}"});
+        {"pools.main={nodes: 2, node: {gpus: 8}}", "scheduler.kueue.topology_aware=true"});
   };
   EXPECT_EQ(run("").start_s("whole"), 1000);
   EXPECT_EQ(run("").start_s("small"), 3);
   EXPECT_EQ(waited_s(run(""), "whole", WaitCause::kFragmentation), 998 - 9);
   EXPECT_THAT(evicted_jobs(run("preempt_own: true")), ElementsAre("r"));
+}
+
+TEST(Kueue, WithoutATopologyAJobHoldsItsQuotaWhileItWaitsForNodes) {
+  const auto run = [](const std::string& last) {
+    return under_kueue(
+        "a: {quota: {floor: 16, ceiling: 16}, preempt_own: true}",
+        {"l a 4 0 nodes: [0], priority: 1", "r a 4 1 nodes: [1], priority: 1", "whole a 8 2 priority: 1", last},
+        {"pools.main={nodes: 2, node: {gpus: 8}}"});
+  };
+  const SimulatedRun behind = run("small a 4 3");
+  EXPECT_EQ(waited_s(behind, "whole", WaitCause::kFragmentation), 998);
+  EXPECT_EQ(waited_s(behind, "small", WaitCause::kCeiling), 997);
+  // The last to be admitted loses its quota, and no running job is evicted.
+  const SimulatedRun ahead = run("small a 4 3 priority: 2");
+  EXPECT_EQ(ahead.start_s("small"), 3);
+  EXPECT_THAT(evicted_jobs(ahead), IsEmpty());
+}
+
+// The two latest jobs are on different nodes.
+TEST(Kueue, OnlyUnderATopologyDoVictimsHaveToFreeWholeNodes) {
+  const auto run = [](const std::string& is_aware) {
+    return under_kueue("a: {quota: {floor: 16, ceiling: 16}, preempt_own: true}",
+                       {"l1 a 4 0 nodes: [0]", "r1 a 4 1 nodes: [1]", "l2 a 4 2 nodes: [0]", "r2 a 4 3 nodes: [1]",
+                        "x a 8 9 priority: 1"},
+                       {"pools.main={nodes: 2, node: {gpus: 8}}", "scheduler.kueue.topology_aware=" + is_aware});
+  };
+  EXPECT_THAT(evicted_jobs(run("true")), UnorderedElementsAre("r1", "r2"));
+  EXPECT_EQ(run("true").start_s("x"), 9);
+  EXPECT_THAT(evicted_jobs(run("false")), UnorderedElementsAre("l2", "r2"));
+  EXPECT_EQ(run("false").start_s("x"), 1000);
 }
 
 // The first victim frees enough for both jobs.
@@ -287,7 +317,8 @@ TEST(Kueue, EmergenciesAndReservationsBypassIt) {
   // `booked` counts against the quota once its reservation ends, at 500 s.
   const SimulatedRun run = under_kueue(
       queue, {"long a 8 0 runtime: 200s", "short a 8 0 runtime: 50s", "booked a 8 0 reservation: r", "after a 8 600"},
-      {"pools.main.nodes=16", "reservations.r={tenant: a, gpus: 16, start: 100s, length: 400s}"});
+      {"pools.main.nodes=16", "scheduler.kueue.topology_aware=true",
+       "reservations.r={tenant: a, gpus: 16, start: 100s, length: 400s}"});
   EXPECT_EQ(run.start_s("short"), 0);
   EXPECT_EQ(run.start_s("booked"), 100);
   EXPECT_EQ(waited_s(run, "long", WaitCause::kReservation), 450);
@@ -335,7 +366,7 @@ TEST(Kueue, ContradictionsAreRefusedAndIdleSettingsNoted) {
   EXPECT_THAT(refusal(yaml, {"scheduler.kueue={}", "scheduler.slurm={}"}), HasSubstr("one scheduler"));
   EXPECT_THAT(refusal(yaml, {"scheduler.kueue={}", "tenants.a.kueue.flavors=[mian]"}), HasSubstr("mian"));
   EXPECT_THAT(refusal(yaml, {"scheduler.kueue={}", "workload.jobs.0.qos=high"}), HasSubstr("priority_classes has no"));
-  EXPECT_THAT(refusal(yaml, {"scheduler.kueue={}", "pools.b.nodes=1", "tenants.a.quota.floor=1",
+  EXPECT_THAT(refusal(yaml, {"scheduler.kueue={}", "pools.b={nodes: 1}", "tenants.a.quota.floor=1",
                              "tenants.c.quota.pools.b.floor=1"}),
               HasSubstr("cannot have both"));
   const auto noted = [&](const std::vector<std::string>& set) {

@@ -263,6 +263,7 @@ class KueueReader {
   void read_resource_flavor(const YAML::Node& object) {
     const YAML::Node spec = yaml_.map(object, "spec");
     const YAML::Node labels = yaml_.map(spec, "nodeLabels");
+    if (!yaml_.text(spec, "topologyName").empty()) site_.kueue.is_topology_aware = true;
     if (!yaml_.list(spec, "nodeTaints").empty()) ignored_.insert("nodeTaints");
     for (const char* label : {"nvidia.com/gpu.product", "cloud.google.com/gke-accelerator"}) {
       if (const std::string gpu = yaml_.text(labels, label); !gpu.empty())

@@ -29,7 +29,7 @@ QuotaDemand KueueCache::demand(const KueueWorkload& workload, PoolId pool) const
 
 void KueueCache::add(const KueueWorkload& workload, PoolId pool, Time admitted, bool is_preemptible) {
   remove(workload.id);
-  count(admitted_[workload.id.value()] = {workload, demand(workload, pool), admitted, is_preemptible}, 1);
+  count(admitted_[workload.id.value()] = {workload, pool, demand(workload, pool), admitted, is_preemptible}, 1);
 }
 
 void KueueCache::remove(JobId job) {

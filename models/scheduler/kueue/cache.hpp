@@ -43,6 +43,7 @@ struct KueueWorkload {
 };
 
 struct AdmittedWorkload : KueueWorkload {
+  PoolId pool;
   QuotaDemand demand;
   Time admitted;
   bool is_preemptible = true;
@@ -92,7 +93,7 @@ class KueueCache {
   mutable std::vector<double> highest_shares_;          ///< By node. Negative if it has to be computed anew.
 };
 
-/// Says whether a job has room on the nodes, which quota alone does not promise.
+/// What admission needs apart from quota.
 class NodeRoom {
  public:
   virtual bool has_room(JobId job, PoolId pool) = 0;

@@ -41,6 +41,9 @@ void KueueQueueConfig::declare(Parameters& p) {
 }
 
 void KueueConfig::declare(Parameters& p) {
+  p.add("topology_aware", topology_aware,
+        "admits a job only when the nodes hold it, and lets it preempt for them; otherwise quota alone admits it, and "
+        "it then waits for nodes");
   p.add("fair_sharing", fair_sharing,
         "admits and preempts so that the members of a cohort borrow in proportion to their `share`");
   p.add("fair_preemption", fair_preemption,

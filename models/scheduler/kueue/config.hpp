@@ -44,6 +44,7 @@ struct KueueQueueConfig : KueueHostQuotas {
 };
 
 struct KueueConfig {
+  bool topology_aware = false;
   bool fair_sharing = false;
   std::string fair_preemption = "both";
   std::vector<Named<int>> priority_classes;

@@ -10,6 +10,7 @@
 #include <fmt/core.h>
 
 #include "models/scheduler/kueue/admission_cycle.hpp"
+#include "models/scheduler/kueue/config.hpp"
 #include "models/scheduler/kueue/node_trial.hpp"
 #include "models/scheduler/kueue/pending_queue.hpp"
 #include "models/scheduler/kueue/site.hpp"
@@ -49,36 +50,17 @@ class KueueController final : public Controller {
   }
 
   void queued(const JobEntry& entry) override {
-    const Job& job = *entry.job;
-    release(job.id);  // If it holds quota, its claim has come to nothing.
-    const PendingQueue::Key key{state_.queues.group_of(job.id).first, state_.queues.holding(job.id)->id, job.pool,
-                                is_kept_to_pool(job)};
-    const KueueWorkload workload = site_.workload_of(job);
-    const bool bypasses = bypasses_kueue(entry, *state_.queues.holding(job.id));
-    PendingQueue& queue = bypasses ? bypassing_ : pending_[workload.queue.index()];
-    PendingQueue::Kind& kind = queue.kind(key);
-    if (kind.jobs.empty()) {
-      kind.workload = workload;
-      kind.flavors = flavors_of(job);
-      std::erase_if(kind.flavors, [&](PoolId pool) { return state_.inventory.refusal(job, pool).has_value(); });
-    }
-    queue.add(kind, entry);
-    waiting_.emplace(job.id.value(), std::pair(&queue, key));
-    actions_.set_wait_clock(job.id, kind.clock);
-    if (bypasses) return;
-    wake(workload.queue).backlogged.insert(workload.queue);
-    joined_.push_back(workload.queue);
+    // A job that holds quota has preempted, and has not got its nodes.
+    const AdmittedWorkload* held = cache_.find(entry.job->id);
+    if (held != nullptr && !state_.config().kueue->topology_aware) return wait_for_nodes(entry, held->pool);
+    release(entry.job->id);
+    wait_for_quota(entry);
   }
 
   void dequeued(const JobEntry& entry) override {
-    const auto waiting = waiting_.extract(entry.job->id.value());
-    const auto& [queue, key] = waiting.mapped();
-    queue->remove(key, entry);
-    if (queue == &bypassing_) return;
-    const QuotaNodeId id = site_.tenants[entry.job->tenant.index()].queue;
-    CohortTree& tree = wake(id);
-    tree.has_changed = true;
-    if (queue->kinds().empty()) tree.backlogged.erase(id);
+    const bool held_quota = waiting_.at(entry.job->id.value()).first == &admitted_;
+    leave(entry);
+    if (held_quota && entry.job->id != starting_) release(entry.job->id);
   }
 
   void started(const JobEntry& entry, const RunningJob& running) override {
@@ -113,12 +95,13 @@ class KueueController final : public Controller {
     const auto future = retry_times_.upper_bound(state_.now());
     if (future != retry_times_.begin() || have_nodes_changed_ || state_.admission.has_rule()) retry_all();
     retry_times_.erase(retry_times_.begin(), future);
-    if (std::exchange(have_nodes_changed_, false)) restore_wait_clocks();
+    if (std::exchange(have_nodes_changed_, false)) follow_nodes();
 
     serve_emergencies();
     for (const JobQueue& queue : state_.queues.all()) {
       if (queue.reservation() != nullptr && queue.size > 0) actions_.serve_reservation(queue);
     }
+    start_admitted_jobs();
     while (run_cycle()) {
     }
     record_wait_causes();
@@ -138,15 +121,15 @@ class KueueController final : public Controller {
     return entry.is_emergency() || queue.reservation() != nullptr;
   }
 
-  static bool is_kept_to_pool(const Job& job) {
-    return job.route || !job.pins.empty() || job.job_class == JobClass::kReplica;
-  }
+  static bool is_kept_to_pool(const Job& job) { return job.route || !job.pins.empty(); }
 
   std::vector<PoolId> flavors_of(const Job& job) const {
     std::vector<PoolId> flavors = cache_.policy(site_.tenants[job.tenant.index()].queue).flavors;
     if (flavors.empty()) {
       flavors = state_.queues.fallbacks(job.pool);
       flavors.insert(flavors.begin(), job.pool);
+    } else if (job.job_class == JobClass::kReplica) {
+      std::ranges::stable_partition(flavors, [&](PoolId pool) { return pool == job.pool; });
     }
     if (is_kept_to_pool(job)) std::erase_if(flavors, [&](PoolId pool) { return pool != job.pool; });
     return flavors;
@@ -160,6 +143,66 @@ class KueueController final : public Controller {
                          kNames[cache_.tree().resource(column)]);
     }
     return std::nullopt;
+  }
+
+  /// Those of its flavors whose nodes could hold it.
+  std::vector<PoolId> usable_flavors(const Job& job) const {
+    std::vector<PoolId> flavors = flavors_of(job);
+    std::erase_if(flavors, [&](PoolId pool) {
+      return state_.inventory.refusal(job, pool) || !state_.selector.can_get_segments({pool}, job, pool);
+    });
+    return flavors;
+  }
+
+  void join(PendingQueue& queue, const JobEntry& entry, PoolId pool) {
+    const Job& job = *entry.job;
+    const PendingQueue::Key key{state_.queues.group_of(job.id).first, state_.queues.holding(job.id)->id, pool,
+                                is_kept_to_pool(job)};
+    PendingQueue::Kind& kind = queue.kind(key);
+    if (kind.jobs.empty()) {
+      kind.workload = site_.workload_of(job);
+      kind.flavors = &queue == &admitted_ ? std::vector{pool} : usable_flavors(job);
+    }
+    queue.add(kind, entry);
+    waiting_.emplace(job.id.value(), std::pair(&queue, key));
+    actions_.set_wait_clock(job.id, kind.clock);
+  }
+
+  void leave(const JobEntry& entry) {
+    const auto waiting = waiting_.extract(entry.job->id.value());
+    const auto& [queue, key] = waiting.mapped();
+    // Its kind's clock may be about to go.
+    if (state_.queues.holding(entry.job->id) != nullptr) actions_.set_wait_cause(entry.job->id, WaitCause::kQueueOrder);
+    queue->remove(key, entry);
+    if (queue == &bypassing_ || queue == &admitted_) return;
+    const QuotaNodeId id = site_.tenants[entry.job->tenant.index()].queue;
+    CohortTree& tree = wake(id);
+    tree.has_changed = true;
+    if (queue->kinds().empty()) tree.backlogged.erase(id);
+  }
+
+  void wait_for_quota(const JobEntry& entry) {
+    const Job& job = *entry.job;
+    if (bypasses_kueue(entry, *state_.queues.holding(job.id))) return join(bypassing_, entry, job.pool);
+    const QuotaNodeId queue = site_.tenants[job.tenant.index()].queue;
+    join(pending_[queue.index()], entry, job.pool);
+    wake(queue).backlogged.insert(queue);
+    joined_.push_back(queue);
+  }
+
+  /// The job is admitted, and holds its quota from now on.
+  void wait_for_nodes(const JobEntry& entry, PoolId pool) {
+    cache_.add(site_.workload_of(*entry.job), pool, state_.now(), true);
+    join(admitted_, entry, pool);
+    if (const Duration min_run = state_.config().preemption.min_run; min_run > Duration{})
+      retry_at(state_.now() + min_run);
+  }
+
+  /// For a job that is admitted and has not started.
+  void take_back_quota(const JobEntry& entry) {
+    leave(entry);
+    release(entry.job->id);
+    wait_for_quota(entry);
   }
 
   CohortTree& wake(QuotaNodeId node) {
@@ -196,7 +239,10 @@ class KueueController final : public Controller {
 
   void charge(const JobEntry& entry) {
     const KueueWorkload workload = site_.workload_of(*entry.job);
-    cache_.add(workload, entry.pool, entry.start, !entry.is_emergency());
+    const AdmittedWorkload* held = cache_.find(workload.id);
+    // Victims go by the time of their admission, but min_run counts from the start.
+    const bool keeps_time = held != nullptr && state_.config().preemption.min_run == Duration{};
+    cache_.add(workload, entry.pool, keeps_time ? held->admitted : entry.start, !entry.is_emergency());
     wake(workload.queue).has_changed = true;
   }
 
@@ -234,6 +280,24 @@ class KueueController final : public Controller {
       } else if (!actions_.try_preempt(PreemptionTrigger::kNoRoom, queue, entry)) {
         bypassing_.set_head_aside();
       }
+    }
+  }
+
+  bool try_start(const JobEntry& entry, PoolId pool) {
+    std::optional<Allocation> room = state_.selector.find_room({pool}, entry, state_.present(pool));
+    if (!room || !state_.accounts().allows(entry.account, pool, entry.job->gpus, {}, entry.job->part)) return false;
+    starting_ = entry.job->id;
+    actions_.start_waiting(entry, std::move(*room));
+    starting_ = {};
+    return true;
+  }
+
+  /// Like Kubernetes' own scheduler, it passes over the jobs for which the nodes have no room.
+  void start_admitted_jobs() {
+    admitted_.retry();
+    while (const PendingQueue::Head* head = visible_head(admitted_)) {
+      const JobEntry& entry = state_.jobs[head->job.id];
+      if (!try_start(entry, head->kind->flavors.front())) admitted_.set_head_aside(time_before_window(entry));
     }
   }
 
@@ -289,23 +353,28 @@ class KueueController final : public Controller {
     const auto& [workload, assignment] = nomination;
     const JobEntry& entry = state_.jobs[workload.id];
     const PoolId pool = assignment.pool;
-    if (assignment.victims.empty()) {
-      if (std::optional<Allocation> room = state_.selector.find_room({pool}, entry, state_.present(pool)))
-        actions_.start_waiting(entry, std::move(*room));
-      return;
-    }
     WorkloadList victims;
-    victims.reserve(assignment.victims.size());
-    for (const JobId id : assignment.victims) victims.push_back(cache_.find(id));
+    for (const JobId id : assignment.victims) {
+      have_preempted_.insert(workload.id);
+      if (state_.queues.holding(id) != nullptr) {
+        take_back_quota(state_.jobs[id]);
+      } else {
+        victims.push_back(cache_.find(id));
+      }
+    }
+    if (victims.empty()) {
+      if (try_start(entry, pool)) return;
+      leave(entry);
+      return wait_for_nodes(entry, pool);
+    }
     PreemptionClaim claim = nodes_.claim(entry, pool, victims);
-    const bool takes_from_others = std::ranges::any_of(
-        victims, [&](const AdmittedWorkload* victim) { return victim->queue != nomination.workload.queue; });
+    const bool takes_from_others =
+        std::ranges::count(victims, workload.queue, &AdmittedWorkload::queue) < std::ssize(victims);
     if (takes_from_others && assignment.borrowing < cache_.tree()[cache_.tree().root_of(workload.queue)].height)
       claim.cause = EvictionCause::kReclaim;
     // The quota changes hands now, and the nodes once the victims have had their grace time.
     for (const JobId id : assignment.victims) cache_.remove(id);
     cache_.add(workload, pool, state_.now(), false);
-    have_preempted_.insert(workload.id);
     actions_.preempt(std::move(claim));
     nodes_.forget();
   }
@@ -335,14 +404,26 @@ class KueueController final : public Controller {
     }
     std::ranges::for_each(joined_, record);
     joined_.clear();
+    for (auto& [key, kind] : admitted_.kinds())
+      kind.clock.set_cause(nodes_.diagnose(first_of(kind), kind.flavors.front()), state_.now());
     for (auto& [key, kind] : bypassing_.kinds())
       kind.clock.set_cause(nodes_.diagnose(first_of(kind), first_of(kind).home), state_.now());
   }
 
-  /// While the control plane is down, the scheduler gives all waiting jobs that cause.
-  void restore_wait_clocks() {
-    for (const auto& [job, place] : waiting_)
-      actions_.set_wait_clock(JobId(job), place.first->kind(place.second).clock);
+  /// Nodes may be lost for good. And while the control plane was down, the scheduler gave all waiting jobs that cause.
+  void follow_nodes() {
+    for (PendingQueue& queue : pending_) {
+      for (auto& [key, kind] : queue.kinds()) kind.flavors = usable_flavors(*first_of(kind).job);
+    }
+    std::set<JobId> stranded;
+    for (const auto& [job, place] : waiting_) {
+      const PendingQueue::Kind& kind = place.first->kind(place.second);
+      actions_.set_wait_clock(JobId(job), kind.clock);
+      if (place.first == &admitted_ &&
+          std::ranges::count(usable_flavors(*first_of(kind).job), kind.flavors.front()) == 0)
+        stranded.emplace(job);
+    }
+    for (const JobId job : stranded) take_back_quota(state_.jobs[job]);
   }
 
   const SchedulerState& state_;
@@ -351,6 +432,8 @@ class KueueController final : public Controller {
   KueueCache& cache_;
   NodeTrial nodes_;
   std::vector<PendingQueue> pending_;  ///< By node.
+  PendingQueue admitted_;              ///< Jobs that hold quota and wait for nodes.
+  JobId starting_;                     ///< A job that keeps its quota as it leaves its queue.
   PendingQueue bypassing_;             ///< Emergency jobs, and those that wait in a reservation.
   std::unordered_map<int, std::pair<PendingQueue*, PendingQueue::Key>> waiting_;  ///< By job.
   std::set<JobId> in_reservations_;                                               ///< Running, without quota.

@@ -79,10 +79,11 @@ class FairPreemption {
     }
   }
 
-  /// Only queues that borrow what is lacking before any victim is taken have candidates.
-  void mark_lenders(QuotaNodeId id) {
-    is_lender_[id.index()] = tree_[id].is_queue && id != search_.own && !tree_.borrows_in(id, request_.lacking);
-    for (const QuotaNodeId child : tree_[id].children) mark_lenders(child);
+  /// Only a queue that borrows what is lacking has candidates. It keeps them once it has lost a victim.
+  bool has_candidate(QuotaNodeId queue) {
+    const bool borrows =
+        queue == search_.own || tree_.borrows_in(queue, request_.lacking) || search_.has_taken_from(queue);
+    return borrows && next_candidate(queue) != nullptr;
   }
 
   /// Among equal shares a cohort goes first, and then the queue whose next candidate would be preempted first.
@@ -100,8 +101,8 @@ class FairPreemption {
       for (const QuotaNodeId child : tree_[cohort].children) {
         bool& is_done = progress_[child.index()].is_done;
         if (is_done || (best.valid() && tree_.share(child) < tree_.share(best))) continue;
-        is_done = is_lender_[child.index()] || (tree_.share(child) == 0 && !is_on_own_path(child)) ||
-                  (tree_[child].is_queue && next_candidate(child) == nullptr);
+        is_done =
+            (tree_.share(child) == 0 && !is_on_own_path(child)) || (tree_[child].is_queue && !has_candidate(child));
         if (!is_done && (!best.valid() || is_better_target(child, best))) best = child;
       }
       if (!best.valid()) break;
@@ -134,10 +135,6 @@ class FairPreemption {
 
   /// Returns whether the workload then fits.
   bool take_by(Strategy strategy) {
-    if (is_lender_.empty()) {
-      is_lender_.resize(tree_.size());
-      mark_lenders(own_path_.front());
-    }
     progress_.assign(tree_.size(), {});
     for (QuotaNodeId queue = next_target(own_path_.front()); queue.valid(); queue = next_target(own_path_.front())) {
       const AdmittedWorkload* victim = allowed_victim(queue, strategy);
@@ -157,7 +154,6 @@ class FairPreemption {
   const std::vector<QuotaNodeId>& own_path_;
   bool is_within_nominal_;          ///< It then reclaims its own quota, and no strategy applies.
   std::vector<Progress> progress_;  ///< By node.
-  std::vector<bool> is_lender_;     ///< By node.
 };
 
 }  // namespace

@@ -38,7 +38,7 @@ FlavorAssignment try_flavor(KueueCache& cache, NodeRoom& nodes, const KueueWorkl
     if (nodes.has_room(workload.id, pool)) return {FlavorFit::kFit, found.borrowing, pool};
     if (nodes.any_job_leaving() && nodes.has_room_without(workload.id, pool, {}))
       return {FlavorFit::kReclaim, found.borrowing, pool};
-    request.lacking = request.demand;  // As under Kueue's topology-aware scheduling.
+    request.lacking = request.demand;  // Any victim may be the one that is in its way.
   }
 
   VictimSearch search(cache, nodes, request);

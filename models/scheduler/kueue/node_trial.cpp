@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "models/scheduler/kueue/config.hpp"
+
 namespace tenantsim {
 
 void NodeTrial::forget() {
@@ -11,7 +13,7 @@ void NodeTrial::forget() {
 bool NodeTrial::fits(JobId job, const PoolState& pool, const UsageChange* change) {
   const JobEntry& entry = state_.jobs[job];
   const bool has_room =
-      state_.selector.fits({pool.pool}, entry, pool) &&
+      (!state_.config().kueue->topology_aware || state_.selector.fits({pool.pool}, entry, pool)) &&
       state_.accounts().allows(entry.account, pool.pool, entry.job->gpus, {}, entry.job->part, change);
   refusals_ += has_room ? 0 : 1;
   return has_room;
@@ -21,32 +23,41 @@ bool NodeTrial::has_room(JobId job, PoolId pool) { return fits(job, state_.prese
 
 bool NodeTrial::has_room_without(JobId job, PoolId pool, std::span<const AdmittedWorkload* const> victims) {
   const Trial& trial = without(pool, victims);
-  return fits(job, trial.snapshot.at(state_.now()), &trial.usage);
+  return fits(job, trial.snapshot ? trial.snapshot->at(state_.now()) : state_.present(pool), &trial.usage);
+}
+
+const Allocation* NodeTrial::allocation_in(PoolId pool, JobId job) const {
+  const auto running = state_.jobs.running(pool).find({state_.jobs[job].limit_end(), job});
+  return running == state_.jobs.running(pool).end() ? nullptr : &running->second.allocation;
 }
 
 void NodeTrial::count(Trial& trial, PoolId pool, JobId job, int sign) const {
   const JobEntry& entry = state_.jobs[job];
+  if (state_.queues.holding(job) != nullptr) return;
   if (!entry.in_reservation) trial.usage.add(state_.accounts(), entry.account, sign * entry.job->gpus, entry.job->part);
-  if (entry.pool != pool) return;
-  const Allocation& allocation = state_.jobs.running(pool).at({entry.limit_end(), job}).allocation;
+  if (!trial.snapshot || entry.pool != pool) return;
   if (sign > 0) {
-    trial.snapshot.hold(allocation);
+    trial.snapshot->hold(*allocation_in(pool, job));
   } else {
-    trial.snapshot.release(allocation);
+    trial.snapshot->release(*allocation_in(pool, job));
   }
 }
 
-NodeTrial::Trial& NodeTrial::without(PoolId pool, std::span<const AdmittedWorkload* const> victims) {
-  std::optional<Trial>& known = pools_[pool.index()];
-  const bool is_new = !known;
-  Trial& trial = known ? *known : known.emplace(Trial{state_.snapshot(pool), UsageChange(pool)});
-  for (const PreemptionClaim& claim :
-       is_new ? std::span(state_.calendar.claims()) : std::span<const PreemptionClaim>()) {
+NodeTrial::Trial NodeTrial::without_leaving(PoolId pool) const {
+  Trial trial{UsageChange(pool)};
+  if (state_.config().kueue->topology_aware) trial.snapshot.emplace(state_.snapshot(pool));
+  for (const PreemptionClaim& claim : state_.calendar.claims()) {
     for (const JobId job : claim.victims) {
       if (state_.jobs[job].marked_for_eviction && std::ranges::count(trial.leaving, job) == 0)
         count(trial, pool, trial.leaving.emplace_back(job), -1);
     }
   }
+  return trial;
+}
+
+NodeTrial::Trial& NodeTrial::without(PoolId pool, std::span<const AdmittedWorkload* const> victims) {
+  std::optional<Trial>& known = pools_[pool.index()];
+  Trial& trial = known ? *known : known.emplace(without_leaving(pool));
   // A search mostly adds one victim to those that it last asked about.
   const auto [kept, added] = std::ranges::mismatch(trial.victims, victims, {}, {}, &AdmittedWorkload::id);
   for (const JobId job : std::span(kept, trial.victims.end())) count(trial, pool, job, 1);
@@ -84,18 +95,23 @@ WaitCause NodeTrial::diagnose(const JobEntry& entry, PoolId pool) const {
 
 PreemptionClaim NodeTrial::claim(const JobEntry& entry, PoolId pool, std::span<const AdmittedWorkload* const> victims) {
   const Trial& trial = without(pool, victims);
-  const PoolState after = trial.snapshot.at(state_.now());
+
   PreemptionClaim claim{.claimant = &entry,
                         .queue = state_.queues.holding(entry.job->id)->id,
                         .pool = pool,
                         .victims = trial.victims,
                         .due = state_.now() + state_.config().preemption.grace};
+  claim.victims.insert(claim.victims.end(), trial.leaving.begin(), trial.leaving.end());
+  ClusterSnapshot snapshot = state_.snapshot(pool);
+  for (const JobId job : claim.victims) {
+    if (const Allocation* allocation = allocation_in(pool, job)) snapshot.release(*allocation);
+  }
+  const PoolState after = snapshot.at(state_.now());
   if (const std::optional<Allocation> room = state_.selector.room_on_shared_gpu({pool}, entry, after)) {
     claim.shares = {{room->holdings.front().node, 0}};
-  } else {
+  } else if (state_.selector.fits({pool}, entry, after)) {
     claim.shares = state_.selector.place({pool}, *entry.job, pool, state_.selector.usable({pool}, entry, after));
   }
-  claim.victims.insert(claim.victims.end(), trial.leaving.begin(), trial.leaving.end());
   return claim;
 }
 

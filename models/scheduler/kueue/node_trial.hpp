@@ -9,8 +9,8 @@
 
 namespace tenantsim {
 
-/// Finds room for waiting jobs on the scheduler's nodes, and under the ceilings that Kueue's quotas do not express,
-/// such as a user's.
+/// Finds room for waiting jobs under the ceilings that Kueue's quotas do not express, such as a user's, and under
+/// `topology_aware` on the nodes too.
 class NodeTrial final : public NodeRoom {
  public:
   explicit NodeTrial(const SchedulerState& state) : state_(state), pools_(state.setup.layout.pools().size()) {}
@@ -19,7 +19,8 @@ class NodeTrial final : public NodeRoom {
   bool has_room_without(JobId job, PoolId pool, std::span<const AdmittedWorkload* const> victims) override;
   bool any_job_leaving() const override { return !state_.calendar.claims().empty(); }
 
-  /// For a job that has room without its victims: the GPUs that it will get, and the jobs that must stop first.
+  /// The running jobs that must stop before this one starts, and the GPUs that it will then get. It has no shares if
+  /// the nodes will not hold it.
   PreemptionClaim claim(const JobEntry& entry, PoolId pool, std::span<const AdmittedWorkload* const> victims);
   /// Why a waiting job does not start in the pool, apart from Kueue's quotas.
   WaitCause diagnose(const JobEntry& entry, PoolId pool) const;
@@ -31,13 +32,16 @@ class NodeTrial final : public NodeRoom {
  private:
   /// A pool without the jobs that are being evicted, and without the victims that were last asked about.
   struct Trial {
-    ClusterSnapshot snapshot;
     UsageChange usage;
+    std::optional<ClusterSnapshot> snapshot;  ///< Only under `topology_aware`.
     std::vector<JobId> leaving;
     std::vector<JobId> victims;
   };
 
+  Trial without_leaving(PoolId pool) const;
   Trial& without(PoolId pool, std::span<const AdmittedWorkload* const> victims);
+  /// Null for a job that is admitted and still waits for nodes, or that runs in another pool.
+  const Allocation* allocation_in(PoolId pool, JobId job) const;
   void count(Trial& trial, PoolId pool, JobId job, int sign) const;
   bool fits(JobId job, const PoolState& pool, const UsageChange* change);
 

@@ -101,12 +101,10 @@ QuotaNodeId QuotaTree::lowest_with_quota(QuotaNodeId queue, ColumnAmount more) c
   return id;
 }
 
-double QuotaTree::share(QuotaNodeId id) const {
-  double& known = shares_[id.index()];
-  if (known >= 0) return known;
-  known = 0;
+double QuotaTree::compute_share(QuotaNodeId id) const {
+  double dominant = 0;
   const QuotaNode& node = (*this)[id];
-  if (!node.parent.valid()) return known;
+  if (!node.parent.valid()) return dominant;
   std::array<std::int64_t, kQuotaResources> borrowed{};
   for (std::size_t column = 0; column < resources_.size(); ++column)
     borrowed[resources_[column]] += std::max<std::int64_t>(0, usage(id, column) - cell(id, column).subtree);
@@ -115,9 +113,9 @@ double QuotaTree::share(QuotaNodeId id) const {
     constexpr double kPerMille = 1000;
     const double lendable = lendable_[node.parent.index()][resource];
     if (borrowed[resource] > 0 && lendable > 0)
-      known = std::max(known, static_cast<double>(borrowed[resource]) * kPerMille / lendable / node.weight);
+      dominant = std::max(dominant, static_cast<double>(borrowed[resource]) * kPerMille / lendable / node.weight);
   }
-  return known;
+  return dominant;
 }
 
 }  // namespace tenantsim

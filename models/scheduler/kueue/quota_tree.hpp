@@ -77,7 +77,10 @@ class QuotaTree {
 
   /// The dominant resource share: the largest part that the node borrows of what its parent could lend of a resource,
   /// ÷ its weight. It is 0 if the node does not borrow.
-  double share(QuotaNodeId id) const;
+  double share(QuotaNodeId id) const {
+    double& known = shares_[id.index()];
+    return known >= 0 ? known : known = compute_share(id);
+  }
 
  private:
   struct Cell {
@@ -92,6 +95,7 @@ class QuotaTree {
   const Cell& cell(QuotaNodeId id, std::size_t column) const { return cells_[id.index() * resources_.size() + column]; }
   void add_up_quotas();
   void find_potentials();
+  double compute_share(QuotaNodeId id) const;
 
   std::vector<QuotaNode> nodes_;
   std::vector<std::size_t> resources_;

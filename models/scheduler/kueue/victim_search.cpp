@@ -41,6 +41,10 @@ void VictimSearch::take(const AdmittedWorkload& victim) {
 
 bool VictimSearch::has_taken(const AdmittedWorkload& victim) const { return std::ranges::count(victims_, &victim) > 0; }
 
+bool VictimSearch::has_taken_from(QuotaNodeId queue) const {
+  return std::ranges::count(victims_, queue, &AdmittedWorkload::queue) > 0;
+}
+
 void VictimSearch::put_all_back() {
   for (const AdmittedWorkload* victim : victims_) tree.add_usage(victim->queue, victim->demand, 1);
   victims_.clear();

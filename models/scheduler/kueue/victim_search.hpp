@@ -37,6 +37,7 @@ class VictimSearch {
 
   void take(const AdmittedWorkload& victim);
   bool has_taken(const AdmittedWorkload& victim) const;
+  bool has_taken_from(QuotaNodeId queue) const;
   void put_all_back();
   bool fits(bool may_borrow);
   /// Once the workload fits: puts back the victims that it fits without, the last taken first, and returns the rest.
