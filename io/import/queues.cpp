@@ -197,10 +197,9 @@ class QueueTenants {
     for (const auto& [name, quota] : queue.flavors) {
       if (std::ranges::count(flavors_, name) == 0 || std::ranges::count(listed, name) > 0) continue;
       listed.emplace_back(name);
-      names.push_back(yaml_text(name));
+      names.push_back(name);
     }
-    if (!listed.empty() && listed != flavors_)
-      tenants_.set(queue.name, {"kueue", "flavors"}, fmt::format("[{}]", join(names, ", ")));
+    if (!listed.empty() && listed != flavors_) tenants_.set(queue.name, {"kueue", "flavors"}, yaml_list(names));
   }
 
   void set_quota(const std::string& tenant, const FlavorSelection& flavor, const char* key, std::int64_t gpus,

@@ -156,10 +156,10 @@ TEST_F(Import, JobsNameLocalQueuesAndPriorityClasses) {
                 .start,
             kSecond * 9);
   const auto with_trace = [&](const std::string& rows) {
-    return "workload.trace.file=" + scratch.write("jobs.csv", "id,tenant,gpus,submit_s,runtime_s\n" + rows);
+    return "workload.trace.file=" + scratch.write("jobs.csv", "id,tenant,gpus,submit_s,runtime_s,qos\n" + rows);
   };
-  EXPECT_EQ(simulate_yaml(read_file(path), {with_trace("i,a,8,0,60\nj,train,8,0,60\n")}).start_s("j"), 60);
-  EXPECT_THAT(refusal(read_file(path), {with_trace("j,main,8,0,60\n")}),
+  EXPECT_EQ(simulate_yaml(read_file(path), {with_trace("i,a,8,0,60,7\nj,train,8,5,60,urgent\n")}).start_s("j"), 5);
+  EXPECT_THAT(refusal(read_file(path), {with_trace("j,main,8,0,60,\n")}),
               HasSubstr("jobs.csv:2: tenant: several namespaces"));
 }
 

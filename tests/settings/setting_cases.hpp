@@ -32,6 +32,9 @@ std::vector<Group> operations_groups();
 
 std::vector<Group> rack_groups();
 
+/// With the file FOLDER/boosted.txt, a log in which one job has a very high priority.
+std::vector<Group> slurm_groups();
+
 std::vector<Group> kueue_groups();
 
 std::vector<Group> cost_groups();
