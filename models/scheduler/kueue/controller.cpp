@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <set>
 #include <unordered_map>
 #include <utility>
@@ -76,6 +77,7 @@ class KueueController final : public Controller {
 
   void stopped(const JobEntry& entry, const RunningJob& /*running*/) override {
     in_reservations_.erase(entry.job->id);
+    leaving_.erase(entry.job->id);
     cache_.remove(entry.job->id);
     note_room(site_.tenants[entry.job->tenant.index()].queue);
   }
@@ -283,9 +285,24 @@ class KueueController final : public Controller {
     }
   }
 
+  /// A job may be admitted on quota that victims still use during their grace time, but it cannot start on it.
+  bool needs_quota_of_victims(const Job& job, PoolId pool) {
+    if (leaving_.empty()) return false;
+    QuotaTree& tree = cache_.tree();
+    const KueueWorkload workload = site_.workload_of(job);
+    QuotaDemand more = cache_.demand(workload, pool);
+    for (auto& [column, amount] : more) amount = cache_.find(job.id) != nullptr ? 0 : amount;
+    for (const auto& [id, victim] : leaving_) tree.add_usage(victim.queue, victim.demand, 1);
+    const bool has_room = tree.has_room(workload.queue, more);
+    for (const auto& [id, victim] : leaving_) tree.add_usage(victim.queue, victim.demand, -1);
+    return !has_room;
+  }
+
   bool try_start(const JobEntry& entry, PoolId pool) {
     std::optional<Allocation> room = state_.selector.find_room({pool}, entry, state_.present(pool));
-    if (!room || !state_.accounts().allows(entry.account, pool, entry.job->gpus, {}, entry.job->part)) return false;
+    if (!room || !state_.accounts().allows(entry.account, pool, entry.job->gpus, {}, entry.job->part) ||
+        needs_quota_of_victims(*entry.job, pool))
+      return false;
     starting_ = entry.job->id;
     actions_.start_waiting(entry, std::move(*room));
     starting_ = {};
@@ -373,6 +390,7 @@ class KueueController final : public Controller {
     if (takes_from_others && assignment.borrowing < cache_.tree()[cache_.tree().root_of(workload.queue)].height)
       claim.cause = EvictionCause::kReclaim;
     // The quota changes hands now, and the nodes once the victims have had their grace time.
+    for (const AdmittedWorkload* victim : victims) leaving_.emplace(victim->id, *victim);
     for (const JobId id : assignment.victims) cache_.remove(id);
     cache_.add(workload, pool, state_.now(), false);
     actions_.preempt(std::move(claim));
@@ -436,6 +454,7 @@ class KueueController final : public Controller {
   JobId starting_;                     ///< A job that keeps its quota as it leaves its queue.
   PendingQueue bypassing_;             ///< Emergency jobs, and those that wait in a reservation.
   std::unordered_map<int, std::pair<PendingQueue*, PendingQueue::Key>> waiting_;  ///< By job.
+  std::map<JobId, AdmittedWorkload> leaving_;                                     ///< Victims in their grace time.
   std::set<JobId> in_reservations_;                                               ///< Running, without quota.
 
   std::vector<CohortTree> trees_;         ///< By root.
