@@ -11,6 +11,7 @@
 #include "engine/service_models.hpp"
 #include "engine/tenant_tree.hpp"
 #include "models/reliability/script.hpp"
+#include "models/scheduler/kueue/flavor_router.hpp"
 #include "models/scheduler/slurm/job_router.hpp"
 #include "models/storage/io_plan.hpp"
 #include "models/workload/gpu_speed.hpp"
@@ -204,7 +205,8 @@ Workload workload_of(const Inputs& inputs, std::uint64_t seed, const std::functi
   Workload built = build_workload(
       {scenario.workload, inputs.tenants, inputs.trace.get(), inputs.streams, scenario.duration.value_or(kNever),
        reservation_owners(scenario), other_tenants, scenario.gpus, scenario.gpu_sharing, scenario.fabric.has_network(),
-       job_routing(scenario.scheduler, inputs.layout)},
+       scenario.scheduler.kueue ? FlavorRouter(inputs.accounts, inputs.layout)
+                                : job_routing(scenario.scheduler, inputs.layout)},
       inputs.layout, seed);
   if (edit) std::ranges::for_each(built.jobs, edit);
   if (scenario.workload.backlog) check_backlog(built.jobs, inputs.layout);

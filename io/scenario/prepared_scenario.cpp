@@ -7,6 +7,7 @@
 #include "io/files/read_file.hpp"
 #include "io/scenario/incomplete_sections.hpp"
 #include "io/scenario/job_kinds.hpp"
+#include "io/scenario/kueue_names.hpp"
 #include "io/scenario/plugin_library.hpp"
 #include "io/scenario/pricing.hpp"
 #include "io/scenario/recorded_on.hpp"
@@ -67,6 +68,7 @@ PreparedScenario::PreparedScenario(LoadedScenario loaded, InputCache& cache)
     bill = std::move(pricing.bill);
     pricing_notes = std::move(pricing.notes);
     read_files(cache);
+    resolve_kueue_names(*this);
     unused_->job_kinds = kinds_of_jobs(*this);
     match_tenant_entries(*this, unused_->job_kinds, unused_notes);
     refuse_incomplete_sections(*this, unused_->job_kinds);
@@ -119,6 +121,9 @@ void PreparedScenario::read_job_trace(InputCache& cache) {
     trace = fitted;
     std::ranges::move(notes_on_unknown_names(*trace, *this), std::back_inserter(shaping_notes_));
   }
+  const auto has_qos = [](const JobRequest& job) { return !job.traits.qos.empty(); };
+  if (!config.for_slurm && !scenario.scheduler.kueue && std::ranges::any_of(trace->jobs, has_qos))
+    shaping_notes_.push_back(trace->name + ": the jobs' qos has no effect without scheduler.slurm or scheduler.kueue.");
   std::ranges::move(shape_notes(*trace, config), std::back_inserter(shaping_notes_));
 }
 

@@ -46,7 +46,7 @@ JobColumns::JobColumns(const CsvTable& table, const ColumnMapping& mapping, bool
       project_(mapping.find(table, &TraceColumns::project)),
       nodes_(mapping.find(table, &TraceColumns::nodes)),
       partition_(for_slurm ? mapping.find(table, &TraceColumns::partition) : std::nullopt),
-      qos_(for_slurm ? mapping.find(table, &TraceColumns::qos) : std::nullopt),
+      qos_(mapping.find(table, &TraceColumns::qos)),
       cpus_(mapping.find(table, &TraceColumns::cpus)),
       memory_(mapping.find(table, &TraceColumns::memory)) {
   if (!memory_) return;

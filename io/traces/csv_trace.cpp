@@ -89,10 +89,7 @@ Trace read_csv_trace(const TextFile& file, const TraceConfig& config, const Trac
     }
   }
   std::vector<std::string> read = mapping.all();
-  if (!config.for_slurm) {
-    std::erase(read, mapping[&TraceColumns::partition]);
-    std::erase(read, mapping[&TraceColumns::qos]);
-  }
+  if (!config.for_slurm) std::erase(read, mapping[&TraceColumns::partition]);
   if (const auto note = table.unread(read)) trace.notes.push_back(*note);
   if (job_columns.memory_lacks_unit()) {
     trace.notes.push_back(

@@ -35,6 +35,8 @@ std::vector<Group> rack_groups();
 /// With the file FOLDER/boosted.txt, a log in which one job has a very high priority.
 std::vector<Group> slurm_groups();
 
+std::vector<Group> kueue_groups();
+
 std::vector<Group> cost_groups();
 
 /// The file FOLDER/site.csv, a trace with dates and the columns that Slurm's scheduler uses.

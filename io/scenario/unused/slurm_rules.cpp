@@ -8,6 +8,7 @@ void note_keys_that_need_slurm(const UnusedRules& rules) {
   constexpr std::string_view kNoSlurm = "there is no scheduler.slurm";
   rules.notes.add(rules.origins.matching("tenants.*.slurm"), kNoSlurm);
   for (const std::string_view key : {"partition", "qos", "nice", "gpu_type", "constraint", "together"}) {
+    if (key == "qos" && rules.scenario.scheduler.kueue) continue;
     rules.notes.add(rules.origins.matching(dotted("tenants.*.jobs", key)), kNoSlurm);
     rules.notes.add(rules.origins.matching(dotted("workload.jobs.*", key)), kNoSlurm);
   }
@@ -18,7 +19,7 @@ void note_keys_that_need_slurm(const UnusedRules& rules) {
 
 void note_unused_host_requests(const UnusedRules& rules) {
   const auto note = [&](std::string_view key, auto NodeConfig::* amount) {
-    const bool is_limited = rules.scenario.scheduler.slurm ||
+    const bool is_limited = rules.scenario.scheduler.slurm || rules.scenario.scheduler.kueue ||
                             std::ranges::any_of(rules.inputs.layout.pools(),
                                                 [&](const Pool& pool) { return (pool.node.*amount).has_value(); });
     if (!is_limited)

@@ -15,6 +15,7 @@ void note_unused_settings(const Inputs& inputs, const KeyLocations& origins, std
   note_unused_workload(rules);
   note_unused_job_settings(rules);
   note_unused_slurm(rules);
+  note_unused_kueue(rules);
   note_unused_scheduler(rules);
   note_unused_tenants(rules);
   note_unused_services(rules);
