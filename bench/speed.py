@@ -12,6 +12,7 @@ import growth
 import months
 import packets
 import sweep
+import tenants
 
 
 def absolute(text: str) -> Path:
@@ -33,6 +34,7 @@ def main() -> None:
         "demo": lambda _: months.demo(binary),
         "large": lambda _: months.large_clusters(binary),
         "growth": lambda scratch: growth.tenfold(binary, scratch),
+        "tenants": lambda scratch: tenants.tenfold(binary, scratch),
         "crowds": lambda scratch: crowds.oversubscribed_fabric(binary, scratch),
         "million": lambda scratch: growth.million_jobs(binary, scratch),
         "sweep": lambda _: sweep.speed_up(binary),

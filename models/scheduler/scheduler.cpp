@@ -39,7 +39,7 @@ const Accounts& Scheduler::accounts() {
 }
 
 const JobEntry& Scheduler::add_job(const Job& job) {
-  state_.queues.add_job();
+  state_.queues.add_job(job);
   waits_.add_job();
   return state_.jobs.add(job, state_.quotas.account_named(tenant_name(job.tenant), job.project, job.user));
 }

@@ -28,6 +28,7 @@
 namespace tenantsim {
 
 class BackfillStrategy;
+class QueueScan;
 
 /// Simulates the jobs that the scheduler starts.
 class SchedulerHost {
@@ -109,7 +110,9 @@ class Scheduler final : private SchedulerView, private PassActions {
 
   void start_waiting(const JobEntry& entry, Allocation allocation) override;
   void preempt(PreemptionClaim claim) override;
-  bool try_preempt(PreemptionTrigger trigger, const JobQueue& queue, const JobEntry& entry) override;
+  bool try_preempt(PreemptionTrigger trigger, const JobQueue& queue, const JobEntry& entry) override {
+    return try_preempt(trigger, queue, entry, nullptr);
+  }
   void serve_floors() override;
   void set_wait_cause(JobId job, WaitCause cause) override { waits_.set_cause(job, cause, now()); }
 
@@ -140,6 +143,8 @@ class Scheduler final : private SchedulerView, private PassActions {
   void serve_in_order(const JobQueue& queue);
   void serve_from_fallbacks(const JobQueue& queue);
   bool try_start(const JobQueue& queue, const JobEntry& entry, PoolId pool);
+  /// `scan` is the one that has returned the job, if it is to go on afterwards.
+  bool try_preempt(PreemptionTrigger trigger, const JobQueue& queue, const JobEntry& entry, QueueScan* scan);
   void check_admission_stall();
 
   SchedulerHost& host_;

@@ -35,9 +35,8 @@ void Scheduler::run_pass() {
 
 void Scheduler::record_wait_causes() {
   if (!controller_) {
-    return state_.queues.update_wait_causes(now(), [this](const JobQueue& queue, const JobGroups::value_type& group) {
-      return control_outages_ > 0 ? WaitCause::kOutage : diagnose_wait(state_, queue, group);
-    });
+    for (const JobQueue& queue : state_.queues.all()) update_wait_causes(state_, queue, control_outages_ > 0);
+    return;
   }
   state_.queues.drop_empty_groups();
   if (control_outages_ == 0) return;
@@ -232,7 +231,7 @@ void Scheduler::serve_in_order(const JobQueue& queue) {
   scan.include_jobs_at_ceiling(true);
   while (const JobEntry* entry = scan.next()) {
     if (scan.at_ceiling()) {
-      if (!try_preempt(PreemptionTrigger::kAtCeiling, queue, *entry)) scan.skip_group();
+      if (!try_preempt(PreemptionTrigger::kAtCeiling, queue, *entry, &scan)) scan.skip_group();
       continue;
     }
     const bool waits_for_plan = queue.backfill->plans_every_start && !entry->is_emergency();
@@ -240,7 +239,7 @@ void Scheduler::serve_in_order(const JobQueue& queue) {
     const bool has_room =
         waits_for_plan && (state_.has_room(queue, *entry->job) ||
                            state_.selector.room_on_shared_gpu(queue.scope, *entry, state_.present(queue.pool())));
-    if (!has_room && try_preempt(PreemptionTrigger::kNoRoom, queue, *entry)) continue;
+    if (!has_room && try_preempt(PreemptionTrigger::kNoRoom, queue, *entry, &scan)) continue;
     if (backfill.passes_over(*entry, scan)) continue;
 
     scan.include_jobs_at_ceiling(false);
@@ -261,7 +260,11 @@ void Scheduler::serve_from_fallbacks(const JobQueue& queue) {
     if (queue.size == 0 || state_.queues.waiting(pool) > 0) continue;
     QueueScan scan(state_, queue, pool);
     while (const JobEntry* entry = scan.next()) {
-      if (!entry->job->pins.empty() || !try_start(queue, *entry, pool)) scan.skip_group();
+      const Job& job = *entry->job;
+      if (job.pins.empty() && try_start(queue, *entry, pool)) continue;
+      scan.skip_group();
+      if (!job.pins.empty() || (!job.part && !job.fits(state_.inventory.free_nodes(pool))))
+        scan.rule_out_in_class(kBelowAnyLimit);
     }
   }
 }
@@ -273,7 +276,7 @@ bool Scheduler::try_start(const JobQueue& queue, const JobEntry& entry, PoolId p
 }
 
 /// Asks the strategies for victims. If one proposes any, the job leaves its queue with a claim on their GPUs.
-bool Scheduler::try_preempt(PreemptionTrigger trigger, const JobQueue& queue, const JobEntry& entry) {
+bool Scheduler::try_preempt(PreemptionTrigger trigger, const JobQueue& queue, const JobEntry& entry, QueueScan* scan) {
   for (const PreemptionStrategy& strategy : Registry<PreemptionStrategy>::all()) {
     if (strategy.trigger != trigger) continue;
     const std::optional<PreemptionProposal> proposal = strategy.propose(state_, queue, entry);
@@ -291,6 +294,7 @@ bool Scheduler::try_preempt(PreemptionTrigger trigger, const JobQueue& queue, co
       claim.shares = state_.selector.place(queue.scope, *entry.job, queue.pool(),
                                            state_.selector.usable(queue.scope, entry, after));
     }
+    if (scan != nullptr) scan->prepare_for_eviction();
     preempt(std::move(claim));
     return true;
   }

@@ -22,12 +22,14 @@ TEST(FairTree, GivesSlurmsFactors) {
   const std::vector<Named<AccountConfig>> configs{{"A", {.share = 3}}};
   Accounts accounts(configs, layout, std::array{800}, {}, kDay * 7);
   const std::array users{accounts.named("A", "", "a1"), accounts.named("A", "", "a2"), accounts.named("B", "", "b1")};
-  for (std::size_t i = 0; i < users.size(); ++i) accounts.hold(users[i], PoolId(0), std::array{5, 1, 4}[i], {});
-  accounts.settle_all(kSecond * 100);
-  const std::vector<double> factors = fair_tree_factors(accounts);
-  EXPECT_DOUBLE_EQ(factors[users[1].index()], 1);
-  EXPECT_DOUBLE_EQ(factors[users[0].index()], 2.0 / 3);
-  EXPECT_DOUBLE_EQ(factors[users[2].index()], 1.0 / 3);
+  FairTree tree(accounts, kDay * 7);
+  for (std::size_t i = 0; i < users.size(); ++i) {
+    accounts.hold(users[i], PoolId(0), std::array{5, 1, 4}[i], {});
+    tree.note_change(users[i], {});
+  }
+  EXPECT_DOUBLE_EQ(tree.factor(users[1], kSecond * 100), 1);
+  EXPECT_DOUBLE_EQ(tree.factor(users[0], kSecond * 100), 2.0 / 3);
+  EXPECT_DOUBLE_EQ(tree.factor(users[2], kSecond * 100), 1.0 / 3);
 
   accounts.hold(users[0], PoolId(0), -5, kSecond * 100);
   accounts.settle_all(kSecond * 100 + kDay * 7);

@@ -9,11 +9,11 @@ class AnyFitBackfill : public BackfillStrategy {
 
   bool passes_over(const JobEntry& blocked, QueueScan& scan) override {
     // If enough GPUs are free, the calendar is what blocks the job, and a shorter job of its group may still fit.
-    if (state().has_room(queue(), *blocked.job)) {
-      scan.skip_longer_than(blocked.limit - Duration{1});
-    } else {
-      scan.skip_group();
-    }
+    const bool has_room = state().has_room(queue(), *blocked.job);
+    const Duration longest = has_room ? blocked.limit - Duration{1} : kBelowAnyLimit;
+    scan.skip_longer_than(longest);
+    // Nothing comes free during the scan, unless a job preempts or opens a GPU for sharing.
+    if (!scan.may_preempt() && !blocked.job->part) scan.rule_out_in_class(longest);
     return true;
   }
 };

@@ -63,4 +63,37 @@ std::optional<Allocation> BackfillReservation::place_beside(const JobEntry& entr
   return take_unless_in_the_way(*room) ? room : std::nullopt;
 }
 
+bool BackfillReservation::is_always_in_the_way(const Job& job) const {
+  const Job& first = *blocked_.job;
+  if (job.part || first.part) return false;
+  if (snapshot_.nodes().total() - job.gpus < first.gpus) return true;
+  const FreeNodes& free = state_.inventory.free_nodes(queue_.pool());
+  if (!job.pins.empty() || !job.shape.empty() || !first.pins.empty() || free.has_racks()) return false;
+
+  // To the blocked job, nodes with equally many free GPUs are alike. So it is enough to try one of each kind.
+  FreeNodes later = snapshot_.nodes();
+  const int per_node = free.gpus_per_node();
+  int whole = job.gpus / per_node;
+  free.each_with(per_node, [&](NodeId node) {
+    if (whole > 0) later.change(node, -later.free_gpus(node));
+    return --whole > 0;
+  });
+  const int rest = job.gpus % per_node;
+  if (rest == 0) return !first.fits(later);
+  std::vector<bool> tried(to_index(per_node) + 1);
+  bool leaves_enough = false;
+  for (int gpus = rest; gpus <= per_node && !leaves_enough; ++gpus) {
+    free.each_with(gpus, [&](NodeId node) {
+      const int kind = later.free_gpus(node);
+      if (kind < rest || tried[to_index(kind)]) return true;
+      tried[to_index(kind)] = true;
+      later.change(node, -rest);
+      leaves_enough = first.fits(later);
+      later.change(node, rest);
+      return !leaves_enough;
+    });
+  }
+  return !leaves_enough;
+}
+
 }  // namespace tenantsim

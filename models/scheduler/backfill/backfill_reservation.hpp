@@ -17,6 +17,9 @@ class BackfillReservation {
   /// For a job that fits now and would still run at start(): GPUs that leave the blocked job enough, if there are any.
   /// They are taken in the snapshot, so the job must then be started on them.
   std::optional<Allocation> place_beside(const JobEntry& entry);
+  /// For a job that fits now: true only if it would leave the blocked job too little, whichever whole nodes it took and
+  /// whichever node for the rest of its GPUs. That then stays so while other jobs start.
+  bool is_always_in_the_way(const Job& job) const;
 
  private:
   bool blocked_job_fits() const { return state_.selector.fits(queue_.scope, blocked_, snapshot_.at(start_)); }

@@ -2,6 +2,9 @@
 // turn moves to its earliest slot while the others keep theirs. The plan counts GPUs, so a job whose time has come may
 // still have to wait for whole nodes. A job must give its slot up to one that outranks it, so the plan is made from
 // scratch in each pass unless the queue is in order of arrival.
+//
+// The profile of free GPUs lasts from pass to pass with the slots taken out of it. A job can move only if GPUs have
+// come free before its slot since it was last planned, so no other job's slot is searched for again.
 
 #include <algorithm>
 #include <map>
@@ -10,6 +13,7 @@
 
 #include "models/scheduler/backfill/backfill_reservation.hpp"
 #include "models/scheduler/backfill/backfill_strategy.hpp"
+#include "models/scheduler/backfill/free_gpu_profile.hpp"
 #include "models/scheduler/pass/eligibility.hpp"
 
 namespace tenantsim {
@@ -19,87 +23,72 @@ namespace {
 /// so only the front of the queue is planned. Jobs behind it wait until they move up.
 constexpr int kDefaultPlannedJobs = 256;
 
-/// The number of free GPUs over time.
-class FreeGpuProfile {
- public:
-  void reset(Time now, int free) { steps_.assign(1, {now, free}); }
-
-  void add(Time from, Time until, int gpus) {
-    if (until <= from) return;
-    const std::size_t first = split_at(from);
-    const std::size_t last = until >= kNever ? steps_.size() : split_at(until);
-    for (std::size_t i = first; i < last; ++i) steps_[i].free += gpus;
-  }
-
-  /// The first time from which `gpus` are free for `length`. kNever if there is none.
-  Time earliest(int gpus, Duration length) const {
-    Time start = kNever;
-    for (const Step& step : steps_) {
-      if (start < kNever && step.from >= start + length) break;
-      start = step.free >= gpus ? std::min(start, step.from) : kNever;
-    }
-    return start;
-  }
-
- private:
-  struct Step {
-    Time from;
-    int free;
-  };
-
-  std::size_t split_at(Time time) {
-    auto at = std::ranges::lower_bound(steps_, time, {}, &Step::from);
-    if (at == steps_.end() || at->from != time) at = steps_.insert(at, {time, std::prev(at)->free});
-    return to_index(at - steps_.begin());
-  }
-
-  std::vector<Step> steps_;
-};
-
 class ConservativeBackfill : public BackfillStrategy {
  public:
   using BackfillStrategy::BackfillStrategy;
 
   void begin(const JobEntry& /*blocked*/) override {
-    profile_.reset(state().now(), gpus_of_queue());
+    std::swap(previous_base_, base_);
+    changes_.assign(1, {state().now(), gpus_of_queue()});
     subtract_running_jobs();
     subtract_unavailable_nodes();
+    base_.reset(state().now(), changes_);
+    previous_plan_.swap(plan_);
     list_jobs_to_plan();
-    previous_plan_ = std::exchange(plan_, {});
-    if (!previous_plan_holds()) previous_plan_.clear();
-    for (const JobEntry* entry : to_plan_) add_previous_slot(*entry, -entry->job->gpus);
+    if (previous_plan_holds()) {
+      keep_previous_slots();
+    } else {
+      profile_ = base_;
+    }
+    is_overbooked_ = profile_.is_overbooked();
+    freed_in_pass_from_ = kNever;
     next_ = 0;
     first_waiting_ = nullptr;
   }
 
   std::optional<StartProposal> propose_start(QueueScan& /*scan*/) override {
     const Time now = state().now();
-    while (next_ < to_plan_.size()) {
-      const JobEntry& entry = *to_plan_[next_++];
-      const Job& job = *entry.job;
-      add_previous_slot(entry, job.gpus);
+    while (next_ < plan_.size()) {
+      Slot& slot = plan_[next_++];
+      const JobEntry& entry = *slot.entry;
       // A job that joins a shared GPU takes no GPU that the plan counts.
-      if (job.part && state().selector.room_on_shared_gpu(queue().scope, entry, present()) && quota_allows(entry)) {
-        if (std::optional<Allocation> room = room_without_delay(entry)) return {{&entry, std::move(*room), true}};
+      if (slot.is_part && state().selector.room_on_shared_gpu(queue().scope, entry, present()) && quota_allows(entry)) {
+        if (std::optional<Allocation> room = room_without_delay(entry)) {
+          move(slot, kNever);
+          return {{&entry, std::move(*room), true}};
+        }
       }
-      const Time start = profile_.earliest(job.gpus, entry.planned_length());
-      if (start == kNever || (start == now && !quota_allows(entry))) continue;
-      profile_.add(start, start + entry.planned_length(), -job.gpus);
-      if (start == now) {
+      move_to_earliest(slot);
+      if (slot.start == now && !quota_allows(entry)) move(slot, kNever);
+      if (slot.start == kNever) continue;
+      if (slot.start == now) {
         // If the list is full, this start makes room in it for a job that the pass has not looked at.
         if (std::optional<Allocation> room = room_without_delay(entry))
-          return {{&entry, std::move(*room), std::ssize(to_plan_) == depth()}};
+          return {{&entry, std::move(*room), std::ssize(plan_) == depth()}};
       }
-      plan_[job.id] = start;
-      if (first_waiting_ == nullptr) first_waiting_ = &entry;
+      if (first_waiting_ == nullptr) first_waiting_ = &slot;
     }
     wake_for_next_slot();
     return std::nullopt;
   }
 
-  void forget(JobId job) override { plan_.erase(job); }
+  void forget(JobId job) override {
+    const auto slot = std::ranges::find(plan_, job, &Slot::job);
+    if (slot != plan_.end()) slot->is_waiting = false;
+  }
 
  private:
+  /// A job's place in the plan. Unless it starts at kNever, its GPUs are taken out of the profile.
+  struct Slot {
+    const JobEntry* entry;
+    JobId job;
+    int gpus;
+    Duration length;
+    bool is_part;
+    bool is_waiting = true;
+    Time start = kNever;
+  };
+
   int depth() const { return state().config().backfill_depth.value_or(kDefaultPlannedJobs); }
   const Pool& pool() const { return state().setup.layout[queue().pool()]; }
 
@@ -109,9 +98,20 @@ class ConservativeBackfill : public BackfillStrategy {
     return state().accounts().capacity(queue().pool());
   }
 
+  void subtract(Time from, Time until, int gpus) {
+    if (until <= from) return;
+    // Running jobs come in the order of their ends, so this keeps their changes sorted.
+    if (from == state().now()) {
+      changes_.front().gpus -= gpus;
+    } else {
+      changes_.push_back({from, -gpus});
+    }
+    changes_.push_back({until, gpus});
+  }
+
   /// A job or repair that is overdue is planned to end in a nanosecond.
   void subtract_until(Time until, int gpus) {
-    profile_.add(state().now(), std::max(until, state().now() + Duration{1}), -gpus);
+    subtract(state().now(), std::max(until, state().now() + Duration{1}), gpus);
   }
 
   void subtract_running_jobs() {
@@ -146,31 +146,63 @@ class ConservativeBackfill : public BackfillStrategy {
       if (window.reservation == nullptr ? window.from <= now : queue().reservation() != nullptr || window.until <= now)
         return;
       const auto nodes = static_cast<int>(std::ranges::count_if(window.nodes, is_own));
-      if (nodes > 0) profile_.add(std::max(now, window.from), window.until, -nodes * pool().node.gpus);
+      if (nodes > 0) subtract(std::max(now, window.from), window.until, nodes * pool().node.gpus);
     });
   }
 
   void list_jobs_to_plan() {
-    to_plan_.clear();
+    plan_.clear();
     QueueScan scan(state(), queue(), queue().pool());
     for (int left = depth(); left > 0; --left) {
       const JobEntry* entry = scan.next();
       if (entry == nullptr) return;
-      to_plan_.push_back(entry);
+      const Job& job = *entry->job;
+      plan_.push_back({entry, job.id, job.gpus, entry->planned_length(), static_cast<bool>(job.part)});
     }
   }
 
   bool previous_plan_holds() const {
     // A job that has missed its slot would otherwise have to go behind all the jobs that were planned after it.
-    const auto is_missed = [now = state().now()](const auto& slot) { return slot.second < now; };
-    const auto arrival = [](const JobEntry* entry) { return entry->job->id; };
-    return !queue().ranks_change && std::ranges::none_of(previous_plan_, is_missed) &&
-           std::ranges::is_sorted(to_plan_, {}, arrival);
+    const auto is_missed = [now = state().now()](const Slot& slot) { return slot.is_waiting && slot.start < now; };
+    return !previous_plan_.empty() && !queue().ranks_change && std::ranges::none_of(previous_plan_, is_missed) &&
+           std::ranges::is_sorted(plan_, {}, &Slot::job);
   }
 
-  void add_previous_slot(const JobEntry& entry, int gpus) {
-    const auto slot = previous_plan_.find(entry.job->id);
-    if (slot != previous_plan_.end()) profile_.add(slot->second, slot->second + entry.planned_length(), gpus);
+  /// Brings the profile up to date. The jobs that are still to be planned keep their slots, and the others lose them.
+  void keep_previous_slots() {
+    previous_profile_ = profile_;
+    profile_.rebase(previous_base_, base_);
+    if (!std::ranges::is_sorted(previous_plan_, {}, &Slot::job)) std::ranges::sort(previous_plan_, {}, &Slot::job);
+    auto slot = plan_.begin();
+    for (const Slot& previous : previous_plan_) {
+      while (slot != plan_.end() && slot->job < previous.job) ++slot;
+      if (previous.is_waiting && slot != plan_.end() && slot->job == previous.job) {
+        slot->start = previous.start;
+      } else if (previous.start < kNever) {
+        profile_.add(previous.start, previous.start + previous.length, previous.gpus);
+      }
+    }
+    freed_before_pass_from_ = std::min(freed_in_pass_from_, profile_.first_excess_over(previous_profile_));
+  }
+
+  void move_to_earliest(Slot& slot) {
+    if (slot.start == kNever || is_overbooked_) {  // Its slot may no longer have room for it.
+      move(slot, kNever);
+      move(slot, profile_.earliest(slot.gpus, slot.length));
+    } else if (std::min(freed_before_pass_from_, freed_in_pass_from_) < slot.start) {
+      move(slot, profile_.earliest(slot.gpus, slot.length, slot.start));
+    }
+  }
+
+  void move(Slot& slot, Time start) {
+    if (start == slot.start) return;
+    if (start < kNever) profile_.add(start, start + slot.length, -slot.gpus);
+    if (slot.start < kNever) {
+      profile_.add(slot.start, slot.start + slot.length, slot.gpus);
+      const Time freed_from = start < slot.start ? std::max(slot.start, start + slot.length) : slot.start;
+      freed_in_pass_from_ = std::min(freed_in_pass_from_, freed_from);
+    }
+    slot.start = start;
   }
 
   bool quota_allows(const JobEntry& entry) const {
@@ -185,9 +217,9 @@ class ConservativeBackfill : public BackfillStrategy {
     const Job& job = *entry.job;
     const auto any_room = [&] { return state().selector.find_room(queue().scope, entry, present()); };
     if (first_waiting_ == nullptr) return any_room();
-    const JobEntry& first = *first_waiting_;
-    if (queue().reservation() == nullptr && entry.limit > state().quotas.limit_under_shared_ceilings(
-                                                              first, plan_.at(first.job->id), entry, queue().pool())) {
+    const JobEntry& first = *first_waiting_->entry;
+    if (queue().reservation() == nullptr &&
+        entry.limit > state().quotas.limit_under_shared_ceilings(first, first_waiting_->start, entry, queue().pool())) {
       return std::nullopt;
     }
     const bool whole_nodes = job.gpus % pool().node.gpus == 0 && !job.part && job.shape.empty() &&
@@ -203,18 +235,26 @@ class ConservativeBackfill : public BackfillStrategy {
   void wake_for_next_slot() const {
     const Time now = state().now();
     Time next = kNever;
-    for (const auto& [job, start] : plan_) next = start > now ? std::min(next, start) : next;
+    for (const Slot& slot : plan_) next = slot.start > now ? std::min(next, slot.start) : next;
     // A slot one nanosecond ahead waits for something overdue, whose real end brings the next pass.
     if (state().jobs.running(queue().pool()).empty() && next > now + Duration{1}) state().timer.wake_at(next);
   }
 
-  std::map<JobId, Time> plan_;  ///< Planned starts. It lasts from one pass to the next.
+  // These last from one pass to the next.
+  std::vector<Slot> plan_;            ///< In the order of the queue.
+  FreeGpuProfile base_;               ///< What running jobs, repairs and the calendar left when the pass began.
+  FreeGpuProfile profile_;            ///< That, less the slots of the plan.
+  Time freed_in_pass_from_ = kNever;  ///< The earliest time at which a slot that moved has left GPUs free.
+
   // The rest describes the pass in progress.
-  std::map<JobId, Time> previous_plan_;
-  FreeGpuProfile profile_;
-  std::vector<const JobEntry*> to_plan_;
-  std::size_t next_ = 0;                     ///< In `to_plan_`.
-  const JobEntry* first_waiting_ = nullptr;  ///< The first job that was given a slot and did not start.
+  std::vector<Slot> previous_plan_;
+  FreeGpuProfile previous_base_;
+  FreeGpuProfile previous_profile_;
+  std::vector<FreeGpuProfile::Change> changes_;  ///< Those that make up `base_`. The first is for now.
+  Time freed_before_pass_from_;                  ///< The same for the previous pass and all that has happened since.
+  bool is_overbooked_ = false;
+  std::size_t next_ = 0;                 ///< In `plan_`.
+  const Slot* first_waiting_ = nullptr;  ///< The first job that was given a slot and did not start.
 };
 
 const Registry<BackfillKind>::Add kConservativeBackfill({.name = Backfill::kConservative.name,

@@ -38,10 +38,12 @@ class EasyBackfill : public BackfillStrategy {
     const Time now = state().now();
     if (present().nodes.has_racks() && !entry.job->part && !state().has_room(queue(), *entry.job)) {
       scan.skip_group();
+      rule_out_in_class(scan, kBelowAnyLimit);
       return std::nullopt;
     }
     if (!state().selector.fits(queue().scope, entry, present())) {
       scan.skip_longer_than(entry.limit - Duration{1});  // A shorter job may end before the calendar bars the nodes.
+      if (!entry.job->part) rule_out_in_class(scan, entry.limit - Duration{1});
       return std::nullopt;
     }
     if (now + entry.limit <= reservation_->start()) return state().selector.find_room(queue().scope, entry, present());
@@ -54,8 +56,16 @@ class EasyBackfill : public BackfillStrategy {
       }
     }
     std::optional<Allocation> room = reservation_->place_beside(entry);
-    if (!room) scan.skip_longer_than(reservation_->start() - now);
-    return room;
+    if (room) return room;
+    scan.skip_longer_than(reservation_->start() - now);
+    if (scan.class_has_several_accounts() && reservation_->is_always_in_the_way(*entry.job))
+      rule_out_in_class(scan, reservation_->start() - now);
+    return std::nullopt;
+  }
+
+  /// With a depth, the jobs of other accounts are tried all the same, since each try counts.
+  void rule_out_in_class(QueueScan& scan, Duration longest) const {
+    if (!state().config().backfill_depth) scan.rule_out_in_class(longest);
   }
 
   const JobEntry* blocked_ = nullptr;

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "models/scheduler/backfill/backfill_kind.hpp"
+#include "models/scheduler/state/group_index.hpp"
 
 namespace tenantsim {
 namespace {
@@ -56,28 +57,32 @@ Duration limit_by_tenant_order(const SchedulerState& state, const JobQueue& queu
   const Accounts& accounts = state.accounts();
   if (!accounts.any_keeps_order()) return kNever;
   std::optional<QueuePosition> own;
+  AccountId tenant = entry.account;
+  while (!accounts[tenant].is_tenant) tenant = accounts[tenant].parent;
   // The tenant's first job under an account, if it is ahead of `entry`. If `room` is given, a job counts only if its
   // budgets allow it and it needs more whole GPUs than that.
-  const auto job_ahead_under = [&](const Account& account, std::optional<int> room) {
+  const auto job_ahead_under = [&](AccountId account, std::optional<int> room) {
     const JobEntry* first = nullptr;
     std::optional<QueuePosition> best;
-    for (const auto& [key, group] : queue.groups) {
-      if ((room && (key.gpus <= *room || key.part)) || !accounts.is_under(key.account, account)) continue;
+    const AccountId lower = accounts.is_under(tenant, accounts[account]) ? tenant : account;
+    queue.index->each_group_under(lower, room ? *room + 1 : 0, [&](const KeyedGroup& of) {
+      const auto& [key, group] = of;
+      if (room && key.part) return;
       const Duration affordable = room ? state.quotas.affordable_limit(key, queue.pool()) : kNever;
       const JobEntry* other = first_eligible(state, group, TreeJob::before_all(), affordable);
-      if (other == nullptr || other == &entry || other->job->tenant != entry.job->tenant) continue;
+      if (other == nullptr || other == &entry || other->job->tenant != entry.job->tenant) return;
       if (!own) own = state.queues.position(queue, entry);
       if (const QueuePosition position = state.queues.position(queue, *other); position < best.value_or(*own)) {
         first = other;
         best = position;
       }
-    }
+    });
     return first;
   };
 
   if (AccountId top = entry.account; accounts[top].is_strict()) {
     while (!accounts[top].is_tenant && accounts[accounts[top].parent].is_strict()) top = accounts[top].parent;
-    if (job_ahead_under(accounts[top], std::nullopt) != nullptr) return kBelowAnyLimit;
+    if (job_ahead_under(top, std::nullopt) != nullptr) return kBelowAnyLimit;
   }
   Duration longest = kNever;
   const Overtaking overtaking = queue.backfill->at_ceiling;
@@ -86,7 +91,7 @@ Duration limit_by_tenant_order(const SchedulerState& state, const JobQueue& queu
   for (AccountId id = entry.account; id.valid(); id = accounts[id].parent) {
     for (const Cap& cap : accounts[id].caps) {
       if (cap.most() >= kMaxDevices || !cap.covers(pool) || !cap.covers(queue.pool())) continue;
-      const JobEntry* first = job_ahead_under(accounts[id], cap.most() - cap.used - cap.promised);
+      const JobEntry* first = job_ahead_under(id, cap.most() - cap.used - cap.promised);
       if (first == nullptr) continue;
       if (overtaking == Overtaking::kForbidden) return kBelowAnyLimit;
       longest = std::min(longest, state.quotas.limit_under_ceiling(id, cap, *first->job, state.now(), *entry.job));

@@ -1,11 +1,13 @@
 #include "models/scheduler/pass/floor_scan.hpp"
 
 #include "models/scheduler/pass/eligibility.hpp"
+#include "models/scheduler/state/group_index.hpp"
 
 namespace tenantsim {
 
 FloorScan::FloorScan(const SchedulerState& state, const JobQueue& queue) : state_(state), queue_(queue) {
-  for (const auto& group : queue.groups) add_oldest(group);
+  queue.index->refresh();
+  queue.index->each_group_in_floor([&](const KeyedGroup& group) { add_oldest(group); });
 }
 
 void FloorScan::add_oldest(const JobGroups::value_type& of) {

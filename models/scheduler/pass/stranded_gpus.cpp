@@ -1,5 +1,9 @@
 #include "models/scheduler/pass/stranded_gpus.hpp"
 
+#include <algorithm>
+
+#include "models/scheduler/state/group_index.hpp"
+
 namespace tenantsim {
 namespace {
 
@@ -19,12 +23,23 @@ SegmentedJob with_smallest_segment(const SchedulerState& state, PoolId pool) {
   SegmentedJob smallest;
   for (const JobQueue& queue : state.queues.all()) {
     if (queue.pool() != pool) continue;
-    for (const auto& [key, group] : queue.groups) {
-      if (!is_lack_of_room(group.clock.cause())) continue;
+    const JobGroupKey* chosen = nullptr;  // Of a queue's groups with equal segments, the one with the lowest key.
+    const GroupIndex& index = *queue.index;
+    for (const auto& [class_key, request] : index.classes()) {
+      const auto lacks_room = [&](const auto& branch) {
+        const KeyedGroup* group = index[branch.second].group;
+        return group != nullptr && is_lack_of_room(group->second.clock.cause());
+      };
+      const auto found = std::ranges::find_if(request.branches, lacks_room);
+      if (found == request.branches.end()) continue;
+      const auto& [key, group] = *index[found->second].group;
       const JobEntry& entry = state.jobs[group.jobs.front()->id];
       const int segment = state.selector.segment(queue.scope, *entry.job, pool);
-      if (segment > 1 && (smallest.entry == nullptr || segment < smallest.segment))
+      const bool wins_tie = segment == smallest.segment && chosen != nullptr && key < *chosen;
+      if (segment > 1 && (smallest.entry == nullptr || segment < smallest.segment || wins_tie)) {
         smallest = {&queue, &entry, segment};
+        chosen = &key;
+      }
     }
   }
   return smallest;

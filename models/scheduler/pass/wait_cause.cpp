@@ -1,21 +1,22 @@
 #include "models/scheduler/pass/wait_cause.hpp"
 
+#include <algorithm>
+#include <array>
+#include <utility>
+
 #include "models/scheduler/pass/eligibility.hpp"
+#include "models/scheduler/state/group_index.hpp"
 
 namespace tenantsim {
+namespace {
 
-WaitCause diagnose_wait(const SchedulerState& state, const JobQueue& queue, const JobGroups::value_type& of) {
-  const JobGroupKey& key = of.first;
-  const JobTree& jobs = of.second.jobs;
+/// Why a job waits that its quotas would let start. It depends only on the job's class and its time limit. As the limit
+/// grows, the job only meets more of the calendar, so the limits that have one cause form a range.
+WaitCause cause_apart_from_quotas(const SchedulerState& state, const JobQueue& queue, const JobGroupKey& key,
+                                  const JobEntry& entry) {
   const PoolId pool = queue.pool();
-  if (queue.reservation() != nullptr || key.account.valid() || state.accounts().has_floors()) {
-    const auto [longest, cause] = limit_by_quota(state, queue, key, pool);
-    // Even if the budget allows the group's first job, it may hold back a later one.
-    if (state.quotas.has_budgets()) state.timer.wake_at(state.quotas.next_renewal(key.account));
-    if (jobs.first(TreeJob::before_all(), longest) == nullptr) return cause;
-  }
-  const auto first = [&]() -> const JobEntry& { return state.jobs[jobs.front()->id]; };
-  if (key.part && state.selector.room_on_shared_gpu(queue.scope, first(), state.present(pool)))
+  if (queue.reservation() != nullptr && state.now() < queue.reservation()->opens()) return WaitCause::kReservation;
+  if (key.part && state.selector.room_on_shared_gpu(queue.scope, entry, state.present(pool)))
     return WaitCause::kQueueOrder;
 
   const FreeNodes& free = state.inventory.free_nodes(pool);
@@ -26,7 +27,7 @@ WaitCause diagnose_wait(const SchedulerState& state, const JobQueue& queue, cons
   }
   if (!key.fits(free)) return WaitCause::kFragmentation;
   const auto fits_racks = [&](const FreeNodes& nodes) {
-    return state.selector.fits_nodes(queue.scope, *first().job, pool, nodes);
+    return state.selector.fits_nodes(queue.scope, *entry.job, pool, nodes);
   };
   if (free.has_racks() && !fits_racks(free)) {
     const bool any_down = !state.inventory.closures().empty();
@@ -36,12 +37,89 @@ WaitCause diagnose_wait(const SchedulerState& state, const JobQueue& queue, cons
 
   const bool nothing_barred = state.calendar.reservations().empty() && !state.calendar.has_maintenance() &&
                               !key.tenant.valid() && state.setup.sites == 1 && !state.jobs.any_states_hosts();
-  if (nothing_barred || state.selector.fits_nodes(queue.scope, *first().job, pool,
-                                                  state.selector.usable(queue.scope, first(), state.present(pool))))
+  if (nothing_barred || state.selector.fits_nodes(queue.scope, *entry.job, pool,
+                                                  state.selector.usable(queue.scope, entry, state.present(pool))))
     return WaitCause::kQueueOrder;
   if (queue.reservation() != nullptr) return WaitCause::kCapacity;
-  return state.calendar.cause_of_window(pool, state.now(), state.now() + first().planned_length())
+  return state.calendar.cause_of_window(pool, state.now(), state.now() + entry.planned_length())
       .value_or(WaitCause::kFragmentation);
+}
+
+/// Sets the clock of the class if all its jobs have one cause apart from quotas, and returns whether they do.
+bool diagnose_class(const SchedulerState& state, const JobQueue& queue, RequestClass& request) {
+  JobEntry sample = state.jobs[(*queue.index)[request.root].below.first.id];
+  sample.limit = request.shortest_limit;
+  const WaitCause cause = cause_apart_from_quotas(state, queue, *request.key, sample);
+  if (request.longest_limit != sample.limit &&
+      (!state.calendar.reservations().empty() || state.calendar.has_maintenance())) {
+    sample.limit = request.longest_limit;
+    if (cause_apart_from_quotas(state, queue, *request.key, sample) != cause) return false;
+  }
+  request.clock.set_cause(cause, state.now());
+  return true;
+}
+
+/// If its quotas hold the whole group back, sets its clock and returns true.
+bool diagnose_quotas(const SchedulerState& state, const JobQueue& queue, KeyedGroup& of) {
+  auto& [key, group] = of;
+  // Even if the budget allows the group's first job, it may hold back a later one.
+  if (state.quotas.has_budgets()) {
+    const Time renewal = state.quotas.next_renewal(key.account);
+    state.timer.wake_at(renewal);
+    queue.index->diagnose_all_at(renewal);
+  }
+  if (queue.reservation() != nullptr) return false;
+  const auto [longest, cause] = limit_by_quota(state, queue, key, queue.pool());
+  if (group.jobs.shortest_limit() <= longest) return false;
+  group.clock.set_cause(cause, state.now());
+  return true;
+}
+
+/// For a class whose cause depends on the time limit: each group gets the cause of its first job.
+void diagnose_by_limit(const SchedulerState& state, const JobQueue& queue, const RequestClass& request) {
+  // By cause: the shortest and the longest limit that were found to have it.
+  std::array<std::pair<Duration, Duration>, kWaitCauses.size()> known;
+  known.fill({kNever, kBelowAnyLimit});
+  queue.index->each_group_below(request.root, [&](KeyedGroup& of) {
+    if (diagnose_quotas(state, queue, of)) return;
+    const JobEntry& first = state.jobs[of.second.jobs.front()->id];
+    const auto covers = [&](const auto& range) { return range.first <= first.limit && first.limit <= range.second; };
+    const auto found = to_index(std::ranges::find_if(known, covers) - known.begin());
+    const WaitCause cause =
+        found < known.size() ? static_cast<WaitCause>(found) : cause_apart_from_quotas(state, queue, of.first, first);
+    auto& [shortest, longest] = known[to_index(cause)];
+    shortest = std::min(shortest, first.limit);
+    longest = std::max(longest, first.limit);
+    of.second.clock.set_cause(cause, state.now());
+  });
+}
+
+}  // namespace
+
+void update_wait_causes(const SchedulerState& state, const JobQueue& queue, bool control_is_down) {
+  if (queue.groups.empty()) return;
+  GroupIndex& index = *queue.index;
+  const Time now = state.now();
+  index.refresh();
+  index.drop_empty_groups();
+  if (control_is_down) {
+    index.each_group([&](KeyedGroup& group) { group.second.clock.set_cause(WaitCause::kOutage, now); });
+    return index.diagnose_all_at(now);
+  }
+  const auto diagnose = [&](KeyedGroup& group) {
+    const RequestClass& request = index.class_of(group);
+    if (request.has_one_cause && !diagnose_quotas(state, queue, group)) group.second.clock.follow(request.clock, now);
+  };
+  const std::vector<KeyedGroup*>& undiagnosed = index.take_undiagnosed(now);
+  for (auto& [key, request] : index.classes()) {
+    const bool had_one_cause = std::exchange(request.has_one_cause, diagnose_class(state, queue, request));
+    if (!request.has_one_cause) {
+      diagnose_by_limit(state, queue, request);
+    } else if (!had_one_cause) {
+      index.each_group_below(request.root, diagnose);
+    }
+  }
+  for (KeyedGroup* group : undiagnosed) diagnose(*group);
 }
 
 }  // namespace tenantsim

@@ -109,6 +109,7 @@ bool Quotas::can_preempt_to_fit_ceilings(const JobGroupKey& group, PoolId pool) 
 
 void Quotas::add_past_usage(AccountId id, double gpu_seconds) {
   accounts_.each_up_from(id, [&](Account& account) { account.usage += gpu_seconds; });
+  tell_watchers(id);
 }
 
 void Quotas::count_waiting(const JobEntry& entry, const JobQueue& queue, int sign) {
@@ -132,6 +133,7 @@ void Quotas::charge(const JobEntry& entry) {
   for (AccountId id = entry.account; accounts_.any_keeps_order() && id.valid(); id = accounts_[id].parent) {
     if (accounts_[id].has_ceiling()) under_ceiling_[id].emplace(std::pair(entry.limit_end(), job.id), &entry);
   }
+  tell_watchers(entry.account);
 }
 
 void Quotas::release(const JobEntry& entry) {
@@ -144,6 +146,7 @@ void Quotas::release(const JobEntry& entry) {
   for (AccountId id = entry.account; accounts_.any_keeps_order() && id.valid(); id = accounts_[id].parent) {
     if (accounts_[id].has_ceiling()) under_ceiling_[id].erase({entry.limit_end(), job.id});
   }
+  tell_watchers(entry.account);
 }
 
 void Quotas::count_leaving(const JobEntry& victim, int sign) {
@@ -154,6 +157,11 @@ void Quotas::add_to_caps(const JobEntry& entry, PoolId pool, int Cap::* count, i
   accounts_.each_up_from(entry.account, [&](Account& account) {
     for (Cap& cap : account.caps) cap.*count += cap.covers(pool) ? sign * entry.job->gpus : 0;
   });
+  tell_watchers(entry.account);
+}
+
+void Quotas::tell_watchers(AccountId id) const {
+  for (const auto& watcher : watchers_) watcher(id);
 }
 
 }  // namespace tenantsim

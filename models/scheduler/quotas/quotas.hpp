@@ -1,10 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "models/scheduler/scheduler_setup.hpp"
 #include "models/scheduler/state/queues.hpp"
@@ -39,6 +41,9 @@ class Quotas {
   /// of a lower priority that count against them.
   bool can_preempt_to_fit_ceilings(const JobGroupKey& group, PoolId pool) const;
 
+  /// `watcher` is called with an account after each change to its GPUs, its caps, its budget or its past usage. Those
+  /// of the accounts above it have then changed too.
+  void watch(std::function<void(AccountId)> watcher) { watchers_.push_back(std::move(watcher)); }
   /// Adds the account if it is new.
   AccountId account_named(const std::string& tenant, const std::string& project = {}, const std::string& user = {}) {
     return accounts_.named(tenant, project, user);
@@ -60,6 +65,7 @@ class Quotas {
  private:
   Duration limit_by_budgets(const JobGroupKey& group, PoolId pool) const;
   void add_to_caps(const JobEntry& entry, PoolId pool, int Cap::* count, int sign);
+  void tell_watchers(AccountId id) const;
 
   const SchedulerConfig& config_;
   const Layout& layout_;
@@ -68,6 +74,7 @@ class Quotas {
   mutable Accounts accounts_;  ///< Mutable because reading a budget first adds what was spent since it was last read.
   /// For each account with a ceiling: the running jobs that count against it, by the end of their time limits.
   std::map<AccountId, std::map<std::pair<Time, JobId>, const JobEntry*>> under_ceiling_;
+  std::vector<std::function<void(AccountId)>> watchers_;
 };
 
 }  // namespace tenantsim

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <cstdint>
 #include <limits>
 
+#include "models/scheduler/state/treap.hpp"
 #include "models/workload/job.hpp"
-#include "sim/slab.hpp"
 
 namespace tenantsim {
 
@@ -34,6 +33,8 @@ class JobTree {
   const TreeJob* first(const TreeJob& after, Duration longest) const { return first_in(root_, after, longest); }
   /// Null if the tree is empty.
   const TreeJob* front() const { return first(TreeJob::before_all(), kNever); }
+  /// The tree must not be empty.
+  Duration shortest_limit() const { return nodes_[root_].shortest; }
 
  private:
   struct Node;
@@ -41,18 +42,16 @@ class JobTree {
   struct Node {
     TreeJob job;
     Duration shortest;
-    std::uint64_t priority = 0;
     Handle left;
     Handle right;
+
+    bool operator<(const Node& other) const { return job < other.job; }
+    void summarise(const Node* before, const Node* after);
   };
 
-  Handle refresh(Handle at);
-  Handle merge(Handle left, Handle right);
-  void split(Handle at, const TreeJob& before, Handle& left, Handle& right);
-  Handle erase_from(Handle at, const TreeJob& job);
   const TreeJob* first_in(Handle at, const TreeJob& after, Duration longest) const;
 
-  Slab<Handle, Node> nodes_;
+  Treaps<Node> nodes_;
   Handle root_;
 };
 

@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "models/scheduler/backfill/backfill_kind.hpp"
+#include "models/scheduler/state/group_index.hpp"
 #include "models/workload/job_route.hpp"
 #include "sim/error.hpp"
 #include "sim/registry.hpp"
@@ -46,7 +47,7 @@ void throw_rank_is_nan(const Job& job, std::string_view part, const std::string&
 }
 
 Queues::Queues(const SchedulerSetup& setup, const SchedulerParts& parts, const std::vector<Reservation>& reservations,
-               SchedulerView& view)
+               Quotas& quotas, SchedulerView& view)
     : parts_name_(parts.name),
       groups_by_tenant_(std::ranges::any_of(setup.isolation, [](Isolation size) { return size != Isolation::kNone; })),
       groups_by_segments_(setup.layout.has_racks()),
@@ -68,7 +69,18 @@ Queues::Queues(const SchedulerSetup& setup, const SchedulerParts& parts, const s
     order.view = &view;
     add_queue(reservation.name, scope, order, policy.backfill, policy.preempts);
   }
+  std::set<const QueueOrder*> orders;
+  for (JobQueue& queue : queues_) {
+    queue.index = indexes_.emplace_back(std::make_unique<GroupIndex>(queue, quotas)).get();
+    auto* by_account = dynamic_cast<AccountOrder*>(queue.order);
+    if (by_account != nullptr && orders.insert(by_account).second) by_account->watch(quotas);
+  }
+  quotas.watch([this](AccountId id) {
+    for (const auto& index : indexes_) index->note_change(id);
+  });
 }
+
+Queues::~Queues() = default;
 
 void Queues::add_queue(std::string name, NodeScope scope, QueueOrder& order, Backfill backfill, bool order_preempts) {
   queues_.push_back({.id = QueueId(queues_.size()),
@@ -91,6 +103,11 @@ const JobQueue& Queues::queue_for(const Job& job, PoolId home) const {
   return queues_[home.index()];
 }
 
+void Queues::add_job(const Job& job) {
+  latest_submit_ = std::max(latest_submit_.value_or(job.submit), job.submit);
+  slots_.push_back({.backdated = job.submit < *latest_submit_});
+}
+
 const WaitClock& Queues::push(QueueId id, const JobEntry& entry, const Accounts& accounts) {
   const Job& job = *entry.job;
   JobQueue& queue = queues_[id.index()];
@@ -107,7 +124,11 @@ const WaitClock& Queues::push(QueueId id, const JobEntry& entry, const Accounts&
             .first;
   JobGroup& group = slot.group->second;
   group.jobs.insert(tree_job(entry));
+  group.shortest_limit = std::min(group.shortest_limit, entry.limit);
+  group.longest_limit = std::max(group.longest_limit, entry.limit);
   if (accounts.has_floors()) group.by_age.emplace(entry.queued_at, job.id);
+  queue.index->note_change(*slot.group);
+  if (is_out_of_line(queue, job)) queue.index->count_out_of_line(1);
   ++queue.size;
   if (queue.reservation() == nullptr) ++waiting_[queue.pool().index()];
   return group.clock;
@@ -115,10 +136,12 @@ const WaitClock& Queues::push(QueueId id, const JobEntry& entry, const Accounts&
 
 void Queues::remove(const JobEntry& entry) {
   Slot& slot = slots_[entry.job->id.index()];
+  JobQueue& queue = *std::exchange(slot.queue, nullptr);
+  queue.index->note_change(*slot.group);
+  if (is_out_of_line(queue, *entry.job)) queue.index->count_out_of_line(-1);
   JobGroup& group = std::exchange(slot.group, nullptr)->second;
   group.jobs.erase(tree_job(entry));
   group.by_age.erase({entry.queued_at, entry.job->id});
-  JobQueue& queue = *std::exchange(slot.queue, nullptr);
   --queue.size;
   if (queue.reservation() == nullptr) --waiting_[queue.pool().index()];
 }
@@ -143,8 +166,7 @@ void Queues::sort_groups(QueueId id, const JobTable& jobs) {
 void Queues::drop_empty_groups() {
   // A search for them is worth its time only once they are at least half of all groups.
   for (JobQueue& queue : queues_) {
-    if (queue.groups.size() <= 2 * queue.size) continue;
-    std::erase_if(queue.groups, [](const auto& group) { return group.second.jobs.empty(); });
+    if (queue.groups.size() > 2 * queue.size) queue.index->drop_empty_groups();
   }
 }
 

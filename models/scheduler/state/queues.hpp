@@ -4,6 +4,7 @@
 #include <deque>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -37,17 +38,26 @@ struct JobGroupKey {
   bool fits(const FreeNodes& nodes) const { return nodes.fits(gpus, pins, shape); }
 };
 
-/// The waiting jobs of one queue that have the same JobGroupKey. A pass looks only at the first job of each group, and
-/// waits are timed by group, so the cost of a pass grows with the number of groups and not with the number of jobs.
+/// The waiting jobs of one queue that have the same JobGroupKey. A pass looks only at the first job of a group, and
+/// waits are timed by group, so the cost of a pass does not grow with the number of jobs.
 struct JobGroup {
   JobTree jobs;
   std::set<std::pair<Time, JobId>> by_age;  ///< Filled only if some account has a floor.
   WaitClock clock;
+
+  // For the GroupIndex.
+  Duration shortest_limit = kNever;  ///< Of all the jobs that have been in it.
+  Duration longest_limit;
+  Id<struct AccountBranch> branch;  ///< Invalid until the index has been refreshed.
+  bool changed = false;             ///< Jobs have joined or left since the last refresh.
+  bool needs_diagnosis = false;     ///< The cause of its wait may no longer be the one on its clock.
 };
 
 using JobGroups = std::map<JobGroupKey, JobGroup>;
 using QueueId = Id<struct JobQueue>;
 struct BackfillKind;
+class GroupIndex;
+class Quotas;
 
 /// Jobs that wait for one set of nodes, under one queue order and one backfill strategy.
 struct JobQueue {
@@ -63,6 +73,8 @@ struct JobQueue {
   bool rank_includes_priority = false;
 
   JobGroups groups;
+  /// It only remembers what could be worked out from the groups and the quotas, so whoever reads it may refresh it.
+  GroupIndex* index = nullptr;
   std::size_t size = 0;
   bool closed = false;  ///< Its reservation has ended or was refused.
 
@@ -86,7 +98,10 @@ class Queues {
  public:
   /// Makes a queue for each pool and for each reservation. Throws SettingError for an unknown pool.
   Queues(const SchedulerSetup& setup, const SchedulerParts& parts, const std::vector<Reservation>& reservations,
-         SchedulerView& view);
+         Quotas& quotas, SchedulerView& view);
+  Queues(const Queues&) = delete;
+  Queues& operator=(const Queues&) = delete;
+  ~Queues();
 
   /// In the order in which a pass serves them.
   const std::deque<JobQueue>& all() const { return queues_; }
@@ -116,7 +131,7 @@ class Queues {
   }
 
   /// Jobs must be added in the order of their ids.
-  void add_job() { slots_.emplace_back(); }
+  void add_job(const Job& job);
   /// Returns the clock that times the job's wait.
   const WaitClock& push(QueueId id, const JobEntry& entry, const Accounts& accounts);
   void remove(const JobEntry& entry);
@@ -125,15 +140,6 @@ class Queues {
   void close(QueueId id) { queues_[id.index()].closed = true; }
   /// For a pass that does not call update_wait_causes(). It may leave some.
   void drop_empty_groups();
-  /// Drops empty groups, and sets the clock of every other to `cause_of(queue, group)`.
-  template <class CauseOf>
-  void update_wait_causes(Time now, CauseOf cause_of) {
-    for (JobQueue& queue : queues_) {
-      if (queue.groups.empty()) continue;
-      std::erase_if(queue.groups, [](const auto& group) { return group.second.jobs.empty(); });
-      for (auto& group : queue.groups) group.second.clock.set_cause(cause_of(queue, group), now);
-    }
-  }
 
  private:
   /// Where a job is waiting.
@@ -141,10 +147,15 @@ class Queues {
     JobQueue* queue = nullptr;
     JobGroups::value_type* group = nullptr;
     double rank = 0;
-    double tree_rank = 0;  ///< What orders its group: `rank`, or its current rank when the group was last sorted.
+    double tree_rank = 0;    ///< What orders its group: `rank`, or its current rank when the group was last sorted.
+    bool backdated = false;  ///< It was submitted before a job with a lower id.
   };
 
   void add_queue(std::string name, NodeScope scope, QueueOrder& order, Backfill backfill, bool order_preempts);
+  /// Whether the job may outrank an earlier job of its account and size under an AccountOrder.
+  bool is_out_of_line(const JobQueue& queue, const Job& job) const {
+    return slots_[job.id.index()].backdated || job.pool != queue.pool();
+  }
   double current_rank(const JobQueue& queue, const JobEntry& entry) const {
     return checked_rank(queue.order->current_rank(entry, rank(entry.job->id)), *entry.job, "queue order", parts_name_);
   }
@@ -155,6 +166,8 @@ class Queues {
   std::vector<std::vector<PoolId>> fallbacks_;  ///< By pool.
   std::vector<std::unique_ptr<QueueOrder>> reservation_orders_;
   std::deque<JobQueue> queues_;
+  std::vector<std::unique_ptr<GroupIndex>> indexes_;  ///< By queue.
+  std::optional<Time> latest_submit_;
   std::vector<std::size_t> waiting_;  ///< By pool.
   std::vector<Slot> slots_;           ///< By JobId.
 };

@@ -18,7 +18,7 @@ SchedulerState::SchedulerState(const EventQueue& event_queue, SchedulerSetup sch
       quotas(setup, inventory.free_gpus(), events),
       calendar(setup, inventory.capacity()),
       jobs(setup.layout.pools().size()),
-      queues(setup, parts, calendar.reservations(), view),
+      queues(setup, parts, calendar.reservations(), quotas, view),
       selector(setup, parts, inventory, calendar, jobs),
       admission(parts) {
   for (const Reservation& reservation : calendar.reservations()) {

@@ -5,6 +5,30 @@
 
 namespace tenantsim {
 
+WaitTimes WaitClock::read(Time now) const {
+  WaitTimes times = times_;
+  if (leader_ != nullptr) {
+    std::ranges::transform(times, leader_->read(now), times.begin(), std::plus());
+  } else {
+    times[to_index(cause_)] += now - since_;
+  }
+  return times;
+}
+
+void WaitClock::set_cause(WaitCause cause, Time now) {
+  if (leader_ == nullptr && cause == cause_) return;
+  times_ = read(now);
+  since_ = now;
+  cause_ = cause;
+  leader_ = nullptr;
+}
+
+void WaitClock::follow(const WaitClock& leader, Time now) {
+  if (leader_ == &leader) return;
+  std::ranges::transform(read(now), leader.read(now), times_.begin(), std::minus());
+  leader_ = &leader;
+}
+
 WaitRecorder::WaitRecorder() {
   by_cause_.reserve(kWaitCauses.size());
   for (std::size_t cause = 0; cause < kWaitCauses.size(); ++cause)

@@ -11,27 +11,22 @@
 
 namespace tenantsim {
 
-/// Adds the time that passes to whichever cause is current.
+/// Adds the time that passes to whichever cause is current: its own, or that of another clock which it follows.
 class WaitClock {
  public:
   explicit WaitClock(WaitCause cause = WaitCause::kQueueOrder) : cause_(cause) {}
 
-  WaitCause cause() const { return cause_; }
-  WaitTimes read(Time now) const {
-    WaitTimes times = times_;
-    times[to_index(cause_)] += now - since_;
-    return times;
-  }
-  void set_cause(WaitCause cause, Time now) {
-    times_[to_index(cause_)] += now - since_;
-    since_ = now;
-    cause_ = cause;
-  }
+  WaitCause cause() const { return leader_ != nullptr ? leader_->cause() : cause_; }
+  WaitTimes read(Time now) const;
+  void set_cause(WaitCause cause, Time now);
+  /// Until the next set_cause(). `leader` must exist for as long as this clock is used.
+  void follow(const WaitClock& leader, Time now);
 
  private:
   WaitCause cause_;
   Time since_;
-  WaitTimes times_{};
+  WaitTimes times_{};  ///< The reading at `since_`. With a leader, the difference from the leader's reading.
+  const WaitClock* leader_ = nullptr;
 };
 
 class WaitRecorder {
