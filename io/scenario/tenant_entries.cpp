@@ -1,8 +1,8 @@
 #include "io/scenario/tenant_entries.hpp"
 
 #include <algorithm>
-#include <map>
 #include <set>
+#include <unordered_map>
 
 #include <fmt/core.h>
 
@@ -56,6 +56,19 @@ std::pair<std::string_view, std::string_view> split_last(std::string_view name) 
   return {name.substr(0, last), name.substr(last)};
 }
 
+/// Hashes of a name with its last part folded, and with that part in lower case, whole and without each letter in turn.
+/// Two names that are nearly alike have one of these in common, so no name need be compared with all others.
+std::vector<std::size_t> spelling_hashes(std::string_view name) {
+  const auto [above, own] = split_last(name);
+  const std::hash<std::string> hash;
+  const std::string whole = std::string(above) + lower(own);
+  std::vector<std::size_t> hashes{hash(std::string(above) + folded_name(own)), hash(whole)};
+  for (std::size_t at = above.size(); at < whole.size(); ++at) {
+    if (!is_name_digit(whole[at])) hashes.push_back(hash(std::string(whole).erase(at, 1)));
+  }
+  return hashes;
+}
+
 class TenantMatcher {
  public:
   TenantMatcher(PreparedScenario& setup, std::span<const JobRequest> kinds)
@@ -71,7 +84,7 @@ class TenantMatcher {
       if (!tenants_.contains(flow.owner())) use(flow.owner());
     }
     for (const std::string& account : accounts_) {
-      below_[split_last(account).first].push_back(account);
+      for (const std::size_t hash : spelling_hashes(account)) by_spelling_.emplace(hash, account);
       for (const std::size_t entry : tree_.above(account)) used_entries_.insert(scenario.tenants[entry].name);
     }
   }
@@ -112,13 +125,23 @@ class TenantMatcher {
   void refuse_near_miss(const std::string& entry) const {
     for (std::string_view name = entry;; name = name.substr(0, name.rfind('/'))) {
       const auto [above, own] = split_last(name);
-      const auto siblings = below_.find(above);
       const bool is_idle = !accounts_.contains(name) && !used_entries_.contains(name);
-      if (siblings != below_.end() && (is_idle || (name == entry && has_quota(name)))) {
-        for (const std::string_view other : siblings->second) refuse_if_near(entry, name, other, is_idle);
+      if (is_idle || (name == entry && has_quota(name))) {
+        for (const std::string_view other : siblings_spelt_like(name)) refuse_if_near(entry, name, other, is_idle);
       }
       if (above.empty()) return;
     }
+  }
+
+  /// They may also include some that are not near it.
+  std::set<std::string_view> siblings_spelt_like(std::string_view name) const {
+    std::set<std::string_view> siblings;
+    for (const std::size_t hash : spelling_hashes(name)) {
+      for (auto [other, end] = by_spelling_.equal_range(hash); other != end; ++other) {
+        if (split_last(other->second).first == split_last(name).first) siblings.insert(other->second);
+      }
+    }
+    return siblings;
   }
 
   bool has_quota(std::string_view name) const { return setup_.origins.has(fmt::format("tenants.{}.quota", name)); }
@@ -166,10 +189,10 @@ class TenantMatcher {
 
   PreparedScenario& setup_;
   TenantTree tree_;
-  AccountNames tenants_;                                             ///< The tenants that have work.
-  AccountNames accounts_;                                            ///< Those, with their projects and users.
-  AccountNames used_entries_;                                        ///< The entries that apply to some account.
-  std::map<std::string_view, std::vector<std::string_view>> below_;  ///< Accounts, by what precedes their last part.
+  AccountNames tenants_;                                                ///< The tenants that have work.
+  AccountNames accounts_;                                               ///< Those, with their projects and users.
+  AccountNames used_entries_;                                           ///< The entries that apply to some account.
+  std::unordered_multimap<std::size_t, std::string_view> by_spelling_;  ///< Accounts, by their spelling_hashes().
 };
 
 }  // namespace

@@ -114,6 +114,7 @@ void Scheduler::enqueue(const JobEntry& entry, Time queued_at) {
   } else {
     waits_.begin(job.id, clock, now());
   }
+  backfills_[queue.id.index()]->note_queued(entry);
   state_.quotas.count_waiting(entry, queue, 1);
   availability_.mark_changed(queue.pool());
 }

@@ -77,9 +77,10 @@ std::string crowded_scenario(std::uint64_t seed) {
                         quotas.at(random.below(quotas.size())));
   }
   if (seed % 2 == 1) yaml += "reservations: {kept: {tenant: t0, gpus: 16, start: 1h, length: 1h}}\n";
+  if (seed % 4 == 2) yaml += "  t20: {isolation: node}\n";
   std::vector<std::string> all;
   for (int i = 0; i < 80; ++i) {
-    const std::array drawn{below(20), below(3), 1 + below(12), below(4000), 50 + below(900), below(900), below(5) / 4};
+    const std::array drawn{below(21), below(3), 1 + below(12), below(4000), 50 + below(900), below(900), below(5) / 4};
     const auto [tenant, user, gpus, submit_s, runtime_s, slack_s, priority] = drawn;
     all.push_back(fmt::format("tenant: t{}, user: u{}, gpus: {}, submit: {}s, runtime: {}s, limit: {}s, priority: {}",
                               tenant, user, gpus, submit_s, runtime_s, runtime_s + slack_s, priority));

@@ -28,6 +28,8 @@ class BackfillStrategy {
   virtual void begin(const JobEntry& /*blocked*/) {}
   /// `scan` continues behind the blocked job.
   virtual std::optional<StartProposal> propose_start(QueueScan& /*scan*/) { return std::nullopt; }
+  /// A job has joined the queue.
+  virtual void note_queued(const JobEntry& /*entry*/) {}
   /// A job has left the queue, for any reason.
   virtual void forget(JobId /*job*/) {}
 

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -70,6 +71,10 @@ class ConservativeBackfill : public BackfillStrategy {
     }
     wake_for_next_slot();
     return std::nullopt;
+  }
+
+  void note_queued(const JobEntry& entry) override {
+    if (listed_through_ && state().queues.position(queue(), entry) <= *listed_through_) listed_through_.reset();
   }
 
   void forget(JobId job) override {
@@ -153,11 +158,21 @@ class ConservativeBackfill : public BackfillStrategy {
   void list_jobs_to_plan() {
     plan_.clear();
     QueueScan scan(state(), queue(), queue().pool());
-    for (int left = depth(); left > 0; --left) {
+    if (listed_through_ && scan.try_to_start_behind(*listed_through_)) {
+      for (const Slot& slot : previous_plan_) {
+        if (slot.is_waiting) plan_.emplace_back(slot).start = kNever;
+      }
+    }
+    while (std::ssize(plan_) < depth()) {
       const JobEntry* entry = scan.next();
-      if (entry == nullptr) return;
+      if (entry == nullptr) break;
       const Job& job = *entry->job;
       plan_.push_back({entry, job.id, job.gpus, entry->planned_length(), static_cast<bool>(job.part)});
+    }
+    if (plan_.empty() || queue().ranks_change) {
+      listed_through_.reset();
+    } else {
+      listed_through_ = state().queues.position(queue(), *plan_.back().entry);
     }
   }
 
@@ -245,6 +260,8 @@ class ConservativeBackfill : public BackfillStrategy {
   FreeGpuProfile base_;               ///< What running jobs, repairs and the calendar left when the pass began.
   FreeGpuProfile profile_;            ///< That, less the slots of the plan.
   Time freed_in_pass_from_ = kNever;  ///< The earliest time at which a slot that moved has left GPUs free.
+  /// The position of the last job of the plan, unless a job has joined the queue ahead of that since.
+  std::optional<QueuePosition> listed_through_;
 
   // The rest describes the pass in progress.
   std::vector<Slot> previous_plan_;

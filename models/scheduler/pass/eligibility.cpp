@@ -57,8 +57,7 @@ Duration limit_by_tenant_order(const SchedulerState& state, const JobQueue& queu
   const Accounts& accounts = state.accounts();
   if (!accounts.any_keeps_order()) return kNever;
   std::optional<QueuePosition> own;
-  AccountId tenant = entry.account;
-  while (!accounts[tenant].is_tenant) tenant = accounts[tenant].parent;
+  const AccountId tenant = tenant_of(accounts, entry.account);
   // The tenant's first job under an account, if it is ahead of `entry`. If `room` is given, a job counts only if its
   // budgets allow it and it needs more whole GPUs than that.
   const auto job_ahead_under = [&](AccountId account, std::optional<int> room) {

@@ -27,6 +27,16 @@ QueueScan::QueueScan(const SchedulerState& state, const JobQueue& queue, PoolId 
   leads_.reserve(index_.classes().size());
 }
 
+bool QueueScan::try_to_start_behind(const QueuePosition& position) {
+  const auto has_accounts = [](const auto& request) { return request.second.branches.size() > 1; };
+  if (queue_.ranks_change || queue_.reservation() != nullptr || state_.accounts().has_floors() ||
+      state_.admission.has_rule() || std::ranges::any_of(index_.classes(), has_accounts)) {
+    return false;
+  }
+  starts_behind_ = position;
+  return true;
+}
+
 const JobEntry* QueueScan::next() {
   if (!std::exchange(has_begun_, true)) begin();
   if (std::exchange(last_is_pending_, false)) advance(last_);
@@ -175,7 +185,13 @@ void QueueScan::open(const KeyedGroup& group) {
   if (!group.second.branch.valid()) return;  // It is newer than the scan.
   AccountBranch& branch = index_[group.second.branch];
   if (std::exchange(branch.scanned_in, number_) == number_) return;
-  cursors_.push_back({&group, branch.request});
+  Cursor& cursor = cursors_.emplace_back(Cursor{&group, branch.request});
+  if (starts_behind_) {
+    const auto& [ordinary, priority, rank, id] = *starts_behind_;
+    const std::pair level(!group.first.emergency, queue_.rank_includes_priority ? 0 : -group.first.priority);
+    if (level < std::pair(ordinary, priority)) return;
+    if (level == std::pair(ordinary, priority)) cursor.after = {rank, id};
+  }
   advance(cursors_.size() - 1);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -19,6 +20,9 @@ class QueueScan {
   /// `pool` is where the jobs would run.
   QueueScan(const SchedulerState& state, const JobQueue& queue, PoolId pool);
 
+  /// Before the first next(): leaves out the jobs up to and including this position, if every scan of the queue would
+  /// return them all in the same order. That is so if ranks are fixed and nothing can hold a job back.
+  bool try_to_start_behind(const QueuePosition& position);
   /// Null at the end. The scheduler may start jobs between calls, and evict jobs after prepare_for_eviction().
   const JobEntry* next();
   void prepare_for_eviction();
@@ -89,6 +93,7 @@ class QueueScan {
   bool may_preempt_ = false;
   bool ranks_are_arbitrary_;  ///< The order is a plug-in's, whose ranks may change with any start.
   bool includes_jobs_at_ceiling_ = false;
+  std::optional<QueuePosition> starts_behind_;
   bool has_begun_ = false;
   bool all_open_ = false;
   bool ranks_have_fallen_ = false;

@@ -36,7 +36,8 @@ WaitCause cause_apart_from_quotas(const SchedulerState& state, const JobQueue& q
   }
 
   const bool nothing_barred = state.calendar.reservations().empty() && !state.calendar.has_maintenance() &&
-                              !key.tenant.valid() && state.setup.sites == 1 && !state.jobs.any_states_hosts();
+                              !state.inventory.cluster().isolation_rules().any() && state.setup.sites == 1 &&
+                              !state.jobs.any_states_hosts();
   if (nothing_barred || state.selector.fits_nodes(queue.scope, *entry.job, pool,
                                                   state.selector.usable(queue.scope, entry, state.present(pool))))
     return WaitCause::kQueueOrder;

@@ -23,9 +23,7 @@ class DominantResource : public AccountOrder {
   }
 
   double current_rank(const JobStatus& job, double /*rank*/) override {
-    const Account* tenant = &(*accounts_)[job.account];
-    while (!tenant->is_tenant) tenant = &(*accounts_)[tenant->parent];
-    return rank_of(*tenant);
+    return rank_of((*accounts_)[tenant_of(*accounts_, job.account)]);
   }
 
   double key(AccountId id) override {

@@ -99,10 +99,14 @@ const std::vector<KeyedGroup*>& GroupIndex::take_undiagnosed(Time now) {
 
 void GroupIndex::add_group(KeyedGroup& group) {
   JobGroupKey key = group.first;
-  key.account = {};
+  AccountId account = std::exchange(key.account, {});
+  if (group.second.stands_for_tenant.valid()) {
+    account = group.second.stands_for_tenant;
+    key.tenant = {};
+  }
   auto& [class_key, request] = *classes_.try_emplace(std::move(key)).first;
   request.key = &class_key;
-  const BranchId id = group.second.branch = branch_for(request, group.first.account);
+  const BranchId id = group.second.branch = branch_for(request, account);
   branches_[id].group = &group;
   if (branches_[id].in_floor) in_floor_.insert(id);
 }

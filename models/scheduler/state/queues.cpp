@@ -48,7 +48,8 @@ void throw_rank_is_nan(const Job& job, std::string_view part, const std::string&
 
 Queues::Queues(const SchedulerSetup& setup, const SchedulerParts& parts, const std::vector<Reservation>& reservations,
                Quotas& quotas, SchedulerView& view)
-    : parts_name_(parts.name),
+    : setup_(setup),
+      parts_name_(parts.name),
       groups_by_tenant_(std::ranges::any_of(setup.isolation, [](Isolation size) { return size != Isolation::kNone; })),
       groups_by_segments_(setup.layout.has_racks()),
       fallbacks_(fallback_chains(setup.config, setup.layout)),
@@ -123,6 +124,12 @@ const WaitClock& Queues::push(QueueId id, const JobEntry& entry, const Accounts&
                           job.host, job.route ? job.route->number : -1})
             .first;
   JobGroup& group = slot.group->second;
+  if (groups_by_tenant_ && setup_.isolation[job.tenant.index()] == Isolation::kNone) {
+    const AccountId tenant = tenant_of(accounts, entry.account);
+    // A tenant with a slash in its name may share its account with another tenant's user.
+    if (accounts[tenant].name == setup_.tenants[job.tenant.index()])
+      group.stands_for_tenant = account.valid() ? account : tenant;
+  }
   group.jobs.insert(tree_job(entry));
   group.shortest_limit = std::min(group.shortest_limit, entry.limit);
   group.longest_limit = std::max(group.longest_limit, entry.limit);

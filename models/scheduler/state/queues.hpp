@@ -46,6 +46,9 @@ struct JobGroup {
   WaitClock clock;
 
   // For the GroupIndex.
+  /// Valid if its key has a tenant that demands no isolation. To the nodes all such tenants are alike, so the group
+  /// shares a class with theirs, in which it has this account.
+  AccountId stands_for_tenant;
   Duration shortest_limit = kNever;  ///< Of all the jobs that have been in it.
   Duration longest_limit;
   Id<struct AccountBranch> branch;  ///< Invalid until the index has been refreshed.
@@ -91,6 +94,12 @@ using QueuePosition = std::tuple<bool, int, double, JobId>;
 inline double checked_rank(double rank, const Job& job, std::string_view part, const std::string& parts_name) {
   if (std::isnan(rank)) throw_rank_is_nan(job, part, parts_name);
   return rank;
+}
+
+/// The tenant that the account is, or whose project or user it is.
+inline AccountId tenant_of(const Accounts& accounts, AccountId id) {
+  while (!accounts[id].is_tenant) id = accounts[id].parent;
+  return id;
 }
 
 /// All the queues, and the order of the jobs that wait in them.
@@ -160,6 +169,7 @@ class Queues {
     return checked_rank(queue.order->current_rank(entry, rank(entry.job->id)), *entry.job, "queue order", parts_name_);
   }
 
+  const SchedulerSetup& setup_;
   const std::string& parts_name_;
   bool groups_by_tenant_;
   bool groups_by_segments_;
