@@ -67,5 +67,7 @@ def tenfold(binary: Path, scratch: Path) -> None:
     ):
         files = [scenario_file(scratch, count, draw(count)) for count in COUNTS]
         for policy in policies:
-            few, many = (timed(binary, "run", file, *settings(f"scheduler.policy={policy}"), repeats=3) for file in files)
+            few, many = (
+                timed(binary, "run", file, *settings(f"scheduler.policy={policy}"), repeats=3) for file in files
+            )
             show(f"{COUNTS[1]} {what}, under {policy}", few, many)

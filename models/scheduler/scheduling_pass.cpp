@@ -294,7 +294,7 @@ bool Scheduler::try_preempt(PreemptionTrigger trigger, const JobQueue& queue, co
       claim.shares = state_.selector.place(queue.scope, *entry.job, queue.pool(),
                                            state_.selector.usable(queue.scope, entry, after));
     }
-    if (scan != nullptr) scan->prepare_for_eviction();
+    if (scan != nullptr) scan->prepare_for_eviction(claim);
     preempt(std::move(claim));
     return true;
   }

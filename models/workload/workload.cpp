@@ -101,7 +101,11 @@ class WorkloadBuilder {
     for (const Pool& pool : layout.pools()) speeds_.push_back(relative_speed(pool, sources.gpus));
   }
 
-  void reserve(std::size_t more) { workload_.jobs.reserve(workload_.jobs.size() + more); }
+  /// Each tenant's arrivals come as a list of their own, so the room at least doubles whenever it grows.
+  void reserve(std::size_t more) {
+    std::vector<Job>& jobs = workload_.jobs;
+    if (jobs.size() + more > jobs.capacity()) jobs.reserve(std::max(jobs.size() + more, 2 * jobs.size()));
+  }
 
   /// Adds the job, or each task of a listed array. Throws InputError.
   void add(const JobRequest& request, std::size_t source) {

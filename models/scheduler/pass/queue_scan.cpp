@@ -71,14 +71,23 @@ const JobEntry* QueueScan::next() {
     cursor.after = state_.queues.tree_job(*entry);
     last_ = lead.cursor;
     last_is_pending_ = true;
-    if (may_preempt_ && includes_jobs_at_ceiling_ && !all_open_) open_groups_that_share_limits(*entry);
+    // The job's start may use up a quota, and an eviction may then free it again. The groups that the quota allows now
+    // must still be in the scan then.
+    if (may_preempt_ && includes_jobs_at_ceiling_) open_related_groups(*entry, {});
     return entry;
   }
   return nullptr;
 }
 
-void QueueScan::prepare_for_eviction() {
+void QueueScan::prepare_for_eviction(const PreemptionClaim& claim) {
+  // The groups whose jobs, quotas or ranks the eviction can change must be seen as they are before it.
   ranks_have_fallen_ = queue_.ranks_change;
+  if (claim.cause != EvictionCause::kEmergency) {
+    for (const JobId id : claim.victims)
+      open_related_groups(state_.jobs[id], tenant_of(state_.accounts(), state_.jobs[id].account));
+    return;
+  }
+  // An emergency job may take the victims of other claims, which are then settled too.
   if (std::exchange(all_open_, true)) return;
   std::erase_if(leads_, [](const Lead& lead) { return lead.kind != LeadKind::kCursor; });
   std::ranges::make_heap(leads_, std::greater(), &Lead::position);
@@ -139,7 +148,7 @@ double QueueScan::standing_of(const AccountBranch& branch, double key, double st
 
 void QueueScan::push_branch(LeadKind kind, BranchId id, double standing) {
   const AccountBranch& branch = index_[id];
-  const JobsSummary& jobs = kind == LeadKind::kSiblings ? branch.subtree : branch.below;
+  const BranchJobs& jobs = kind == LeadKind::kSiblings ? branch.subtree : branch.below;
   const JobGroupKey& key = *branch.request->key;
   AccountOrder* order = index_.account_order();
   const double rank = order != nullptr ? order->best_rank(*state_.jobs[jobs.first.id].job, standing) : jobs.first.rank;
@@ -195,13 +204,12 @@ void QueueScan::open(const KeyedGroup& group) {
   advance(cursors_.size() - 1);
 }
 
-/// The job's start may use up a quota, and an eviction may then free it again. The groups that the quota allows now
-/// must still be in the scan then.
-void QueueScan::open_groups_that_share_limits(const JobEntry& entry) {
+void QueueScan::open_related_groups(const JobEntry& entry, AccountId least) {
+  if (all_open_) return;
   const Accounts& accounts = state_.accounts();
   AccountId top;
   for (AccountId id = entry.account; id.valid(); id = accounts[id].parent) {
-    if (accounts[id].has_ceiling() || accounts[id].budget) top = id;
+    if (accounts[id].has_ceiling() || accounts[id].budget || id == least) top = id;
   }
   if (top.valid() && opened_accounts_.insert(top).second)
     index_.each_group_under(top, 0, [this](const KeyedGroup& group) { open(group); });
@@ -228,10 +236,12 @@ const JobEntry* QueueScan::find_candidate(Cursor& cursor) const {
   return first_eligible(state_, group, cursor.after, std::min(cursor.longest, allowed));
 }
 
-/// For when every lead is a cursor.
 void QueueScan::rank_again() {
   if (leads_.size() == 1) return;  // Current ranks can be costly to compute, so ask only if there is a choice.
-  for (Lead& lead : leads_) lead.position = state_.queues.position(queue_, *cursors_[lead.cursor].candidate);
+  for (Lead& lead : leads_) {
+    if (lead.kind == LeadKind::kCursor)
+      lead.position = state_.queues.position(queue_, *cursors_[lead.cursor].candidate);
+  }
   std::ranges::make_heap(leads_, std::greater(), &Lead::position);
 }
 

@@ -25,7 +25,7 @@ class QueueScan {
   bool try_to_start_behind(const QueuePosition& position);
   /// Null at the end. The scheduler may start jobs between calls, and evict jobs after prepare_for_eviction().
   const JobEntry* next();
-  void prepare_for_eviction();
+  void prepare_for_eviction(const PreemptionClaim& claim);
   /// False only if no job of the queue can preempt another in its turn.
   bool may_preempt() const { return may_preempt_; }
   /// Whether next() also returns jobs that are at their ceilings, but might get under them by preempting others. Jobs
@@ -79,7 +79,8 @@ class QueueScan {
   double standing_of(const AccountBranch& branch, double key, double standing) const;
   void follow(const Lead& lead);
   void open(const KeyedGroup& group);
-  void open_groups_that_share_limits(const JobEntry& entry);
+  /// Opens the groups under the highest account above the job that has a ceiling or a budget, or is `least`.
+  void open_related_groups(const JobEntry& entry, AccountId least);
   /// Finds the cursor's candidate, and makes a lead of it if there is one.
   void advance(std::size_t cursor);
   const JobEntry* find_candidate(Cursor& cursor) const;

@@ -155,11 +155,11 @@ void GroupIndex::remove_group(const KeyedGroup& group) {
 void GroupIndex::summarise_upwards(BranchId id) {
   for (; id.valid(); id = branches_[id].parent) {
     AccountBranch& branch = branches_[id];
-    JobsSummary below;
+    BranchJobs below;
     if (branch.group != nullptr && !branch.group->second.jobs.empty())
       below = {*branch.group->second.jobs.front(), branch.group->second.jobs.shortest_limit()};
     if (branch.children.valid()) below.add(branches_[branch.children].subtree);
-    const auto fields = [](const JobsSummary& of) { return std::tie(of.first.rank, of.first.id, of.shortest); };
+    const auto fields = [](const BranchJobs& of) { return std::tie(of.first.rank, of.first.id, of.shortest); };
     if (fields(below) == fields(branch.below)) return;
     branch.below = below;
     if (branch.parent.valid()) branches_.update(branches_[branch.parent].children, id);

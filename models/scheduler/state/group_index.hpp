@@ -24,12 +24,12 @@ using KeyedGroup = JobGroups::value_type;
 using BranchId = Id<AccountBranch>;
 
 /// Of the waiting jobs in some groups: the first in the order of their JobTrees, and the shortest time limit.
-struct JobsSummary {
+struct BranchJobs {
   TreeJob first{std::numeric_limits<double>::infinity(), JobId(std::numeric_limits<int>::max())};
   Duration shortest = kNever + Duration{1};
 
   bool has_job_within(Duration longest) const { return shortest <= longest; }
-  void add(const JobsSummary& other) {
+  void add(const BranchJobs& other) {
     first = std::min(first, other.first);
     shortest = std::min(shortest, other.shortest);
   }
@@ -59,7 +59,7 @@ struct AccountBranch {
   BranchId parent;
   BranchId children;            ///< The root of their search tree.
   KeyedGroup* group = nullptr;  ///< The account's own.
-  JobsSummary below;            ///< Of that group and the children.
+  BranchJobs below;             ///< Of that group and the children.
   // What the caps of the account and of those above it say to a job of the class.
   bool under_ceilings = true;
   bool in_floor = false;
@@ -69,7 +69,7 @@ struct AccountBranch {
   double key = 0;  ///< AccountOrder::key(), or an earlier and lower one.
   BranchId left;
   BranchId right;
-  JobsSummary subtree;
+  BranchJobs subtree;
   double least_key = 0;
 
   bool operator<(const AccountBranch& other) const {
