@@ -41,7 +41,7 @@ const Accounts& Scheduler::accounts() {
 }
 
 const JobEntry& Scheduler::add_job(const Job& job) {
-  state_.queues.add_job();
+  state_.queues.add_job(job);
   waits_.add_job();
   return state_.jobs.add(job, state_.quotas.account_named(tenant_name(job.tenant), job.project, job.user));
 }
@@ -116,6 +116,7 @@ void Scheduler::enqueue(const JobEntry& entry, Time queued_at) {
   } else {
     waits_.begin(job.id, clock, now());
   }
+  backfills_[queue.id.index()]->note_queued(entry);
   state_.quotas.count_waiting(entry, queue, 1);
   availability_.mark_changed(queue.pool());
 }
