@@ -7,6 +7,7 @@ from pathlib import Path
 
 HARDWARE = ("sim/", "topologies/", "models/cluster/", "models/network/")
 MODELS = ("sim/", "topologies/", "models/")
+JOB_HEADERS = [f"models/workload/{name}.hpp" for name in ("job", "job_holds", "job_route", "request", "account_path")]
 # Each layer, with what it may include besides its own headers.
 LAYERS = {
     "sim/": (),
@@ -23,7 +24,7 @@ LAYERS = {
         *HARDWARE,
         *(f"models/{name}/" for name in ("collectives", "compute", "serving", "storage", "reliability")),
     ),
-    "models/scheduler/": ("sim/", "topologies/", "models/cluster/", "models/workload/job.hpp"),
+    "models/scheduler/": ("sim/", "topologies/", "models/cluster/", *JOB_HEADERS),
     "engine/": MODELS,
     "metrics/": (*MODELS, "engine/"),
     "io/": (*MODELS, "engine/", "metrics/"),

@@ -42,8 +42,7 @@ std::shared_ptr<const Input> read_once(std::map<std::string, std::shared_ptr<con
 /// Call this once the trace has been read, if there is one.
 void settle_reservations(Inputs& inputs, std::vector<std::string>& notes) {
   const std::optional<std::int64_t> origin_s = inputs.trace ? inputs.trace->origin_s : std::nullopt;
-  if (const std::shared_ptr<SlurmConfig>& slurm = inputs.scenario.scheduler.slurm; slurm && origin_s > 0)
-    slurm->time_of_day = kSecond * (*origin_s % (kDay.ns / kSecond.ns));
+  if (inputs.scenario.scheduler.slurm && origin_s) inputs.scenario.scheduler.slurm->set_time_zero(*origin_s);
   std::ranges::move(date_reservations(inputs.scenario, origin_s), std::back_inserter(notes));
   std::ranges::move(split_reservations(inputs.scenario, inputs.layout), std::back_inserter(notes));
 }

@@ -48,10 +48,10 @@ struct HostUse {
 
   /// Whether a node that has this much in use can take `more`. A node that states no CPUs or memory has enough.
   bool has_room_for(const HostUse& more, const NodeConfig& node) const {
-    constexpr double kRounding = 1 + 1e-9;
+    constexpr double kWithRounding = 1 + 1e-9;
     return exclusive_jobs == 0 && (more.exclusive_jobs == 0 || jobs == 0) &&
-           (!node.cpus || cpus + more.cpus <= *node.cpus * kRounding) &&
-           (!node.memory || memory_bytes + more.memory_bytes <= node.memory->value() * kRounding);
+           (!node.cpus || cpus + more.cpus <= *node.cpus * kWithRounding) &&
+           (!node.memory || memory_bytes + more.memory_bytes <= node.memory->value() * kWithRounding);
   }
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "sim/parameters.hpp"
@@ -12,6 +13,8 @@ namespace tenantsim {
 
 inline constexpr int kMaxNodes = 1'000'000;
 inline constexpr int kMaxDevices = 4'000'000;  ///< GPUs, and likewise NICs.
+/// The GPU of a node that names none.
+inline constexpr std::string_view kDefaultGpu = "h100";
 /// PCIe 4.0 with 16 lanes, in one direction.
 inline constexpr Rate kPcie4Rate{32e9};
 

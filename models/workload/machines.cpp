@@ -21,7 +21,7 @@ Machine nodes_of(const Pool& pool, const GpuSpec& gpu) {
 
 }  // namespace
 
-std::string gpu_name(const NodeConfig& node) { return node.gpu.value_or("h100"); }
+std::string gpu_name(const NodeConfig& node) { return node.gpu.value_or(std::string(kDefaultGpu)); }
 
 const Named<GpuSpec>* find_gpu(std::span<const Named<GpuSpec>> gpus, const std::string& name) {
   const auto found = std::ranges::find(gpus, lower(name), [](const Named<GpuSpec>& gpu) { return lower(gpu.name); });

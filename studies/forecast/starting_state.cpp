@@ -82,6 +82,7 @@ class StartingStateBuilder {
 
   void build() {
     date_reservations(inputs_.scenario, basis_.moment.local_s);
+    if (inputs_.scenario.scheduler.slurm) inputs_.scenario.scheduler.slurm->set_time_zero(basis_.moment.local_s);
     split_reservations(inputs_.scenario, inputs_.layout);
     drain_closed_nodes();
     QueueRequests queue = requests_of_queue(basis_, inputs_);

@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -155,6 +157,8 @@ struct SlurmConfig {
   /// How long after a midnight time 0 is, if the trace has dates. No key sets it.
   Duration time_of_day;
 
+  /// `date_s` is in seconds since 1970, on the site's clock.
+  void set_time_zero(std::int64_t date_s) { time_of_day = kSecond * (std::max<std::int64_t>(0, date_s) % (kDay.ns / kSecond.ns)); }
   /// Backfill rounds times on the wall clock.
   Time round_down(Time time, Duration step) const { return time - Duration{(time + time_of_day).ns % step.ns}; }
 

@@ -1,7 +1,6 @@
 #include "models/scheduler/slurm/site.hpp"
 
 #include "models/cluster/node_names.hpp"
-#include "models/workload/machines.hpp"
 #include "sim/error.hpp"
 
 namespace tenantsim {
@@ -66,7 +65,7 @@ void SlurmSite::add_node_groups(const NodeNames& names) {
     sets.try_emplace(name, nodes).first->second |= nodes;
   };
   for (std::size_t pool = 0; pool < of_pools_.size(); ++pool)
-    add(gpu_types_, lower(gpu_name(layout_.pools()[pool].node)), of_pools_[pool]);
+    add(gpu_types_, lower(layout_.pools()[pool].node.gpu.value_or(std::string(kDefaultGpu))), of_pools_[pool]);
   for (std::size_t i = 0; i < config_.node_groups.size(); ++i) {
     const NodeGroupConfig& group = config_.node_groups[i];
     const NodeBits nodes = resolve(names, group.nodes, fmt::format("node_groups.{}.nodes", i));
