@@ -33,7 +33,7 @@ ReleaseTimeline::ReleaseTimeline(const SchedulerState& state, PoolId pool, const
   first_end_ = state.config().slurm->round_down(next_end(), reach_) + reach_;
 }
 
-NodeRoom& ReleaseTimeline::touch(NodeId node) {
+FreeRoom& ReleaseTimeline::touch(NodeId node) {
   int& position = room_of_node_[to_index(node.value() - state_.setup.layout[pool_].first_node)];
   if (position < 0) {
     position = static_cast<int>(rooms_.size());
@@ -48,7 +48,7 @@ void ReleaseTimeline::release(const RunningJob& running) {
   const Allocation& allocation = running.allocation;
   for (const Holding& holding : allocation.holdings) {
     if (cluster_.any_closed() && cluster_.closures(holding.node) > 0) continue;
-    NodeRoom& room = touch(holding.node);
+    FreeRoom& room = touch(holding.node);
     room.host.add(holding.host, -1);
     if (!allocation.part) {
       room.free_gpus += holding.gpus;
@@ -66,7 +66,7 @@ void ReleaseTimeline::close_batch(Time time) {
   std::vector<std::size_t> starts(to_index(per_node) + 2);
   for (const int room : changed_) ++starts[to_index(per_node - rooms_[to_index(room)].free_gpus) + 1];
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  Batch& closed = batches_.emplace_back(Batch{time, std::vector<NodeRoom>(changed_.size())});
+  Batch& closed = batches_.emplace_back(Batch{time, std::vector<FreeRoom>(changed_.size())});
   for (const int room : changed_) closed.rooms[starts[to_index(per_node - rooms_[to_index(room)].free_gpus)]++] = rooms_[to_index(room)];
   changed_.clear();
 }

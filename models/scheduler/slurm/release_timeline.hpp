@@ -9,7 +9,7 @@
 namespace tenantsim {
 
 /// What is free on a node, now or at some later time.
-struct NodeRoom {
+struct FreeRoom {
   NodeId node;
   int free_gpus = 0;
   HostUse host;
@@ -22,7 +22,7 @@ class ReleaseTimeline {
  public:
   struct Batch {
     Time time;                    ///< When the last of its jobs ends.
-    std::vector<NodeRoom> rooms;  ///< The nodes that they were on, the most free GPUs first.
+    std::vector<FreeRoom> rooms;  ///< The nodes that they were on, the most free GPUs first.
   };
 
   /// The `gone` jobs count as ended already. Nodes without free GPUs are listed only if `lists_full_nodes`.
@@ -35,7 +35,7 @@ class ReleaseTimeline {
 
  private:
   void release(const RunningJob& running);
-  NodeRoom& touch(NodeId node);
+  FreeRoom& touch(NodeId node);
   void close_batch(Time time);
   /// Of the next job to end, or kNever.
   Time next_end();
@@ -50,7 +50,7 @@ class ReleaseTimeline {
   Duration reach_ = kSecond * 30;
   std::deque<Batch> batches_;
   // The state after the last batch.
-  std::vector<NodeRoom> rooms_;
+  std::vector<FreeRoom> rooms_;
   std::vector<std::size_t> batch_of_room_;  ///< The last that changed it.
   std::vector<int> room_of_node_;           ///< A position in `rooms_` or -1, for each node of the pool.
   std::vector<int> changed_;                ///< The rooms of the batch in progress.

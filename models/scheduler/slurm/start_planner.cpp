@@ -17,10 +17,10 @@ ReleaseTimeline& StartPlanner::timeline_for(const NodeRequest& request) {
 }
 
 bool StartPlanner::fits_now(const NodeRequest& request) {
-  const std::vector<NodeRoom>& rooms = timeline_for(request).present().rooms;
+  const std::vector<FreeRoom>& rooms = timeline_for(request).present().rooms;
   if (std::ssize(rooms) < request.nodes() || rooms[to_index(request.nodes() - 1)].free_gpus < request.smallest_share()) return false;
   offers_.clear();
-  for (const NodeRoom& room : rooms) {
+  for (const FreeRoom& room : rooms) {
     if (room.free_gpus < request.smallest_share()) break;
     if (!request.may_use(room.node) || !plan_.is_open(room.node, state_.now(), request.length(), request.asker())) continue;
     const int gpus = request.usable_gpus(room.free_gpus, room.host);
@@ -32,7 +32,7 @@ bool StartPlanner::fits_now(const NodeRequest& request) {
 }
 
 void StartPlanner::add_ready(const NodeRequest& request, const ReleaseTimeline::Batch& batch, Time time) {
-  for (const NodeRoom& room : batch.rooms) {
+  for (const FreeRoom& room : batch.rooms) {
     if (room.free_gpus < request.smallest_share()) return;
     const int gpus = request.may_use(room.node) ? request.usable_gpus(room.free_gpus, room.host) : -1;
     if (gpus < 0) continue;
