@@ -58,6 +58,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("binary", type=Path)
     parser.add_argument("--load", type=float, default=0.95, help="the work offered, as a part of all quotas")
+    parser.add_argument(
+        "--fair-sharing", action="store_true", help="slow, since a full cluster then preempts all the time"
+    )
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         objects, jobs, site = (Path(scratch) / name for name in ("queues.yaml", "jobs.csv", "site.yaml"))
@@ -70,9 +73,8 @@ def main() -> None:
             return timed(given.binary, "run", site, *settings(*common, *changes)).cpu_s
 
         plain_s = cpu_s("scheduler.kueue=null", "scheduler.policy=best-effort-fifo")
-        for what, changes in (("Kueue", ()), ("Kueue with fair sharing", ("scheduler.kueue.fair_sharing=true",))):
-            took_s = cpu_s(*changes)
-            print(f"{what}: {took_s:.1f} CPU s, {took_s / plain_s:.2f} times as long as best-effort-fifo", flush=True)
+        kueue_s = cpu_s(f"scheduler.kueue.fair_sharing={str(given.fair_sharing).lower()}")
+    print(f"{kueue_s:.1f} CPU s, {kueue_s / plain_s:.2f} times as long as best-effort-fifo")
 
 
 if __name__ == "__main__":
