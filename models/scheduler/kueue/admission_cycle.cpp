@@ -11,7 +11,7 @@ namespace {
 
 class AdmissionCycle {
  public:
-  AdmissionCycle(KueueCache& cache, NodeRoom& nodes, std::span<const Nomination> nominations)
+  AdmissionCycle(KueueCache& cache, AdmissionRoom& nodes, std::span<const Nomination> nominations)
       : cache_(cache), tree_(cache.tree()), nodes_(nodes) {
     for (const Nomination& nomination : nominations) {
       const KueueWorkload& workload = nomination.workload;
@@ -138,7 +138,7 @@ class AdmissionCycle {
 
   KueueCache& cache_;
   QuotaTree& tree_;
-  NodeRoom& nodes_;
+  AdmissionRoom& nodes_;
   std::vector<Entry> entries_;  ///< Under fair sharing by their paths, and otherwise with the first to be served last.
   std::vector<Entry> hopeful_;  ///< Those of them that were given room.
   std::vector<std::pair<QuotaNodeId, QuotaDemand>> reserved_;
@@ -147,7 +147,7 @@ class AdmissionCycle {
 
 }  // namespace
 
-bool admit_in_order(KueueCache& cache, NodeRoom& nodes, std::span<const Nomination> nominations,
+bool admit_in_order(KueueCache& cache, AdmissionRoom& nodes, std::span<const Nomination> nominations,
                     const std::function<void(const Nomination&)>& admit) {
   return std::ranges::any_of(nominations, &FlavorAssignment::can_proceed, &Nomination::assignment) &&
          AdmissionCycle(cache, nodes, nominations).run(admit);

@@ -94,7 +94,7 @@ class KueueCache {
 };
 
 /// What admission needs apart from quota.
-class NodeRoom {
+class AdmissionRoom {
  public:
   virtual bool has_room(JobId job, PoolId pool) = 0;
   /// The same once these jobs have stopped, and those that are already being evicted.
@@ -102,7 +102,7 @@ class NodeRoom {
   virtual bool any_job_leaving() const = 0;
 
  protected:
-  ~NodeRoom() = default;
+  ~AdmissionRoom() = default;
 };
 
 }  // namespace tenantsim

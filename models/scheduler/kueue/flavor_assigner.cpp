@@ -23,7 +23,7 @@ bool may_preempt_for(const KueueCache& cache, QuotaNodeId queue, ColumnAmount mo
          tree[tree.lowest_with_quota(queue, more)].parent.valid();
 }
 
-FlavorAssignment try_flavor(KueueCache& cache, NodeRoom& nodes, const KueueWorkload& workload, PoolId pool,
+FlavorAssignment try_flavor(KueueCache& cache, AdmissionRoom& nodes, const KueueWorkload& workload, PoolId pool,
                             Time admitted_by) {
   const QuotaTree& tree = cache.tree();
   PreemptionRequest request{workload, pool, cache.demand(workload, pool), {}, admitted_by};
@@ -66,7 +66,7 @@ bool ends_flavor_search(const FlavorAssignment& found, const ClusterQueuePolicy&
 
 }  // namespace
 
-FlavorAssignment assign_flavor(KueueCache& cache, NodeRoom& nodes, const KueueWorkload& workload,
+FlavorAssignment assign_flavor(KueueCache& cache, AdmissionRoom& nodes, const KueueWorkload& workload,
                                std::span<const PoolId> flavors, Time admitted_by) {
   const ClusterQueuePolicy& policy = cache.policy(workload.queue);
   FlavorAssignment best;

@@ -28,7 +28,7 @@ struct FlavorAssignment {
 
 /// Goes through the flavors in order, until the queue's flavorFungibility is content with one, and returns the best.
 /// Only workloads that were admitted by `admitted_by` may be victims. It leaves the cache as it was.
-FlavorAssignment assign_flavor(KueueCache& cache, NodeRoom& nodes, const KueueWorkload& workload,
+FlavorAssignment assign_flavor(KueueCache& cache, AdmissionRoom& nodes, const KueueWorkload& workload,
                                std::span<const PoolId> flavors, Time admitted_by);
 
 }  // namespace tenantsim

@@ -11,7 +11,7 @@ namespace tenantsim {
 
 /// Finds room for waiting jobs under the ceilings that Kueue's quotas do not express, such as a user's, and under
 /// `topology_aware` on the nodes too.
-class NodeTrial final : public NodeRoom {
+class NodeTrial final : public AdmissionRoom {
  public:
   explicit NodeTrial(const SchedulerState& state) : state_(state), pools_(state.setup.layout.pools().size()) {}
 

@@ -4,7 +4,7 @@
 
 namespace tenantsim {
 
-VictimSearch::VictimSearch(KueueCache& of, NodeRoom& nodes, const PreemptionRequest& preemption)
+VictimSearch::VictimSearch(KueueCache& of, AdmissionRoom& nodes, const PreemptionRequest& preemption)
     : cache(of),
       tree(of.tree()),
       request(preemption),

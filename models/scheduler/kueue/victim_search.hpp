@@ -19,7 +19,7 @@ struct PreemptionRequest {
 /// it is destroyed.
 class VictimSearch {
  public:
-  VictimSearch(KueueCache& of, NodeRoom& nodes, const PreemptionRequest& preemption);
+  VictimSearch(KueueCache& of, AdmissionRoom& nodes, const PreemptionRequest& preemption);
   VictimSearch(const VictimSearch&) = delete;
   VictimSearch& operator=(const VictimSearch&) = delete;
   ~VictimSearch() { put_all_back(); }
@@ -52,7 +52,7 @@ class VictimSearch {
  private:
   void take_own_candidates();
 
-  NodeRoom& nodes_;
+  AdmissionRoom& nodes_;
   WorkloadList victims_;
 };
 
