@@ -127,7 +127,7 @@ class GroupIndex {
       const BranchId branch = by_account_[id.index()].branches[i];
       if (branches_[branch].request->key->gpus >= gpus) each_group_below(branch, visit);
     }
-    for (KeyedGroup* group : changed_groups_) {
+    for (KeyedGroup* group : changed_groups_) {  // NOLINT(misc-const-correctness): some visitors change it.
       if (!group->second.branch.valid() && group->first.gpus >= gpus &&
           accounts().is_under(group->first.account, accounts()[id])) {
         visit(*group);
