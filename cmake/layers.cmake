@@ -19,8 +19,9 @@ function(add_profile name level)
     add_library(${name}_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${name}_headers.cpp)
     target_link_libraries(${name}_headers PRIVATE ${name}_options fmt::fmt)
     target_precompile_headers(${name}_headers PRIVATE ${standard_headers} ${ARGN})
-    # Without this, ccache hashes the last precompiled header in place of the headers, and may return a stale one.
-    target_compile_options(${name}_headers PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-pch-preprocess>)
+    # If the last precompiled header is still there, ccache hashes it in place of the headers, and may return a stale one.
+    set(launcher ${PROJECT_SOURCE_DIR}/cmake/without_old_pch.sh ${CMAKE_CXX_COMPILER_LAUNCHER})
+    set_target_properties(${name}_headers PROPERTIES CXX_COMPILER_LAUNCHER "sh;${launcher}")
     target_include_directories(${name}_headers PRIVATE ${PROJECT_SOURCE_DIR})
   endif()
 endfunction()

@@ -1,6 +1,8 @@
 // The libFuzzer entry point for the readers of users' files. The environment variable TENANTSIM_READER selects the
 // reader. Any input must give a result or an InputError.
 
+#include "io/snapshot/readers.hpp"
+
 #include <array>
 #include <cstdint>
 #include <cstdlib>
@@ -23,7 +25,6 @@
 #include "io/scenario/load.hpp"
 #include "io/scenario/nccl_conf.hpp"
 #include "io/site/graph_file.hpp"
-#include "io/snapshot/readers.hpp"
 #include "io/traces/fault_trace.hpp"
 #include "io/traces/flow_list.hpp"
 #include "io/traces/request_trace.hpp"

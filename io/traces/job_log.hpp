@@ -35,6 +35,7 @@ class JobLog : public TraceBuilder {
   JobLog(const CsvTable& table, const TraceConfig& config, const LogFormat& format);
 
   const CellParser& cells() const { return cells_; }
+  bool has_limits() const { return limit_.has_value(); }
   std::size_t gpu_column() const { return gpus_; }
   /// For a column of plain counts.
   int gpus(std::size_t row) const;

@@ -24,9 +24,11 @@ void PreemptionConfig::declare(Parameters& p) {
 void MultifactorConfig::declare(Parameters& p) {
   p.add("age", age, "weight of the age factor: time since submit ÷ max_age, at most 1").between(0, 1e12);
   p.add("fair_share", fair_share, "weight of the Fair Tree factor").between(0, 1e12);
-  p.add("size", size, "weight of the size factor: the job's GPUs ÷ its pool's GPUs").between(-1e12, 1e12);
+  p.add("size", size,
+        "weight of the size factor: the job's GPUs ÷ its pool's GPUs, or under `slurm` its part of the nodes and CPUs")
+      .between(-1e12, 1e12);
   p.add("priority", priority,
-        "weight of the job's priority ÷ max_priority, which replaces Slurm's QOS and partition factors")
+        "weight of the job's priority ÷ max_priority; under `slurm` it is the association's factor")
       .between(0, 1e12);
   p.add("max_age", max_age, "the wait at which the age factor reaches 1").at_least(kSecond);
   p.add("max_priority", max_priority, "the priority at which the priority factor reaches 1").at_least(1);
@@ -38,7 +40,7 @@ void PluginConfig::declare(Parameters& p) {
 }
 
 void SchedulerConfig::declare(Parameters& p) {
-  p.add("policy", policy, "which waiting job starts next; each pool has its own queue").one_registered<Policy>();
+  p.add("policy", policy, "which waiting job starts next").one_registered<Policy>();
   p.add(
        "backfill", backfill,
        "what the jobs behind a blocked job may do; by default the policy decides, but under `slurm` it is conservative")

@@ -19,6 +19,7 @@ class PassActions {
  public:
   /// Starts a waiting job. The allocation may be in another pool than the one in whose queue the job waits.
   virtual void start_waiting(const JobEntry& entry, Allocation allocation) = 0;
+  virtual void reject_waiting(const JobEntry& entry, std::string reason) = 0;
   /// Takes the claimant out of its queue, evicts the victims when the claim's grace time is over, and starts it. If the
   /// claim has no shares, or they are not free by then, the claimant queues again.
   virtual void preempt(PreemptionClaim claim) = 0;
@@ -57,6 +58,8 @@ class Controller {
   virtual void ended(const JobEntry& /*entry*/) {}
   /// Nodes have gone out of service or come back, or maintenance has been announced.
   virtual void nodes_changed() {}
+  /// Whether the jobs that could use a broken node could use this hot spare in its place.
+  virtual bool may_replace(NodeId /*broken*/, NodeId /*spare*/) const { return true; }
   /// Whether its own limits let a waiting job start now, when a floor would let it.
   virtual bool allows(const JobEntry& /*entry*/) { return true; }
 };

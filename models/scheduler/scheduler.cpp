@@ -80,7 +80,7 @@ void Scheduler::restore_usage(const std::string& tenant, const std::string& proj
 void Scheduler::note_ended(const Job& job, bool completed) {
   if (controller_) controller_->ended(state_.jobs[job.id]);
   if (!job.holds) return;
-  held_.note_ended(job, completed);
+  held_.note_ended(state_.jobs[job.id], completed);
   repeat_pass_ = true;
   wake_at(now());
 }
@@ -157,18 +157,23 @@ void Scheduler::start(const JobEntry& entry, const JobQueue& queue, Allocation a
   count_idle_time();
   state_.inventory.hold(pool, allocation);
   availability_.mark_changed(pool);
+  if (!entry.pool.valid()) held_.note_started(job);
   const RunningJob& running =
       state_.jobs.start(job.id, since, pool, queue.reservation() != nullptr, std::move(allocation));
   if (!entry.in_reservation) state_.quotas.charge(entry);
   for (Part* part : listeners_) part->started(running);
   if (controller_) controller_->started(entry, running);
-  held_.note_started(job);
   repeat_pass_ = repeat_pass_ || job.holds;
   host_.start(running, entry.resume_delay);
 }
 
 void Scheduler::start_waiting(const JobEntry& entry, Allocation allocation) {
   start(entry, *state_.queues.holding(entry.job->id), std::move(allocation), now());
+}
+
+void Scheduler::reject_waiting(const JobEntry& entry, std::string reason) {
+  dequeue(entry);
+  host_.reject(*entry.job, std::move(reason));
 }
 
 Allocation Scheduler::release(const Job& job) {
@@ -228,7 +233,8 @@ void Scheduler::recover(std::span<const Interrupted> jobs, std::span<const NodeI
   std::map<NodeId, NodeId> replacements;
   for (const NodeId node : broken) {
     count_idle_time();
-    const NodeId spare = state_.inventory.replace_with_spare(node);
+    const NodeId spare = state_.inventory.replace_with_spare(
+        node, [&](NodeId other) { return !controller_ || controller_->may_replace(node, other); });
     if (!spare.valid()) continue;
     state_.calendar.replace_node(node, spare);
     availability_.mark_changed(state_.setup.layout.pool_of(node));
@@ -247,7 +253,7 @@ void Scheduler::recover(std::span<const Interrupted> jobs, std::span<const NodeI
     std::ranges::sort(shares);
     const JobQueue& queue = state_.queues.queue_for(*entry.job, entry.home);
     if (uses_spare && control_outages_ == 0 && !entry.job->part &&
-        state_.selector.unbarred(queue.scope, entry, state_.present(entry.pool)).fits(shares)) {
+        state_.selector.can_take(queue.scope, entry, state_.present(entry.pool), shares)) {
       start(entry, queue, cluster().choose(shares, entry.job->tenant, {}, entry.job->host), now());
     } else {
       requeue(entry);

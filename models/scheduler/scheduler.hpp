@@ -113,6 +113,7 @@ class Scheduler final : private SchedulerView, private PassActions {
   const std::string& tenant_name(TenantId tenant) const override { return state_.setup.tenants[tenant.index()]; }
 
   void start_waiting(const JobEntry& entry, Allocation allocation) override;
+  void reject_waiting(const JobEntry& entry, std::string reason) override;
   void preempt(PreemptionClaim claim) override;
   bool try_preempt(PreemptionTrigger trigger, const JobQueue& queue, const JobEntry& entry) override {
     return try_preempt(trigger, queue, entry, nullptr);

@@ -114,8 +114,7 @@ void Scheduler::reject_jobs_that_lost_their_nodes() {
         for (std::size_t pool = 0; !can_run && entry.job->route && pool < state_.inventory.capacity().size(); ++pool)
           can_run = entry.job->pins.empty() && queue.reservation() == nullptr && can_run_in(PoolId(pool));
         if (can_run) break;
-        dequeue(entry);
-        host_.reject(*entry.job, "needs nodes that are lost for good");
+        reject_waiting(entry, "needs nodes that are lost for good");
       }
     }
   }
@@ -198,7 +197,7 @@ void Scheduler::settle_claims() {
     if (job.part) {
       room = state_.selector.find_room(queue.scope, entry, state_.present(claim.pool));
     } else if (!claim.shares.empty() &&
-               state_.selector.unbarred(queue.scope, entry, state_.present(claim.pool)).fits(claim.shares)) {
+               state_.selector.can_take(queue.scope, entry, state_.present(claim.pool), claim.shares)) {
       room = cluster().choose(claim.shares, job.tenant, {}, job.host);
     }
     if (queue.closed || !room) {

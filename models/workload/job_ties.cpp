@@ -36,7 +36,8 @@ void JobTies::add(std::size_t position, const JobRequest& request, const Job& jo
   if (request.array) {
     holds.array = key_of(array);
     holds.throttle = request.array->throttle.value_or(0);
-    arrays_[array].push_back(position);
+    tied.array = &arrays_[array];
+    tied.array->tasks.push_back(position);
   }
   if (together) ++components_[holds.together = key_of(request.together)];
   if (!requeues) return;
@@ -51,18 +52,15 @@ void JobTies::resolve_dependencies(const std::vector<Job>& jobs, const Refuse& r
   for (auto& [position, tied] : tied_) {
     for (std::string& name : tied.after) {
       const Dependency::Kind kind = take_dependency_kind(name);
-      std::vector<std::size_t> others;
       if (const auto job = positions.find(name); job != positions.end()) {
-        others = {job->second};
+        tied.holds.after.push_back({kind, jobs[job->second].key, name});
+        tied_[job->second].holds.awaited = true;
+        tied_[job->second].dependents.push_back(position);
       } else if (const auto array = arrays_.find(name); array != arrays_.end()) {
-        others = array->second;
+        tied.holds.after.push_back({kind, key_of(name), name, static_cast<int>(array->second.tasks.size())});
+        array->second.dependents.push_back(position);
       } else if (!tied.is_from_file) {
         refuse(position, "after", fmt::format("no job or array is called {}. Give the `id` of one.", quote(name)));
-      }
-      for (const std::size_t other : others) {
-        tied.holds.after.push_back({kind, jobs[other].key, jobs[other].name});
-        tied_[other].holds.awaited = true;
-        tied_[other].dependents.push_back(position);
       }
     }
     tied.unmet = tied.holds.after.size();
@@ -75,9 +73,13 @@ void JobTies::refuse_cycles(const Refuse& refuse) {
     if (tied.unmet == 0) free.push_back(&tied);
   }
   for (std::size_t next = 0; next < free.size(); ++next) {
-    for (const std::size_t dependent : free[next]->dependents) {
+    const auto meet = [&](std::size_t dependent) {
       if (Tied& tied = tied_.at(dependent); --tied.unmet == 0) free.push_back(&tied);
-    }
+    };
+    const Tied& done = *free[next];
+    std::ranges::for_each(done.dependents, meet);
+    if (done.array != nullptr && ++done.array->free_tasks == done.array->tasks.size())
+      std::ranges::for_each(done.array->dependents, meet);
   }
   for (const auto& [position, tied] : tied_) {
     if (tied.unmet > 0)
@@ -90,6 +92,7 @@ void JobTies::finish(std::vector<Job>& jobs, const Refuse& refuse) {
   refuse_cycles(refuse);
   for (auto& [position, tied] : tied_) {
     JobHolds& holds = tied.holds;
+    holds.awaited = holds.awaited || (tied.array != nullptr && !tied.array->dependents.empty());
     if (holds.together != 0) holds.components = components_[holds.together];
     if (holds.components > 1 &&
         (holds.throttle > 0 || std::ranges::any_of(tied.dependents, [&, own = &holds](std::size_t other) {

@@ -21,19 +21,25 @@ class JobTies {
   void finish(std::vector<Job>& jobs, const Refuse& refuse);
 
  private:
+  struct Array {
+    std::vector<std::size_t> tasks;
+    std::vector<std::size_t> dependents;
+    std::size_t free_tasks = 0;  ///< In the search for cycles.
+  };
   struct Tied {
     JobHolds holds;
     std::vector<std::string> after;
     bool is_from_file = false;
     std::vector<std::size_t> dependents;
     std::size_t unmet = 0;
+    Array* array = nullptr;
   };
 
   void resolve_dependencies(const std::vector<Job>& jobs, const Refuse& refuse);
   void refuse_cycles(const Refuse& refuse);
 
   std::map<std::size_t, Tied> tied_;  ///< By the job's position.
-  std::map<std::string, std::vector<std::size_t>> arrays_;
+  std::map<std::string, Array> arrays_;
   std::map<std::uint64_t, int> components_;
 };
 

@@ -33,7 +33,7 @@ double longest_step_for_chains_s(const Workload& workload) {
     }
     chain = {chain.links + part, chain.total_s + part * job.runtime.seconds()};
     ending_in[job.key] = chain;
-    if (holds.throttle > 0) ending_in[holds.array] = chain;
+    if (holds.array != 0) ending_in[holds.array] = chain;
     if (chain.links >= kLinksOfLongChain) longest_s = std::min(longest_s, chain.total_s / chain.links / kStepsInLink);
   }
   return longest_s;

@@ -48,6 +48,16 @@ TEST(JobRequests, DependenciesOfEachKind) {
   EXPECT_EQ(simulated.job("f").state, JobState::kRejected);
 }
 
+// One task is cancelled when it is preempted, and the other completes.
+TEST(JobRequests, AnArrayHasFailedIfAnyTaskHas) {
+  const SimulatedRun simulated =
+      under_slurm(2, "preempt: qos, preempt_mode: cancel, qos: {normal: {}, high: {preempt: [normal]}}",
+                  {listed_job("t", 8, 0, 100, "array: {tasks: 2}"), listed_job("high", 8, 5, 10, "qos: high"),
+                   listed_job("mend", 1, 0, 1, "after: ['afternotok:t']"), listed_job("next", 1, 0, 1, "after: [t]")});
+  EXPECT_EQ(simulated.start_s("mend"), 100);
+  EXPECT_EQ(simulated.job("next").state, JobState::kRejected);
+}
+
 TEST(JobRequests, ImpossibleDependenciesAreErrors) {
   EXPECT_THAT(refusal(batch(1) + jobs({listed_job("a", 1, 0, 1, "after: [z]")})),
               HasSubstr("no job or array is called \"z\""));

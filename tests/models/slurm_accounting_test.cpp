@@ -116,6 +116,33 @@ TEST(SlurmLimits, RunningGpuHoursShrinkAsJobsRun) {
   EXPECT_EQ(simulated.start_s("b"), 1800);
 }
 
+TEST(SlurmLimits, ASharedNodeCountsOnce) {
+  const SimulatedRun simulated =
+      under_slurm(3, "qos: {normal: {per_user: {nodes: 1}}}",
+                  {listed_job("t", 2, 0, 100, "user: u, array: {tasks: 5}"), listed_job("other", 8, 1, 10, "user: v")});
+  EXPECT_EQ(simulated.start_s("t_3"), 0);
+  EXPECT_EQ(simulated.start_s("t_4"), 100);
+  EXPECT_EQ(waited_s(simulated, "t_4", WaitCause::kCeiling), 100);
+  EXPECT_EQ(simulated.start_s("other"), 1);
+}
+
+TEST(SlurmLimits, HoldInEveryPoolOfAPartition) {
+  const SimulatedRun simulated = under_slurm(
+      1, "partitions: {all: {}}, qos: {normal: {per_job: {gpu_types: {h100: 1}}}}",
+      {listed_job("a", 4, 0, 100), listed_job("b", 4, 0, 100)}, {"pools.old={nodes: 1, node: {gpu: a100, gpus: 4}}"});
+  EXPECT_EQ(simulated.nodes("a"), std::vector{1});
+  EXPECT_EQ(simulated.start_s("b"), 100);
+}
+
+TEST(SlurmLimits, CountAllComponentsOfAJob) {
+  const std::vector each{listed_job("first", 8, 0, 100), listed_job("a", 8, 1, 10, "together: t"),
+                         listed_job("b", 8, 1, 10, "together: t")};
+  for (const std::string key : {"scheduler.slurm.qos.normal.total.gpus=", "tenants.default.quota.ceiling="}) {
+    EXPECT_EQ(under_slurm(4, "", each, {key + "16"}).start_s("a"), 100) << key;
+    EXPECT_EQ(under_slurm(4, "", each, {key + "8"}).job("b").state, JobState::kRejected) << key;
+  }
+}
+
 TEST(SlurmLimits, TooManySubmittedJobsAreRejected) {
   const SimulatedRun simulated =
       under_slurm(1, "qos: {normal: {per_user: {submitted: 1}}}",
@@ -150,6 +177,21 @@ TEST(SlurmPreemption, FollowsTheVictimsQos) {
   const SimulatedRun delayed = with_preemption({"scheduler.preemption.requeue_delay=121s"});
   EXPECT_EQ(delayed.start_s("other"), 30);
   EXPECT_EQ(waited_s(delayed, "low", WaitCause::kHold), 121);
+}
+
+TEST(SlurmPreemption, WorksForNodesPinnedInAnyOrder) {
+  const SimulatedRun simulated = under_slurm(
+      4, "preempt: qos, qos: {normal: {}, high: {preempt: [normal]}}",
+      {listed_job("t", 8, 0, 100, "array: {tasks: 4}"), listed_job("high", 16, 5, 10, "qos: high, nodes: [3, 1]")});
+  EXPECT_EQ(simulated.start_s("high"), 5);
+}
+
+TEST(SlurmPreemption, AClaimDoesNotOutliveItsNode) {
+  const SimulatedRun simulated =
+      under_slurm(1, "preempt: qos, qos: {normal: {grace: 60s}, high: {preempt: [normal]}}",
+                  {listed_job("low", 8, 0, 100), listed_job("cpu", 0, 5, 10, "qos: high, cpus: 8")},
+                  {"faults={reprovision: 0s, events: [{at: 30s, node: 0, for: 500s}]}"});
+  EXPECT_GE(simulated.start_s("cpu"), 530);
 }
 
 // Both small jobs on the first node come first in Slurm's order, but only the job on the second node is in the way.

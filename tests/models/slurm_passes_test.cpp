@@ -141,6 +141,44 @@ TEST(SlurmShapes, ComponentsStartTogether) {
   EXPECT_EQ(simulated.start_s("long"), 150);
 }
 
+TEST(SlurmShapes, ComponentsThatCannotAllRunAreAllRejected) {
+  const SimulatedRun simulated =
+      under_slurm(4, "",
+                  {listed_job("a", 24, 0, 1, "together: t"), listed_job("b", 24, 0, 1, "together: t"),
+                   listed_job("c", 8, 0, 1, "together: u"), listed_job("d", 99, 0, 1, "together: u")});
+  EXPECT_THAT(simulated.job("a").reason, HasSubstr("with the jobs that start together with it"));
+  EXPECT_EQ(simulated.job("b").state, JobState::kRejected);
+  EXPECT_EQ(simulated.job("c").reason, "must start together with d, which was rejected");
+}
+
+TEST(SlurmFaults, ASpareOutsideAPartitionDoesNotReplaceItsNode) {
+  const SimulatedRun simulated = under_slurm(4, "partitions: {small: {nodes: [0-1]}}", {listed_job("a", 16, 200, 10)},
+                                             {"pools.main.spares=1", "faults.events=[{at: 100s, node: 0, for: 1h}]"});
+  EXPECT_THAT(simulated.nodes("a"), ElementsAre(0, 1));
+}
+
+TEST(SlurmFaults, AnOutageOfTheControllerIsTheCauseOnlyWhileItLasts) {
+  const SimulatedRun simulated = under_slurm(1, "", {listed_job("a", 8, 0, 1000), listed_job("b", 8, 0, 10)},
+                                             {"faults.events=[{at: 100s, kind: control-plane, for: 1m}]"});
+  EXPECT_EQ(waited_s(simulated, "b", WaitCause::kOutage), 60);
+}
+
+// The job would end long before `big` is due, but Slurm cannot know that.
+TEST(SlurmPasses, AnUnlimitedJobIsNotBackfilled) {
+  const Scratch scratch;
+  const std::string log =
+      scratch.write("sacct.txt",
+                    "JobID|Submit|Start|Elapsed|Timelimit|AllocTRES\n"
+                    "1|2025-03-01T00:00:00|2025-03-01T00:00:00|01:00:00|01:00:00|gres/"
+                    "gpu=8\n2|2025-03-01T00:00:01|2025-03-01T01:00:00|01:00:00|01:00:00|gres/gpu=16,node=2\n"
+                    "3|2025-03-01T00:00:02|2025-03-01T02:00:00|00:01:00|UNLIMITED|gres/gpu=8\n");
+  const auto start_s = [&](const std::string& keys) {
+    return under_slurm(2, keys, {listed_job("j", 1, 9000, 1)}, {"workload.trace.file=" + log}).start_s("3");
+  };
+  EXPECT_EQ(start_s(""), 7200);
+  EXPECT_EQ(start_s("partitions: {all: {max_time: 30m}}"), 2);
+}
+
 // With nodes 1 and 5 busy, the runs are 0, 2-4 and 6-7.
 TEST(SlurmShapes, TakeTheSmallestRunOfNodesThatHoldsThem) {
   const auto nodes_of = [](int gpus) {

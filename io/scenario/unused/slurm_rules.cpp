@@ -56,7 +56,8 @@ void note_unused_slurm(const UnusedRules& rules) {
                    "scheduler.slurm.preempt is not qos");
   if (slurm.preempt != "partition")
     unused_in_each("partitions", {"preempt_mode", "grace"}, "scheduler.slurm.preempt is not partition");
-  rules.unused_unless(slurm.preempt == "none", "scheduler.slurm.preempt decides who preempts", "scheduler.preemption", {"by_priority"});
+  rules.unused_unless(slurm.preempt == "none", "scheduler.slurm.preempt decides who preempts", "scheduler.preemption",
+                      {"by_priority"});
   rules.unused_unless(slurm.preempt != "none", "scheduler.slurm.preempt is none", "scheduler.slurm", {"preempt_mode"});
   rules.unused_unless(scheduler.backfill != "none", "there is no backfill", "scheduler.slurm",
                       {"bf_interval", "bf_window", "bf_resolution", "bf_max_job_user", "bf_max_job_part",

@@ -16,6 +16,7 @@
 #include "io/traces/sacct/sacct_request.hpp"
 #include "io/traces/sacct/sacct_resources.hpp"
 #include "models/cluster/pool.hpp"
+#include "models/scheduler/slurm/config.hpp"
 #include "sim/text.hpp"
 
 namespace tenantsim {
@@ -211,6 +212,7 @@ class SacctJobs {
     job.slurm->preemptions = has_state(row, "preempted") ? 1 : 0;
     request_.read_record(row, *job.slurm);
     if (!config_.for_slurm) return true;
+    if (!job.limit && log_.has_limits()) job.limit = kSlurmUnlimited;
     if (job.gpus == 0) job.node_count = std::max(1, last_nodes_);
     if (!job.cpus && allocated.cpus > 0) job.cpus = allocated.cpus;
     if (!job.memory && allocated.memory.count > 0) job.memory = allocated.memory;

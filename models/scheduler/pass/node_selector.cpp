@@ -133,6 +133,19 @@ bool NodeSelector::fits(const NodeScope& scope, const JobEntry& entry, const Poo
          room_on_shared_gpu(scope, entry, state);
 }
 
+bool NodeSelector::can_take(const NodeScope& scope, const JobEntry& entry, const PoolState& state,
+                            std::span<const NodeShare> shares) const {
+  const Job& job = *entry.job;
+  if (job.gpus > 0) return unbarred(scope, entry, state).fits(shares);
+  bool is_barred = false;
+  calendar_.each_barred(scope, entry, state, [&](NodeId node, int) {
+    is_barred = is_barred || std::ranges::count(shares, node, &NodeShare::node) > 0;
+  });
+  return !is_barred && std::ranges::all_of(shares, [&](const NodeShare& share) {
+    return state.cluster.closures(share.node) == 0 && state.cluster.host_has_room(share.node, 0, {}, job.host);
+  });
+}
+
 std::optional<Allocation> NodeSelector::find_room(const NodeScope& scope, const JobEntry& entry,
                                                   const PoolState& state) const {
   const Job& job = *entry.job;

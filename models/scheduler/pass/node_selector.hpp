@@ -47,6 +47,9 @@ class NodeSelector {
   /// False if the job states a segment for which the scope will never have room.
   bool can_get_segments(const NodeScope& scope, const Job& job, PoolId pool) const;
   bool fits(const NodeScope& scope, const JobEntry& entry, const PoolState& state) const;
+  /// Whether exactly these shares are free for the job.
+  bool can_take(const NodeScope& scope, const JobEntry& entry, const PoolState& state,
+                std::span<const NodeShare> shares) const;
   /// The GPUs that the job would get, if it fits.
   std::optional<Allocation> find_room(const NodeScope& scope, const JobEntry& entry, const PoolState& state) const;
   /// Asks the placement to choose among `nodes`, which the job must fit. Throws RunError if its choice is impossible.

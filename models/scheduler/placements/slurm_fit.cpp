@@ -63,12 +63,18 @@ const Registry<PlacementKind>::Add kTreePlacement(
 
 }  // namespace
 
+bool is_slurm_fit(const Placement& placement) {
+  return dynamic_cast<const SlurmFit<false>*>(&placement) != nullptr ||
+         dynamic_cast<const SlurmFit<true>*>(&placement) != nullptr;
+}
+
 std::vector<NodeId> best_fit_of_runs(std::span<const SizedNode> nodes, int count) {
   struct Run {
     std::span<const SizedNode> nodes;
     double size = 0;
   };
   std::vector<Run> runs;
+  runs.reserve(nodes.size());
   for (const SizedNode& each : nodes) {
     if (runs.empty() || runs.back().nodes.back().node.value() + 1 != each.node.value())
       runs.push_back({{&each, std::size_t{0}}});

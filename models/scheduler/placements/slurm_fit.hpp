@@ -26,4 +26,9 @@ std::vector<NodeId> best_fit_of_runs(std::span<const SizedNode> nodes, int count
 std::vector<NodeId> best_fit_of_leaves(std::span<const SizedNode> nodes, int count,
                                        std::span<const Locality> localities);
 
+class Placement;
+
+/// Whether it is `consecutive` or `tree`.
+bool is_slurm_fit(const Placement& placement);
+
 }  // namespace tenantsim

@@ -27,7 +27,8 @@ class BackfillPass {
 
   void run() {
     list_jobs();
-    int starts_left = config_.bf_max_job_start.value_or(kMaxJobs);
+    const int most_starts = config_.bf_max_job_start.value_or(kMaxJobs);
+    int starts_left = most_starts;
     // Nodes only get scarcer in a pass, so a job that could not start once never can.
     std::size_t hopeful = 0;
     for (std::size_t next = 0; starts_left > 0; ++next) {
@@ -35,7 +36,7 @@ class BackfillPass {
       while (hopeful < jobs_.size() && !could_start(*jobs_[hopeful])) ++hopeful;
       if (hopeful == jobs_.size()) break;
       PendingJob& job = *jobs_[next];
-      if (job.is_gone || !slurm_.passes_limits(job)) continue;
+      if (job.is_gone || (starts_left < most_starts && !slurm_.passes_limits(job))) continue;
       if (next == hopeful && try_start(job)) {
         --starts_left;
       } else if (may_keep_nodes(job)) {
@@ -54,9 +55,14 @@ class BackfillPass {
     const auto is_full = [](auto& counts, const auto& key, std::optional<int> most) {
       return most && counts[key] >= *most;
     };
+    const bool has_caps = config_.bf_max_job_user || config_.bf_max_job_assoc || config_.bf_max_job_part;
     for (const std::unique_ptr<PendingJob>& job : slurm_.pending.in_order()) {
       if (jobs_.size() == depth) return;
       if (job->is_gone) continue;
+      if (!has_caps) {
+        if (slurm_.passes_limits(*job)) jobs_.push_back(job.get());
+        continue;
+      }
       const AccountId account = job->entry->account;
       std::string_view user;
       if (config_.bf_max_job_user)
@@ -82,10 +88,8 @@ class BackfillPass {
 
   bool could_start(PendingJob& job) {
     if (job.is_gone) return false;
-    if (is_component(job.job())) {
-      const std::vector<PendingJob*> components = slurm_.components_of(job);
-      return !components.empty() && slurm_.try_start_together(components, true);
-    }
+    if (is_component(job.job()))
+      return slurm_.heterogeneous.try_start(slurm_.heterogeneous.ready_components(job), true);
     if (job.job().part) return true;
     const int preempting = slurm_.preemptor.preempting_class(job);
     const int preemptible = preempting < 0 ? 0 : slurm_.preemptor.preemptible_gpus(preempting);
@@ -96,7 +100,7 @@ class BackfillPass {
   }
 
   bool try_start(PendingJob& job) {
-    return is_component(job.job()) ? slurm_.try_start_together(slurm_.components_of(job), false)
+    return is_component(job.job()) ? slurm_.heterogeneous.try_start(slurm_.heterogeneous.ready_components(job), false)
                                    : slurm_.try_start(job, length_of(job));
   }
 
@@ -142,16 +146,17 @@ class BackfillPass {
     const std::uint64_t together = job.job().holds->together;
     if (std::ranges::count(planned_together_, together) > 0) return false;
     planned_together_.push_back(together);
-    const std::vector<PendingJob*> components = slurm_.components_of(job);
-    std::vector<PlannedStart> starts;
+    const std::vector<PendingJob*> components = slurm_.heterogeneous.ready_components(job);
+    std::vector<NodePlan::Saved> starts;  // The plan before each component that has its nodes.
     for (Time common = slurm_.now(); starts.size() < components.size();) {
       const PendingJob& component = *components[starts.size()];
-      std::optional<PlannedStart> start = plan_start(component, common);
+      const std::optional<PlannedStart> start = plan_start(component, common);
       if (start && start->time == common) {
-        keep(component, starts.emplace_back(std::move(*start)));
+        starts.push_back(slurm_.plan.save(start->shares));
+        keep(component, *start);
         continue;
       }
-      for (; !starts.empty(); starts.pop_back()) slurm_.plan.undo_keep(starts.back().shares);
+      for (; !starts.empty(); starts.pop_back()) slurm_.plan.restore(starts.back());
       if (!start) return false;
       common = start->time;
     }

@@ -12,6 +12,9 @@
 
 namespace tenantsim {
 
+/// The time limit with which Slurm plans a job that has none.
+inline constexpr Duration kSlurmUnlimited = kDay * 365;
+
 /// The most that one job may have of each resource that Slurm tracks (TRES).
 struct JobLimit {
   std::optional<int> gpus;
@@ -158,7 +161,9 @@ struct SlurmConfig {
   Duration time_of_day;
 
   /// `date_s` is in seconds since 1970, on the site's clock.
-  void set_time_zero(std::int64_t date_s) { time_of_day = kSecond * (std::max<std::int64_t>(0, date_s) % (kDay.ns / kSecond.ns)); }
+  void set_time_zero(std::int64_t date_s) {
+    time_of_day = kSecond * (std::max<std::int64_t>(0, date_s) % (kDay.ns / kSecond.ns));
+  }
   /// Backfill rounds times on the wall clock.
   Time round_down(Time time, Duration step) const { return time - Duration{(time + time_of_day).ns % step.ns}; }
 

@@ -73,11 +73,14 @@ class SlurmController final : public Controller {
       if (!is_last_chance && admission_.check(entry, partition).refusal) continue;
       slurm_.pending.add(
           {.entry = &entry,
+           .has_quota = queue->reservation() != nullptr || state_.accounts().has_floors() ||
+                        state_.accounts().limited_by(entry.account).valid(),
            .gpus = job.gpus,
            .partition = partition,
            .queue = queue,
            .where = &admission_.nodes_of(job, partition),
            .limits = &slurm_.limits.limits_of(entry, partition),
+           .refused_in = admission_.pools_that_refuse(entry, partition),
            .fixed_terms = is_multifactor_ ? slurm_.priority.fixed_terms(entry, partition) : 0,
            .order = {.is_ordinary = !entry.is_emergency(),
                      .preempt_level = qos != nullptr ? -qos->preempt_level : 0,
@@ -98,10 +101,12 @@ class SlurmController final : public Controller {
 
   void started(const JobEntry& entry, const RunningJob& running) override {
     const Job& job = *entry.job;
-    const int partition =
-        slurm_.charge(entry, partition_on(job, running), running.allocation.shares(), running.start).partition;
-    count_submitted(entry, slurm_.limits.limits_of(entry, partition));  // A job that ran at time 0 was never admitted.
-    slurm_.preemptor.add_running(running, partition, slurm_.charges.at(job.id.value()).priority);
+    const bool has_priority = slurm_.charges.contains(job.id.value()) || !is_multifactor_;
+    SlurmState::Charge& charge =
+        slurm_.charge(entry, partition_on(job, running), running.allocation.shares(), running.start);
+    if (!has_priority) charge.priority = priority_now(entry, charge.partition);
+    count_submitted(entry, *charge.limits);  // A job that ran at time 0 was never admitted.
+    slurm_.preemptor.add_running(running, charge.partition, charge.priority);
     bill(entry, 1);
     running_jobs_ += job.route ? 1 : 0;
   }
@@ -120,25 +125,32 @@ class SlurmController final : public Controller {
     const auto submitted = submitted_.extract(job.id.value());
     if (submitted) SlurmLimitTracker::count_submitted(*submitted.mapped(), -1);
     if (!is_component(job)) return;
-    slurm_.components_seen[job.holds->together] += submitted ? 0 : 1;
-    std::erase(slurm_.components[job.holds->together], job.id);
+    slurm_.heterogeneous.remove(entry);
     has_news_ = true;
   }
 
   void nodes_changed() override {
     admission_.note_nodes_changed();
     calendar_state_.reset();
+    for (const std::unique_ptr<PendingJob>& job : slurm_.pending.in_order()) {  // An outage overwrites the causes.
+      job->cause.reset();
+      job->at_limit = false;
+    }
   }
+
+  bool may_replace(NodeId broken, NodeId spare) const override { return slurm_.site.are_alike(broken, spare); }
 
   bool allows(const JobEntry& entry) override {
     const PendingJob& job = *slurm_.pending.find(entry.job->id);
-    return !is_component(*entry.job) &&
-           slurm_.limits.allowed_from(*job.limits, entry, entry.home, state_.now()) == state_.now();
+    const int nodes = nodes_needed(*entry.job, state_.setup.layout[entry.home]);
+    return !is_component(*entry.job) && std::ranges::none_of(job.limits->of_nodes, [&](const LimitCounter* limit) {
+      return limit->confines(nodes);
+    }) && slurm_.limits.allowed_from(*job.limits, entry, entry.home, state_.now()) == state_.now();
   }
 
   void run_pass() override {
     const Time now = state_.now();
-    if (!std::exchange(has_run_, true)) slurm_.priority.fair_share().load_past_usage();
+    load_past_usage();
     slurm_.actions.serve_floors();
     follow_calendar();
     if (now >= slurm_.recheck) {
@@ -169,9 +181,7 @@ class SlurmController final : public Controller {
     const Job& job = *entry.job;
     if (!job.route || !submitted_.emplace(job.id.value(), &limits).second) return;
     SlurmLimitTracker::count_submitted(limits, 1);
-    if (!is_component(job)) return;
-    ++slurm_.components_seen[job.holds->together];
-    slurm_.components[job.holds->together].push_back(job.id);
+    if (is_component(job)) slurm_.heterogeneous.add(job);
   }
 
   /// For a job that no pass of Slurm's has started: the first of its partitions that has its first node.
@@ -181,6 +191,16 @@ class SlurmController final : public Controller {
       return slurm_.site.partitions()[to_index(partition)].members[running.allocation.holdings.front().node.index()];
     });
     return found == partitions.end() ? partitions.front() : *found;
+  }
+
+  void load_past_usage() {
+    if (!std::exchange(has_past_usage_, true)) slurm_.priority.fair_share().load_past_usage();
+  }
+
+  double priority_now(const JobEntry& entry, int partition) {
+    load_past_usage();
+    slurm_.priority.fair_share().advance(state_.now());
+    return slurm_.priority.priority(entry, slurm_.priority.fixed_terms(entry, partition));
   }
 
   void bill(const JobEntry& entry, int sign) {
@@ -247,7 +267,7 @@ class SlurmController final : public Controller {
   Time last_main_pass_;
   Time quick_pass_ = kNever;
   Time ranked_at_;
-  bool has_run_ = false;
+  bool has_past_usage_ = false;
   bool has_changed_ = false;  ///< Since the periodic passes were last requested.
   bool has_news_ = false;     ///< A job has arrived or nodes may have come free, which brings about a main pass.
   int running_jobs_ = 0;

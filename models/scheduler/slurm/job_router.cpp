@@ -164,6 +164,12 @@ bool JobRouter::operator()(const JobRequest& request, const JobTraits& inherited
   route.qos = qos_named(request, request.traits.qos);
   if (route.qos < 0) route.qos = qos_named(request, inherited.qos);
   if (route.qos < 0) route.qos = position_of_name(site_.qos(), "normal");
+  if (request.slurm && job.limit == kSlurmUnlimited) {
+    job.limit = first.max_time.value_or(job.limit);
+    for (const int qos : {first.qos_number, route.qos})
+      job.limit = std::min(job.limit, qos < 0 ? kNever : site_.qos()[to_index(qos)].max_time.value_or(kNever));
+    job.limit = std::max(job.limit, job.runtime);
+  }
   route.nice = request.traits.nice.value_or(inherited.nice.value_or(0));
   if (const std::optional<double> above = site_.config().priority.fixed_above;
       above && request.slurm && request.slurm->priority > above) {

@@ -1,9 +1,11 @@
 #include "models/scheduler/slurm/limits.hpp"
 
 #include <cmath>
+#include <iterator>
 #include <set>
 
 #include "models/scheduler/slurm/tres.hpp"
+#include "models/scheduler/state/queues.hpp"
 
 namespace tenantsim {
 namespace {
@@ -84,8 +86,7 @@ JobLimits SlurmLimitTracker::gather(const JobEntry& entry, int partition) {
     if (config.max_time && !limits.max_time) limits.max_time.emplace(*config.max_time, owner);
   };
 
-  AccountId tenant = entry.account;
-  while (!accounts_[tenant].is_tenant) tenant = accounts_[tenant].parent;
+  const AccountId tenant = tenant_of(accounts_, entry.account);
   std::vector<int> numbers{site_.partitions()[to_index(partition)].qos_number, job.route ? job.route->qos : -1};
   if (numbers[1] >= 0 && site_.qos()[to_index(numbers[1])].over_partition) std::swap(numbers[0], numbers[1]);
   if (numbers[0] == numbers[1]) numbers.pop_back();
@@ -108,6 +109,8 @@ JobLimits SlurmLimitTracker::gather(const JobEntry& entry, int partition) {
     add_group(group(config->per_user, "per_user", name, accounts_[entry.account].name), per_user);
     add_for_jobs(*config, name);
   }
+  std::ranges::copy_if(limits.enforced, std::back_inserter(limits.of_nodes),
+                       [](const LimitCounter* counter) { return counter->resource == LimitedResource::kNodes; });
   return limits;
 }
 
@@ -169,6 +172,7 @@ Time SlurmLimitTracker::allowed_from(const JobLimits& limits, const JobEntry& en
   for (const LimitCounter* counter : limits.enforced) {
     if (counter->resource == LimitedResource::kSubmitted) continue;
     const double more = amount(*counter, *entry.job, pool);
+    if (counter->resource == LimitedResource::kNodes && more <= counter->used) continue;  // It may share their nodes.
     if (counter->resource != LimitedResource::kRunningGpuTime) {
       if (more > 0 && counter->used + more > counter->most + kLimitRounding) return kNever;
     } else if (counter->used > kLimitRounding) {  // What running jobs have left shrinks as time passes.
@@ -177,6 +181,19 @@ Time SlurmLimitTracker::allowed_from(const JobLimits& limits, const JobEntry& en
     }
   }
   return from;
+}
+
+bool SlurmLimitTracker::allow_together(std::span<const Component> components, bool alone) const {
+  std::unordered_map<const LimitCounter*, double> sums;
+  for (const auto& [limits, entry, pool] : components) {
+    for (const LimitCounter* counter : limits->enforced) {
+      if (counter->resource == LimitedResource::kSubmitted || counter->resource == LimitedResource::kRunningGpuTime)
+        continue;
+      const double sum = sums[counter] += amount(*counter, *entry->job, pool);
+      if (sum > 0 && sum + (alone ? 0 : counter->used) > counter->most + kLimitRounding) return false;
+    }
+  }
+  return true;
 }
 
 void SlurmLimitTracker::count_submitted(const JobLimits& limits, int sign) {

@@ -29,18 +29,28 @@ struct LimitCounter {
   double used = 0;                       ///< For kRunningGpuTime, GPUs.
   double gpu_ends_s = 0;                 ///< For kRunningGpuTime: the sum of GPUs × the ends of their time limits.
   std::unordered_map<int, int> on_node;  ///< For kNodes: the jobs on each node, since a node counts once.
+
+  /// For kNodes: whether a job of this many nodes may use only those that are counted already.
+  bool confines(int nodes) const { return used + nodes > most; }
 };
 
 /// The limits of the jobs that have the same account, user, QOS and partition.
 struct JobLimits {
-  std::vector<LimitCounter*> counted;   ///< All that count these jobs.
-  std::vector<LimitCounter*> enforced;  ///< Those of them that no other limit overrides.
+  std::vector<LimitCounter*> counted;         ///< All that count these jobs.
+  std::vector<LimitCounter*> enforced;        ///< Those of them that no other limit overrides.
+  std::vector<const LimitCounter*> of_nodes;  ///< Those of `enforced` that count nodes.
   std::vector<LimitCounter> per_job;
   std::optional<std::pair<Duration, std::string>> max_time;  ///< With its owner.
 };
 
 class SlurmLimitTracker {
  public:
+  struct Component {
+    const JobLimits* limits = nullptr;
+    const JobEntry* entry = nullptr;
+    PoolId pool;
+  };
+
   SlurmLimitTracker(const SchedulerSetup& setup, const Accounts& accounts, const SlurmSite& site);
 
   const JobLimits& limits_of(const JobEntry& entry, int partition);
@@ -51,6 +61,10 @@ class SlurmLimitTracker {
   static std::optional<std::string> submit_refusal(const JobLimits& limits);
   /// The earliest time at which they would let the job start in the pool if no job ended. It may be `now` or kNever.
   Time allowed_from(const JobLimits& limits, const JobEntry& entry, PoolId pool, Time now) const;
+
+  /// Whether several jobs that start together stay within the limits that they share, beside the running jobs or
+  /// `alone`.
+  bool allow_together(std::span<const Component> components, bool alone) const;
 
   /// A job is submitted (`sign` is 1), or ends (-1).
   static void count_submitted(const JobLimits& limits, int sign);

@@ -67,9 +67,11 @@ class MainPass {
     }
     bool started = false;
     if (is_component(job.job())) {
-      const std::vector<PendingJob*> components = slurm_.components_of(job);
+      if (std::optional<std::string> reason = slurm_.heterogeneous.refusal(job))
+        return slurm_.actions.reject_waiting(entry, std::move(*reason));
+      const std::vector<PendingJob*> components = slurm_.heterogeneous.ready_components(job);
       if (components.empty()) return slurm_.set_cause(job, WaitCause::kHold);
-      started = !open_ && slurm_.try_start_together(components, false);
+      started = !open_ && slurm_.heterogeneous.try_start(components, false);
     } else {
       started = slurm_.try_start(job, entry.planned_length(), open_ && !is_in_reservation ? &*open_ : nullptr) ||
                 try_other_preemption(job);
@@ -85,7 +87,8 @@ class MainPass {
     if (!waits_for_window && slurm_.may_hold_nodes(job) && slurm_.state.parts.backfill != Backfill::kAny) block(job);
   }
 
-  /// Emergency jobs, `by_priority`, policies that preempt, and plug-ins. Beside preemption by QOS or partition, only the first may, or two jobs could evict each other for ever.
+  /// Emergency jobs, `by_priority`, policies that preempt, and plug-ins. Beside preemption by QOS or partition, only
+  /// the first may, or two jobs could evict each other for ever.
   bool try_other_preemption(const PendingJob& job) {
     if (slurm_.preemptor.is_on() && !job.entry->is_emergency()) return false;
     if (job.gpus == 0 || !slurm_.passes_limits_in(job, job.queue->pool()) ||

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "models/scheduler/placements/slurm_fit.hpp"
-
 namespace tenantsim {
 
 NodeRequest::NodeRequest(const PendingJob& pending, PoolId pool, const SchedulerState& state, Duration length,
@@ -16,7 +14,7 @@ NodeRequest::NodeRequest(const PendingJob& pending, PoolId pool, const Scheduler
       length_(length),
       asker_{pending.queue->reservation(), pending.entry->is_emergency() && pending.queue->reservation() == nullptr},
       nodes_(nodes_needed(pending.job(), pool_)),
-      is_narrowed_(asker_.own != nullptr || !pending.job().pins.empty() ||
+      is_narrowed_(asker_.own != nullptr || !pending.limits->of_nodes.empty() || !pending.job().pins.empty() ||
                    state.inventory.cluster().isolation_rules().any()) {
   const Job& job = pending.job();
   if (!job.pins.empty()) {
@@ -35,12 +33,16 @@ NodeRequest::NodeRequest(const PendingJob& pending, PoolId pool, const Scheduler
 bool NodeRequest::passes_narrowing(NodeId node) const {
   const Job& job = pending_.job();
   const IsolationRules& isolation = state_.inventory.cluster().isolation_rules();
-  return pending_.queue->scope.contains(node) &&
+  const auto keeps_it_off = [&](const LimitCounter* limit) {
+    return limit->confines(nodes_) && !limit->on_node.contains(node.value());
+  };
+  return pending_.queue->scope.contains(node) && std::ranges::none_of(pending_.limits->of_nodes, keeps_it_off) &&
          (job.pins.empty() || std::ranges::count(job.pins, node, &NodeShare::node) > 0) &&
          !(isolation.any() && isolation.bars(job.tenant, node));
 }
 
-NodeChooser::NodeChooser(const SchedulerState& state, const SlurmSite& site) : state_(state), site_(site) {
+NodeChooser::NodeChooser(const SchedulerState& state, const SlurmSite& site)
+    : state_(state), site_(site), has_slurm_placement_(is_slurm_fit(*state.parts.placement)) {
   for (const Pool& pool : state.setup.layout.pools())
     none_free_.push_back(FreeNodes(pool).only([](NodeId) { return false; }));
 }
@@ -108,21 +110,26 @@ std::vector<NodeShare> NodeChooser::choose(const NodeRequest& request, std::vect
     keep_cheapest(request, offers, [](const OfferedNode& offer) { return std::pair(offer.used_cpus, -offer.gpus); });
   if (site_.blocks().bind(request))
     offers = site_.blocks().narrow(request, offers, [&](const auto& some) { return fits(request, some); });
-  if (job.gpus > 0) {
+  const bool by_leaves = state_.config().placement == "tree";
+  // Slurm's own placements are called directly where that gives the same nodes, which is much faster.
+  const bool is_plain = has_slurm_placement_ && request.is_uniform() && job.pins.empty() &&
+                        !none_free_[request.pool().index()].has_racks() && state_.setup.sites == 1;
+  if (job.gpus > 0 && !is_plain) {
     return as_free_nodes(request, offers, [&](const NodeScope& scope, const FreeNodes& nodes) {
       return state_.selector.place(scope, job, request.pool(), nodes);
     });
   }
-  std::ranges::sort(offers, {}, &OfferedNode::node);
+  if (offers.size() == 1) return {{offers.front().node, job.gpus}};
   const double cpus = state_.setup.layout[request.pool()].node.cpus.value_or(kMaxDevices);
-  std::vector<SizedNode> sized;
-  sized.reserve(offers.size());
-  for (const OfferedNode& offer : offers) sized.push_back({offer.node, cpus - offer.used_cpus});
+  sized_.clear();
+  for (const OfferedNode& offer : offers)
+    sized_.push_back({offer.node, job.gpus > 0 ? offer.gpus : cpus - offer.used_cpus});
+  std::ranges::sort(sized_, {}, &SizedNode::node);
   std::vector<NodeShare> shares;
-  const bool by_leaves = state_.config().placement == "tree";
-  for (const NodeId node : by_leaves ? best_fit_of_leaves(sized, request.nodes(), state_.setup.localities)
-                                     : best_fit_of_runs(sized, request.nodes()))
-    shares.push_back({node, 0});
+  shares.reserve(to_index(request.nodes()));
+  for (const NodeId node : by_leaves ? best_fit_of_leaves(sized_, request.nodes(), state_.setup.localities)
+                                     : best_fit_of_runs(sized_, request.nodes()))
+    shares.push_back({node, request.smallest_share()});
   std::ranges::sort(shares);
   return shares;
 }

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "models/scheduler/placements/slurm_fit.hpp"
 #include "models/scheduler/slurm/node_plan.hpp"
 #include "models/scheduler/slurm/pending_jobs.hpp"
 #include "models/scheduler/slurm/tres.hpp"
@@ -89,6 +90,8 @@ class NodeChooser {
 
   const SchedulerState& state_;
   const SlurmSite& site_;
+  bool has_slurm_placement_;
+  std::vector<SizedNode> sized_;
   std::vector<FreeNodes> none_free_;  ///< By pool.
   std::vector<OfferedNode> offers_;
 };

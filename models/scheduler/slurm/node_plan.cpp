@@ -31,13 +31,28 @@ void NodePlan::clear() {
 
 void NodePlan::keep(std::span<const NodeShare> shares, Time from, Time until) {
   for (const NodeShare& share : shares) {
-    kept_[share.node.index()].push_back({from, until});
-    kept_nodes_.push_back(share.node);
+    Periods& kept = kept_[share.node.index()];
+    if (kept.empty()) kept_nodes_.push_back(share.node);
+    const auto first = std::ranges::lower_bound(kept, from, {}, &Period::until);
+    const auto last = std::ranges::upper_bound(first, kept.end(), until, {}, &Period::from);
+    if (first == last) {
+      kept.insert(first, {from, until});
+    } else {
+      *first = {std::min(from, first->from), std::max(until, std::prev(last)->until)};
+      kept.erase(std::next(first), last);
+    }
   }
 }
 
-void NodePlan::undo_keep(std::span<const NodeShare> shares) {
-  for (const NodeShare& share : shares) kept_[share.node.index()].pop_back();
+NodePlan::Saved NodePlan::save(std::span<const NodeShare> shares) const {
+  Saved saved;
+  saved.reserve(shares.size());
+  for (const NodeShare& share : shares) saved.emplace_back(share.node, kept_[share.node.index()]);
+  return saved;
+}
+
+void NodePlan::restore(const Saved& saved) {
+  for (const auto& [node, periods] : saved) kept_[node.index()] = periods;
 }
 
 }  // namespace tenantsim

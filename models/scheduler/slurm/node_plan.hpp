@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 #include <vector>
+
+#include <boost/container/small_vector.hpp>
 
 #include "models/scheduler/state/calendar.hpp"
 #include "models/workload/job_route.hpp"
@@ -19,6 +22,14 @@ class NodePlan {
     bool is_emergency = false;
   };
 
+  struct Period {
+    Time from;
+    Time until;
+  };
+  /// In order, and with those that touch joined.
+  using Periods = boost::container::small_vector<Period, 2>;
+  using Saved = std::vector<std::pair<NodeId, Periods>>;
+
   explicit NodePlan(int nodes) : kept_(to_index(nodes)) {}
 
   /// Call this when the calendar has changed.
@@ -30,34 +41,40 @@ class NodePlan {
   /// Forgets the nodes that were kept.
   void clear();
   void keep(std::span<const NodeShare> shares, Time from, Time until);
-  /// Takes back the last keep().
-  void undo_keep(std::span<const NodeShare> shares);
+  /// What is kept on these nodes, for restore().
+  Saved save(std::span<const NodeShare> shares) const;
+  void restore(const Saved& saved);
 
   bool is_open(NodeId node, Time from, Duration length, Asker asker) const {
-    return closed_until(node, from, length, asker) == from;
+    return past_kept(node, from, length) == from &&
+           (windows_.empty() || past_window(node, from, length, asker) == from);
   }
   /// The first time from `from` on at which it is.
   Time first_open(NodeId node, Time from, Duration length, Asker asker) const {
-    for (Time later; (later = closed_until(node, from, length, asker)) != from && from < kNever;) from = later;
+    from = past_kept(node, from, length);
+    for (Time later; !windows_.empty() && from < kNever && (later = past_window(node, from, length, asker)) != from;)
+      from = past_kept(node, later, length);
     return from;
   }
 
  private:
-  struct Period {
-    Time from;
-    Time until;
-  };
   struct Window : Period {
     NodeBits nodes;
     const Reservation* reservation = nullptr;
   };
 
-  /// The end of a period that is in the way, or `from` if none is.
-  Time closed_until(NodeId node, Time from, Duration length, Asker asker) const {
-    const Time end = from + length;
+  /// The first time from `from` on at which nothing is kept for `length`. As in Slurm, a job may not end exactly when a
+  /// kept period begins.
+  Time past_kept(NodeId node, Time from, Duration length) const {
     for (const Period& kept : kept_[node.index()]) {
-      if (kept.until > from && kept.from <= end) return kept.until;
+      if (kept.from > from + length) break;
+      from = std::max(from, kept.until);
     }
+    return from;
+  }
+  /// The end of a window of the calendar that is in the way, or `from` if none is.
+  Time past_window(NodeId node, Time from, Duration length, Asker asker) const {
+    const Time end = from + length;
     for (const Window& window : windows_) {
       if (window.until <= from || window.from >= end || !window.nodes[node.index()]) continue;
       if (window.reservation == nullptr || (!is_open_to_jobs_of(*window.reservation, asker.own) && !asker.is_emergency))
@@ -68,7 +85,7 @@ class NodePlan {
 
   std::vector<Window> windows_;
   bool has_new_claims_ = false;
-  std::vector<std::vector<Period>> kept_;  ///< By node.
+  std::vector<Periods> kept_;  ///< By node.
   std::vector<NodeId> kept_nodes_;
 };
 

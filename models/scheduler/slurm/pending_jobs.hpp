@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -35,15 +36,17 @@ struct PendingOrder {
 /// A waiting job in one of its partitions.
 struct PendingJob {
   const JobEntry* entry = nullptr;
-  bool is_gone = false;   ///< It has left the queue.
-  bool at_limit = false;  ///< When a pass last asked.
-  WaitCause cause = WaitCause::kQueueOrder;
+  bool is_gone = false;            ///< It has left the queue.
+  bool at_limit = false;           ///< When a pass last asked.
+  std::optional<WaitCause> cause;  ///< As last recorded, if that is known.
+  bool has_quota = false;          ///< A ceiling, floor, budget or reservation may hold it back.
   int gpus = 0;
   int partition = 0;
   const JobQueue* queue = nullptr;
   const RouteNodes* where = nullptr;
   const JobLimits* limits = nullptr;
-  double fixed_terms = 0;  ///< Of its multifactor priority.
+  std::vector<PoolId> refused_in;  ///< Those of `where` in which it could never run.
+  double fixed_terms = 0;          ///< Of its multifactor priority.
   PendingOrder order;
   PendingJob* in_other_partition = nullptr;
 

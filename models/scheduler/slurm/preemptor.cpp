@@ -9,8 +9,10 @@
 namespace tenantsim {
 namespace {
 
-std::ptrdiff_t nodes_in_common(const RunningJob& running, std::span<const NodeShare> shares) {
+std::ptrdiff_t nodes_in_common(const RunningJob& running, const Job& job, std::span<const NodeShare> shares) {
   return std::ranges::count_if(running.allocation.holdings, [&](const Holding& holding) {
+    if (!job.pins.empty())
+      return std::ranges::count(shares, holding.node, &NodeShare::node) > 0;  // They are in ring order.
     return std::ranges::binary_search(shares, holding.node, {}, &NodeShare::node);
   });
 }
@@ -134,7 +136,7 @@ std::optional<PreemptionClaim> SlurmPreemptor::propose(const NodeRequest& reques
     jobs.resize(fit->first);
     std::ranges::rotate(jobs, jobs.end() - 1);
     std::ranges::stable_sort(jobs.begin() + 1, jobs.end(), std::greater(),
-                             [&](const RunningJob* job) { return nodes_in_common(*job, fit->second); });
+                             [&](const RunningJob* job) { return nodes_in_common(*job, pending.job(), fit->second); });
     fit = release_until_fit(request, plan, jobs);
   }
   if (!fit) return std::nullopt;
@@ -144,7 +146,7 @@ std::optional<PreemptionClaim> SlurmPreemptor::propose(const NodeRequest& reques
                         .shares = std::move(fit->second),
                         .due = state_.now()};
   for (const RunningJob* victim : std::span(jobs).first(fit->first)) {
-    if (nodes_in_common(*victim, claim.shares) == 0) continue;
+    if (nodes_in_common(*victim, pending.job(), claim.shares) == 0) continue;
     const Class& of_victim = classes_[to_index(class_of_running_.at(victim->job->id.value()))];
     claim.victims.push_back(victim->job->id);
     if (of_victim.mode == "cancel") claim.cancelled.push_back(victim->job->id);

@@ -8,7 +8,8 @@
 
 namespace tenantsim {
 
-ReleaseTimeline::ReleaseTimeline(const SchedulerState& state, PoolId pool, const std::vector<const RunningJob*>& gone, bool lists_full_nodes)
+ReleaseTimeline::ReleaseTimeline(const SchedulerState& state, PoolId pool, const std::vector<const RunningJob*>& gone,
+                                 bool lists_full_nodes)
     : state_(state),
       cluster_(state.inventory.cluster()),
       pool_(pool),
@@ -40,7 +41,8 @@ FreeRoom& ReleaseTimeline::touch(NodeId node) {
     rooms_.push_back({node, cluster_.free_nodes(pool_).free_gpus(node), cluster_.host_use(node)});
     batch_of_room_.push_back(batches_.size() + 1);
   }
-  if (std::exchange(batch_of_room_[to_index(position)], batches_.size()) != batches_.size()) changed_.push_back(position);
+  if (std::exchange(batch_of_room_[to_index(position)], batches_.size()) != batches_.size())
+    changed_.push_back(position);
   return rooms_[to_index(position)];
 }
 
@@ -67,7 +69,8 @@ void ReleaseTimeline::close_batch(Time time) {
   for (const int room : changed_) ++starts[to_index(per_node - rooms_[to_index(room)].free_gpus) + 1];
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   Batch& closed = batches_.emplace_back(Batch{time, std::vector<FreeRoom>(changed_.size())});
-  for (const int room : changed_) closed.rooms[starts[to_index(per_node - rooms_[to_index(room)].free_gpus)]++] = rooms_[to_index(room)];
+  for (const int room : changed_)
+    closed.rooms[starts[to_index(per_node - rooms_[to_index(room)].free_gpus)]++] = rooms_[to_index(room)];
   changed_.clear();
 }
 

@@ -15,9 +15,9 @@ struct FreeRoom {
   HostUse host;
 };
 
-/// What is free on the nodes of one pool now, and as running jobs reach their time limits. Like Slurm, it ends those jobs
-/// in batches, each of which reaches twice as far beyond the first end as the one before. Nodes that are out of service
-/// are not expected back.
+/// What is free on the nodes of one pool now, and as running jobs reach their time limits. Like Slurm, it ends those
+/// jobs in batches, each of which reaches twice as far beyond the first end as the one before. Nodes that are out of
+/// service are not expected back.
 class ReleaseTimeline {
  public:
   struct Batch {
@@ -26,7 +26,8 @@ class ReleaseTimeline {
   };
 
   /// The `gone` jobs count as ended already. Nodes without free GPUs are listed only if `lists_full_nodes`.
-  ReleaseTimeline(const SchedulerState& state, PoolId pool, const std::vector<const RunningJob*>& gone, bool lists_full_nodes);
+  ReleaseTimeline(const SchedulerState& state, PoolId pool, const std::vector<const RunningJob*>& gone,
+                  bool lists_full_nodes);
 
   /// The first batch, which has all nodes with room.
   const Batch& present() const { return batches_.front(); }

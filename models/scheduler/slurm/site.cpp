@@ -1,6 +1,9 @@
 #include "models/scheduler/slurm/site.hpp"
 
+#include <ranges>
+
 #include "models/cluster/node_names.hpp"
+#include "models/scheduler/state/queues.hpp"
 #include "sim/error.hpp"
 
 namespace tenantsim {
@@ -21,17 +24,11 @@ const NodeBits* find_nodes(const std::map<std::string, NodeBits>& sets, const st
 }  // namespace
 
 SlurmSite::SlurmSite(const SchedulerConfig& scheduler, const Layout& layout)
-    : config_(*scheduler.slurm), layout_(layout), fallbacks_(layout.pools().size()) {
+    : config_(*scheduler.slurm), layout_(layout), fallbacks_(fallback_chains(scheduler, layout)) {
   for (const Pool& pool : layout.pools())
     of_pools_.emplace_back(to_index(layout.nodes())).set(to_index(pool.first_node), to_index(pool.nodes), true);
-  for (const auto& [from, to] : scheduler.fallback) {
-    try {
-      fallbacks_[layout.pool_named(from).index()] = layout.pool_named(to);
-    } catch (const ValueError& error) {
-      throw SettingError("scheduler.fallback." + from, error.what());
-    }
-  }
-  within("scheduler.slurm", [&, names = NodeNames(layout)] {
+  const NodeNames names(layout);
+  within("scheduler.slurm", [&] {
     drained_ = resolve(names, config_.drain, "drain");
     blocks_ = SlurmBlocks(config_, layout_, names);
     add_node_groups(names);
@@ -48,8 +45,8 @@ NodeBits SlurmSite::resolve(const NodeNames& names, const std::vector<std::strin
 }
 
 NodeBits SlurmSite::nodes_with_fallbacks(PoolId pool) const {
-  NodeBits nodes(to_index(layout_.nodes()));
-  for (; pool.valid() && !nodes.intersects(nodes_of(pool)); pool = fallbacks_[pool.index()]) nodes |= nodes_of(pool);
+  NodeBits nodes = nodes_of(pool);
+  for (const PoolId fallback : fallbacks_[pool.index()]) nodes |= nodes_of(fallback);
   return nodes;
 }
 
@@ -58,6 +55,14 @@ const NodeBits* SlurmSite::nodes_with_feature(const std::string& feature) const 
 }
 const NodeBits* SlurmSite::nodes_with_gpu_type(const std::string& type) const {
   return find_nodes(gpu_types_, lower(type));
+}
+
+bool SlurmSite::are_alike(NodeId a, NodeId b) const {
+  const auto has_both_or_neither = [&](const NodeBits& nodes) { return nodes[a.index()] == nodes[b.index()]; };
+  return has_both_or_neither(drained_) &&
+         std::ranges::all_of(partitions_, has_both_or_neither, &SlurmPartition::members) &&
+         std::ranges::all_of(features_ | std::views::values, has_both_or_neither) &&
+         std::ranges::all_of(gpu_types_ | std::views::values, has_both_or_neither);
 }
 
 void SlurmSite::add_node_groups(const NodeNames& names) {

@@ -52,6 +52,8 @@ class SlurmSite {
   /// Null if no node has it. Letter case is ignored for types.
   const NodeBits* nodes_with_feature(const std::string& feature) const;
   const NodeBits* nodes_with_gpu_type(const std::string& type) const;
+  /// Whether two nodes of one pool are in the same partitions, and of the same kind.
+  bool are_alike(NodeId a, NodeId b) const;
   int weight(NodeId node) const { return weights_.empty() ? 1 : weights_[node.index()]; }
   bool has_weights() const { return !weights_.empty(); }
 
@@ -64,7 +66,7 @@ class SlurmSite {
 
   const SlurmConfig& config_;
   const Layout& layout_;
-  std::vector<PoolId> fallbacks_;  ///< By pool.
+  std::vector<std::vector<PoolId>> fallbacks_;  ///< By pool.
   std::vector<NodeBits> of_pools_;
   std::vector<SlurmPartition> partitions_;
   std::vector<SlurmQos> qos_;

@@ -75,6 +75,17 @@ std::optional<std::string> SlurmAdmission::pool_refusal(const JobEntry& entry, i
   return slurm_.limits.refusal(slurm_.limits.limits_of(entry, partition), entry, pool);
 }
 
+std::vector<PoolId> SlurmAdmission::pools_that_refuse(const JobEntry& entry, int partition) {
+  const RouteNodes& where = nodes_of(*entry.job, partition);
+  std::vector<PoolId> pools;
+  for (std::size_t i = 0; where.pools.size() > 1 && i < where.pools.size(); ++i) {
+    if (where.pools[i] != entry.home && pool_refusal(entry, partition, where.pools[i], where.capacity[i]))
+      pools.push_back(where.pools[i]);
+  }
+  if (pools.size() == where.pools.size()) pools.clear();
+  return pools;
+}
+
 AdmissionResult SlurmAdmission::check(const JobEntry& entry, int partition) {
   const Job& job = *entry.job;
   if (job.refusal) return {job.pool, *job.refusal};

@@ -18,6 +18,8 @@ class SlurmAdmission {
   std::vector<int> partitions_of(const Job& job) const;
   const RouteNodes& nodes_of(const Job& job, int partition);
   AdmissionResult check(const JobEntry& entry, int partition);
+  /// Where some pools of the partition can run the job: the others.
+  std::vector<PoolId> pools_that_refuse(const JobEntry& entry, int partition);
   /// Call this when nodes have been lost or replaced.
   void note_nodes_changed() { ++generation_; }
 

@@ -22,10 +22,19 @@ bool SlurmState::passes_limits_in(const PendingJob& job, PoolId pool, WaitCause*
     if (cause != nullptr) *cause = why;
     return false;
   };
-  if (const Time from = limits.allowed_from(*job.limits, entry, pool, now()); from > now()) {
+  if (std::ranges::count(job.refused_in, pool) > 0) return false;
+  if (const Time from = job.limits->enforced.empty() ? now() : limits.allowed_from(*job.limits, entry, pool, now());
+      from > now()) {
     recheck_at(from);
     return fails(WaitCause::kCeiling);
   }
+  const auto confines = [&](const LimitCounter* limit) {
+    return limit->confines(nodes_needed(job.job(), state.setup.layout[pool]));
+  };
+  if (std::ranges::any_of(job.limits->of_nodes, confines) &&
+      !room_in_pool(state.inventory.cluster(), job, pool, entry.planned_length(), nullptr))
+    return fails(WaitCause::kCeiling);
+  if (!job.has_quota) return true;
   const JobGroupKey& group = state.queues.group_of(job.job().id).first;
   const auto [longest, why] = limit_by_quota(state, *job.queue, group, pool);
   if (entry.limit <= longest) return true;
@@ -47,40 +56,44 @@ bool SlurmState::may_hold_nodes(const PendingJob& job) {
   return config().bf_min_prio_reserve == 0 || -job.order.rank >= config().bf_min_prio_reserve;
 }
 
+std::optional<Allocation> SlurmState::room_in_pool(const Cluster& cluster, const PendingJob& job, PoolId pool,
+                                                   Duration length, const NodeBits* open) {
+  const Job& own = job.job();
+  if (!own.part && job.gpus > cluster.free_nodes(pool).total()) return std::nullopt;
+  const NodeRequest request(job, pool, state, length, open);
+  if (own.part) {
+    const auto is_open = [&](NodeId node) {
+      return request.may_use(node) && plan.is_open(node, now(), length, request.asker());
+    };
+    if (std::optional<Allocation> shared = cluster.choose_shared(pool, own.tenant, own.part, is_open, own.host))
+      return shared;
+  }
+  std::vector<OfferedNode>& offers = chooser.offers_in(cluster, request, plan);
+  if (!chooser.fits(request, offers)) return std::nullopt;
+  return cluster.choose(chooser.choose(request, offers), own.tenant, own.part, own.host);
+}
+
 std::optional<Allocation> SlurmState::room_in(const Cluster& cluster, const PendingJob& job, Duration length,
                                               const NodeBits* open) {
-  const Job& own = job.job();
   std::optional<Allocation> best;
   int best_weight = 0;
   for (const PoolId pool : job.where->pools) {
-    if ((!own.part && job.gpus > cluster.free_nodes(pool).total()) ||
-        (job.where->pools.size() > 1 && !passes_limits_in(job, pool)))
-      continue;
-    const NodeRequest request(job, pool, state, length, open);
-    if (own.part) {
-      const auto is_open = [&](NodeId node) {
-        return request.may_use(node) && plan.is_open(node, now(), length, request.asker());
-      };
-      if (std::optional<Allocation> shared = cluster.choose_shared(pool, own.tenant, own.part, is_open, own.host))
-        return shared;
-    }
-    std::vector<OfferedNode>& offers = chooser.offers_in(cluster, request, plan);
-    if (!chooser.fits(request, offers)) continue;
-    const std::vector<NodeShare> shares = chooser.choose(request, offers);
+    if (job.where->pools.size() > 1 && !passes_limits_in(job, pool)) continue;
+    std::optional<Allocation> room = room_in_pool(cluster, job, pool, length, open);
+    if (!room) continue;
+    if (!site.has_weights()) return room;
     int weight = 0;
-    for (const NodeShare& share : shares) weight = std::max(weight, site.weight(share.node));
+    for (const Holding& holding : room->holdings) weight = std::max(weight, site.weight(holding.node));
     if (best && weight >= best_weight) continue;
-    best = cluster.choose(shares, own.tenant, own.part, own.host);
+    best = std::move(room);
     best_weight = weight;
-    if (!site.has_weights()) break;
   }
   return best;
 }
 
 bool SlurmState::try_start(const PendingJob& job, Duration length, const NodeBits* open) {
   if (std::optional<Allocation> room = room_in(state.inventory.cluster(), job, length, open)) {
-    choose_partition(job);
-    actions.start_waiting(*job.entry, std::move(*room));
+    start(job, std::move(*room));
     return true;
   }
   if (preemptor.preempting_class(job) < 0) return false;
@@ -96,34 +109,6 @@ bool SlurmState::try_start(const PendingJob& job, Duration length, const NodeBit
     return true;
   }
   return false;
-}
-
-std::vector<PendingJob*> SlurmState::components_of(const PendingJob& job) {
-  const JobHolds& holds = *job.job().holds;
-  if (components_seen[holds.together] < holds.components) return {};
-  std::vector<PendingJob*> all;
-  for (const JobId id : components[holds.together]) {
-    if (charges.contains(id.value())) continue;  // It still runs, and only the others were interrupted.
-    PendingJob* component = pending.find(id);
-    if (component == nullptr || !passes_limits(*component)) return {};
-    all.push_back(component);
-  }
-  return all;
-}
-
-bool SlurmState::try_start_together(const std::vector<PendingJob*>& all, bool only_test) {
-  Cluster cluster = state.inventory.cluster();
-  std::vector<Allocation> rooms;
-  for (const PendingJob* component : all) {
-    std::optional<Allocation> room = room_in(cluster, *component, component->entry->planned_length(), nullptr);
-    if (!room) return false;
-    cluster.hold(rooms.emplace_back(std::move(*room)));
-  }
-  for (std::size_t i = 0; i < all.size() && !only_test; ++i) {
-    choose_partition(*all[i]);
-    actions.start_waiting(*all[i]->entry, std::move(rooms[i]));
-  }
-  return true;
 }
 
 SlurmState::Charge& SlurmState::charge(const JobEntry& entry, int partition, std::vector<NodeShare> shares,

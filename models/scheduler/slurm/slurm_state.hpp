@@ -1,13 +1,12 @@
 #pragma once
 
-#include <map>
 #include <unordered_map>
 #include <vector>
 
 #include "models/scheduler/controller.hpp"
+#include "models/scheduler/slurm/heterogeneous_jobs.hpp"
 #include "models/scheduler/slurm/priority.hpp"
 #include "models/scheduler/slurm/start_planner.hpp"
-#include "models/workload/job_holds.hpp"
 
 namespace tenantsim {
 
@@ -39,10 +38,13 @@ class SlurmState {
   /// Starts the job, or preempts others for it, on nodes that the plan leaves open for `length`. `open` may narrow
   /// them.
   bool try_start(const PendingJob& job, Duration length, const NodeBits* open = nullptr);
-  /// All components of the job's heterogeneous job, one entry each, if all are waiting and pass their limits.
-  std::vector<PendingJob*> components_of(const PendingJob& job);
-  /// Starts all or none. With `only_test`, none.
-  bool try_start_together(const std::vector<PendingJob*>& components, bool only_test);
+  /// The nodes that the job would get now in this state of the cluster, without preemption.
+  std::optional<Allocation> room_in(const Cluster& cluster, const PendingJob& job, Duration length,
+                                    const NodeBits* open);
+  void start(const PendingJob& job, Allocation allocation) {
+    choose_partition(job);
+    actions.start_waiting(*job.entry, std::move(allocation));
+  }
   void set_cause(PendingJob& job, WaitCause cause) {
     if (std::exchange(job.cause, cause) != cause) actions.set_wait_cause(job.job().id, cause);
   }
@@ -64,17 +66,13 @@ class SlurmState {
   SlurmPreemptor preemptor;
   StartPlanner planner;
   std::unordered_map<int, Charge> charges;  ///< By job.
-  /// By heterogeneous job: its components that have been admitted and have not ended.
-  std::map<std::uint64_t, std::vector<JobId>> components;
-  std::map<std::uint64_t, int> components_seen;
+  HeterogeneousJobs heterogeneous{*this};
   Time recheck = kNever;
 
  private:
-  std::optional<Allocation> room_in(const Cluster& cluster, const PendingJob& job, Duration length,
-                                    const NodeBits* open);
+  std::optional<Allocation> room_in_pool(const Cluster& cluster, const PendingJob& job, PoolId pool, Duration length,
+                                         const NodeBits* open);
   void choose_partition(const PendingJob& job) { charges[job.job().id.value()] = {job.partition, -job.order.rank}; }
 };
-
-inline bool is_component(const Job& job) { return job.holds && job.holds->components > 1; }
 
 }  // namespace tenantsim

@@ -4,8 +4,13 @@
 
 namespace tenantsim {
 
-StartPlanner::StartPlanner(const SchedulerState& state, const NodePlan& plan, NodeChooser& chooser, SlurmPreemptor& preemptor)
-    : state_(state), plan_(plan), chooser_(chooser), preemptor_(preemptor), place_in_ready_(to_index(state.setup.layout.nodes()), -1) {}
+StartPlanner::StartPlanner(const SchedulerState& state, const NodePlan& plan, NodeChooser& chooser,
+                           SlurmPreemptor& preemptor)
+    : state_(state),
+      plan_(plan),
+      chooser_(chooser),
+      preemptor_(preemptor),
+      place_in_ready_(to_index(state.setup.layout.nodes()), -1) {}
 
 ReleaseTimeline& StartPlanner::timeline_for(const NodeRequest& request) {
   const int of_class = preemptor_.preempting_class(request.pending());
@@ -18,11 +23,13 @@ ReleaseTimeline& StartPlanner::timeline_for(const NodeRequest& request) {
 
 bool StartPlanner::fits_now(const NodeRequest& request) {
   const std::vector<FreeRoom>& rooms = timeline_for(request).present().rooms;
-  if (std::ssize(rooms) < request.nodes() || rooms[to_index(request.nodes() - 1)].free_gpus < request.smallest_share()) return false;
+  if (std::ssize(rooms) < request.nodes() || rooms[to_index(request.nodes() - 1)].free_gpus < request.smallest_share())
+    return false;
   offers_.clear();
   for (const FreeRoom& room : rooms) {
     if (room.free_gpus < request.smallest_share()) break;
-    if (!request.may_use(room.node) || !plan_.is_open(room.node, state_.now(), request.length(), request.asker())) continue;
+    if (!request.may_use(room.node) || !plan_.is_open(room.node, state_.now(), request.length(), request.asker()))
+      continue;
     const int gpus = request.usable_gpus(room.free_gpus, room.host);
     if (gpus < 0) continue;
     if (request.nodes() == 1) return true;
@@ -34,13 +41,16 @@ bool StartPlanner::fits_now(const NodeRequest& request) {
 void StartPlanner::add_ready(const NodeRequest& request, const ReleaseTimeline::Batch& batch, Time time) {
   for (const FreeRoom& room : batch.rooms) {
     if (room.free_gpus < request.smallest_share()) return;
-    const int gpus = request.may_use(room.node) ? request.usable_gpus(room.free_gpus, room.host) : -1;
+    const Time opens = plan_.first_open(room.node, time, request.length(), request.asker());
+    const int gpus =
+        opens <= deadline_ && request.may_use(room.node) ? request.usable_gpus(room.free_gpus, room.host) : -1;
     if (gpus < 0) continue;
+    if (request.nodes() == 1) deadline_ = opens;
     int& place = place_in_ready_[room.node.index()];
     if (place < 0) {
       place = static_cast<int>(ready_.size());
       ready_.emplace_back();
-      opens_.push_back(plan_.first_open(room.node, time, request.length(), request.asker()));
+      opens_.push_back(opens);
     }
     ready_[to_index(place)] = {room.node, gpus, room.host.cpus};
   }
@@ -69,10 +79,12 @@ std::optional<PlannedStart> StartPlanner::plan(const NodeRequest& request, Time 
   for (const OfferedNode& ready : ready_) place_in_ready_[ready.node.index()] = -1;
   ready_.clear();
   opens_.clear();
+  deadline_ = latest;
   ReleaseTimeline& timeline = timeline_for(request);
   std::size_t batches = 0;
   for (Time time = earliest; time <= latest;) {
-    for (; const ReleaseTimeline::Batch* batch = timeline.batch(batches, time); ++batches) add_ready(request, *batch, time);
+    for (; const ReleaseTimeline::Batch* batch = timeline.batch(batches, time); ++batches)
+      add_ready(request, *batch, time);
     const Time next = offer_open_nodes(request, time);
     if (chooser_.fits(request, offers_)) return PlannedStart{time, chooser_.choose(request, offers_)};
     const ReleaseTimeline::Batch* batch = timeline.batch(batches, std::min(next, latest));

@@ -45,6 +45,7 @@ class StartPlanner {
   std::vector<Time> opens_;          ///< For each of `ready_`.
   std::vector<int> place_in_ready_;  ///< By node, or -1.
   std::vector<Time> later_;
+  Time deadline_;  ///< A node that opens later is of no use.
 };
 
 }  // namespace tenantsim

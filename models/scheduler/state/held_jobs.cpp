@@ -31,13 +31,15 @@ std::optional<HeldJobs::Release> HeldJobs::check(const JobEntry& entry, Time now
     using enum Dependency::Kind;
     const Dependency& dependency = holds.after[met];
     Awaited& other = awaited_[dependency.key];
-    if (!other.ended && !(dependency.kind == kStart && other.started)) {
+    other.tasks = dependency.tasks;
+    if ((dependency.kind == kStart ? other.started : other.ended) < other.tasks) {
       other.dependents.push_back(&entry);
       return std::nullopt;
     }
-    if (dependency.kind == (other.completed ? kFailure : kCompletion)) {
+    if (const bool completed = other.completed == other.tasks;
+        dependency.kind == (completed ? kFailure : kCompletion)) {
       return {{&entry, fmt::format("depends on the job {}, which {}", dependency.name,
-                                   other.completed ? "did not fail" : "did not complete")}};
+                                   completed ? "did not fail" : "did not complete")}};
     }
   }
   if (holds.throttle > 0) {
@@ -53,25 +55,23 @@ std::optional<HeldJobs::Release> HeldJobs::check(const JobEntry& entry, Time now
   return {{&entry}};
 }
 
-void HeldJobs::wake_dependents(Awaited& awaited) {
-  to_check_.insert(to_check_.end(), awaited.dependents.begin(), awaited.dependents.end());
-  awaited.dependents.clear();
-}
-
-void HeldJobs::note_started(const Job& job) {
+void HeldJobs::count_awaited(const Job& job, int Awaited::* count) {
   if (!job.holds || !job.holds->awaited) return;
-  Awaited& awaited = awaited_[job.key];
-  if (!std::exchange(awaited.started, true)) wake_dependents(awaited);
+  for (const std::uint64_t key : {job.key, job.holds->array}) {
+    if (key == 0) continue;
+    Awaited& awaited = awaited_[key];
+    if (++(awaited.*count) < awaited.tasks) continue;
+    to_check_.insert(to_check_.end(), awaited.dependents.begin(), awaited.dependents.end());
+    awaited.dependents.clear();
+  }
 }
 
-void HeldJobs::note_ended(const Job& job, bool completed) {
+void HeldJobs::note_ended(const JobEntry& entry, bool completed) {
+  const Job& job = *entry.job;
   if (!job.holds) return;
-  if (job.holds->awaited) {
-    Awaited& awaited = awaited_[job.key];
-    awaited.ended = true;
-    awaited.completed = completed;
-    wake_dependents(awaited);
-  }
+  if (!entry.pool.valid()) note_started(job);  // In Slurm, a job that is cancelled before its start meets `after` too.
+  if (completed) count_awaited(job, &Awaited::completed);
+  count_awaited(job, &Awaited::ended);
   if (counted_.erase(job.id.value()) == 0) return;
   Throttled& array = arrays_[job.holds->array];
   --array.released;

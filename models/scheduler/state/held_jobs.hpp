@@ -28,8 +28,9 @@ class HeldJobs {
   void hold_until(const JobEntry& entry, Time time) { by_time_.emplace(std::pair(time, entry.job->id), &entry); }
   /// For a job that was running at time 0, in place of hold().
   void add_running(const Job& job);
-  void note_started(const Job& job);
-  void note_ended(const Job& job, bool completed);
+  /// Call this for its first start only.
+  void note_started(const Job& job) { count_awaited(job, &Awaited::started); }
+  void note_ended(const JobEntry& entry, bool completed);
 
   /// A job that is no longer held, if there is one.
   std::optional<Release> take_release(Time now);
@@ -37,11 +38,12 @@ class HeldJobs {
   Time next_due() const { return by_time_.empty() ? kNever : by_time_.begin()->first.first; }
 
  private:
-  /// A job that others depend on.
+  /// A job or array that others depend on, with the count of its tasks that have come how far.
   struct Awaited {
-    bool started = false;
-    bool ended = false;
-    bool completed = false;
+    int tasks = 1;
+    int started = 0;
+    int ended = 0;
+    int completed = 0;
     std::vector<const JobEntry*> dependents;
   };
   struct Throttled {
@@ -51,7 +53,8 @@ class HeldJobs {
 
   /// Files the job under the first thing that it waits for, and returns nothing; or returns its release.
   std::optional<Release> check(const JobEntry& entry, Time now);
-  void wake_dependents(Awaited& awaited);
+  /// Counts the job, for itself and for its array.
+  void count_awaited(const Job& job, int Awaited::* count);
 
   std::map<std::pair<Time, JobId>, const JobEntry*> by_time_;
   std::unordered_map<std::uint64_t, Awaited> awaited_;  ///< By the job's key.

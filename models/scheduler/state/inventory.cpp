@@ -126,11 +126,12 @@ void Inventory::reopen(ClosureId closure) {
   recount();
 }
 
-NodeId Inventory::replace_with_spare(NodeId broken) {
+NodeId Inventory::replace_with_spare(NodeId broken, const std::function<bool(NodeId)>& suits) {
   const PoolId pool = layout_.pool_of(broken);
   const Pool& in = layout_[pool];
   const auto found = std::ranges::find_if(spares_, [&](NodeId node) {
-    return in.contains(node) && (!in.node.has_racks() || in.domain_of(node) == in.domain_of(broken)) && is_ready(node);
+    return in.contains(node) && (!in.node.has_racks() || in.domain_of(node) == in.domain_of(broken)) &&
+           is_ready(node) && suits(node);
   });
   if (found == spares_.end() || !cluster_.is_empty(broken) || is_spare(broken) ||
       std::ranges::binary_search(pinned_, broken)) {

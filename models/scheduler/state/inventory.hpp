@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -55,9 +56,9 @@ class Inventory {
   ClosureId close(Unit unit, Time expected_back);
   void reopen(ClosureId closure);
   /// Puts a ready spare into service and returns it; the broken node becomes a spare once it is repaired. Returns an
-  /// invalid id if the pool, or the node's NVLink rack, has no spare ready, or if the broken node is in use, pinned or
-  /// a spare itself.
-  NodeId replace_with_spare(NodeId broken);
+  /// invalid id if the pool, or the node's NVLink rack, has no spare ready that `suits`, or if the broken node is in
+  /// use, pinned or a spare itself.
+  NodeId replace_with_spare(NodeId broken, const std::function<bool(NodeId)>& suits);
 
  private:
   void place_service(const ServiceConfig& service, TenantId tenant);

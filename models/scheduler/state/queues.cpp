@@ -15,9 +15,7 @@
 #include "sim/text.hpp"
 
 namespace tenantsim {
-namespace {
 
-/// For each pool: its fallback, that pool's fallback, and so on, until a pool would come a second time.
 std::vector<std::vector<PoolId>> fallback_chains(const SchedulerConfig& config, const Layout& layout) {
   std::vector<PoolId> next(layout.pools().size());
   for (const auto& [from, to] : config.fallback) {
@@ -38,8 +36,6 @@ std::vector<std::vector<PoolId>> fallback_chains(const SchedulerConfig& config, 
   }
   return chains;
 }
-
-}  // namespace
 
 void throw_rank_is_nan(const Job& job, std::string_view part, const std::string& parts_name) {
   throw RunError(fmt::format("the {} of {} gave the job {} a rank that is not a number.", part, quote(parts_name),

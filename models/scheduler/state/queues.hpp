@@ -102,6 +102,10 @@ inline AccountId tenant_of(const Accounts& accounts, AccountId id) {
   return id;
 }
 
+/// For each pool: its fallback, that pool's fallback, and so on, until a pool would come a second time. Throws
+/// SettingError.
+std::vector<std::vector<PoolId>> fallback_chains(const SchedulerConfig& config, const Layout& layout);
+
 /// All the queues, and the order of the jobs that wait in them.
 class Queues {
  public:
