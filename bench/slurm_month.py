@@ -38,6 +38,10 @@ low|1||
 normal|50|low|gres/gpu=1024
 high|100|low|gres/gpu=512
 """
+CASES = {
+    "fair share, limits and backfill": ["scheduler.slurm.preempt=none", "scheduler.slurm.priority.qos=0"],
+    "also a preemptible QOS": [],
+}
 
 
 def write_site(folder: Path, users: int) -> list[Path]:
@@ -84,11 +88,15 @@ def main() -> None:
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = given.keep or Path(scratch)
-        many, few = replay(given.binary, folder, 2000), replay(given.binary, folder, 200)
         easy = replay(given.binary, folder, 200, "scheduler={policy: easy}")
-    print(f"{JOBS:,} jobs of 2,000 users on {NODES:,} nodes: {many.cpu_s:.1f} CPU s and {many.peak_mb:.0f} MB")
-    print(f"{DAYS * 86400 / many.cpu_s:,.0f} times real time; {many.cpu_s / easy.cpu_s:.1f} times as long as EASY")
-    print(f"{many.cpu_s / few.cpu_s:.1f} times as long as with a tenth of the users")
+        print(f"{JOBS:,} jobs of 2,000 users on {NODES:,} nodes")
+        print("| case | CPU s | MB | times real time | ÷ EASY | ÷ a tenth of the users |")
+        for case, changes in CASES.items():
+            many, few = (replay(given.binary, folder, users, *changes) for users in (2000, 200))
+            print(
+                f"| {case} | {many.cpu_s:.1f} | {many.peak_mb:.0f} | {DAYS * 86400 / many.cpu_s:,.0f} "
+                f"| {many.cpu_s / easy.cpu_s:.1f} | {many.cpu_s / few.cpu_s:.1f} |"
+            )
 
 
 if __name__ == "__main__":

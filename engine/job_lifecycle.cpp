@@ -20,6 +20,7 @@ JobLifecycle::JobLifecycle(EventQueue& events, const Inputs& inputs, SchedulerPa
       layout_(inputs.layout),
       outcome_(outcome),
       job_source_(*outcome.job_source),
+      speeds_(layout_, scenario_.gpus, scenario_.fabric.has_network()),
       context_{.events = events,
                .inputs = inputs,
                .network = network,
@@ -130,6 +131,8 @@ void JobLifecycle::start(const RunningJob& running, Duration delay) {
   JobRecord& record = outcome_.jobs[job.id.index()];
   record.state = JobState::kRunning;
   const bool was_running = running.start < Time{};
+  if (record.attempts.empty() && !record.start_before_zero && speeds_.gain(job, running.pool) != 1)
+    speeds_.start_in(running.pool, job_source_.submitted(job.id));
   if (reconfigure_gpus(running.allocation) && !was_running) delay += scenario_.gpu_sharing.reconfigure;
   const Duration overhead = was_running ? Duration{} : scenario_.scheduler.overhead;
   delay += overhead;

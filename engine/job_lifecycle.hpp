@@ -10,6 +10,7 @@
 #include "engine/initial_state.hpp"
 #include "engine/outcome.hpp"
 #include "models/scheduler/scheduler.hpp"
+#include "models/workload/gpu_speed.hpp"
 
 namespace tenantsim {
 
@@ -107,6 +108,7 @@ class JobLifecycle final : private SchedulerHost {
   const Layout& layout_;
   Outcome& outcome_;
   JobSource& job_source_;
+  PoolSpeeds speeds_;
   RunContext context_;
   Time cutoff_;
   std::string progress_;

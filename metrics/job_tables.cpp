@@ -38,7 +38,10 @@ void add_job_columns(TableBuilder<JobRecord>& table, const Inputs& inputs, const
   table.integer("preemptions", "count", [](Row r) { return r.preemptions; });
   table.integer("restarts", "count", [](Row r) { return r.restarts; });
   table.text("reason", [](Row r) -> std::string_view { return r.reason; });
-  table.text("pool", [&](Row r) -> std::string_view { return inputs.layout[r.job->pool].name; });
+  table.text("pool", [&](Row r) -> std::string_view {
+    if (!r.job->route || r.attempts.empty()) return inputs.layout[r.job->pool].name;
+    return inputs.layout.pool_at(r.attempts.back().allocation.holdings.front().node).name;
+  });
   table.text("user", [](Row r) -> std::string_view { return r.job->user; });
   table.text("project", [](Row r) -> std::string_view { return r.job->project; });
   table.time("runtime_s", [](Row r) { return r.job->runtime; });

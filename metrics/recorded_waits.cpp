@@ -57,7 +57,8 @@ void compare_groups(const Inputs& inputs, const Outcome& outcome, std::span<cons
 }
 
 Table recorded_misses_table(const Outcome& outcome, std::vector<WaitPair> pairs, const MissDiagnoser& diagnoser) {
-  std::erase_if(pairs, [](const WaitPair& pair) { return pair.error() == Duration{}; });
+  // A start that is off by a hundredth of the wait is no miss.
+  std::erase_if(pairs, [](const WaitPair& pair) { return pair.error().seconds() <= 0.01 * pair.recorded.seconds(); });
   const std::size_t kept = std::min(pairs.size(), kMissesStored);
   std::ranges::partial_sort(pairs, pairs.begin() + static_cast<std::ptrdiff_t>(kept), {},
                             [](const WaitPair& pair) { return std::pair(-pair.error().ns, pair.record->job->id); });

@@ -143,6 +143,20 @@ void note_unknown(const Trace& trace, auto text_of, auto unknown_in, std::string
                               names.size() > kNamesShown ? " and others" : "", outcome));
 }
 
+void note_jobs_past_max_time(const Trace& trace, const SlurmSite& site, std::vector<std::string>& notes) {
+  const std::int64_t jobs = std::ranges::count_if(trace.jobs, [&](const JobRequest& job) {
+    const int named = position_of_name(site.partitions(), job.traits.partition);
+    const int qos = position_of_name(site.qos(), job.traits.qos);
+    // Slurm ends a job a minute or two after its limit.
+    return job.recorded_wait &&
+           job.runtime - kMinute * 5 > site.max_time({named < 0 ? site.default_partition() : named}, qos);
+  });
+  if (jobs == 0) return;
+  notes.push_back(fmt::format(
+      "{}: kept: {} that ran for longer than max_time allows. Set scheduler.enforce_limits to end them at that time.",
+      trace.name, counted(jobs, "job")));
+}
+
 }  // namespace
 
 std::shared_ptr<const Trace> fit_trace_to_site(std::shared_ptr<const Trace> trace, const Inputs& inputs) {
@@ -205,6 +219,7 @@ std::vector<std::string> notes_on_unknown_names(const Trace& trace, const Inputs
                       name);
       },
       "a reservation", "waits like any other", notes);
+  if (!inputs.scenario.scheduler.enforce_limits) note_jobs_past_max_time(trace, site, notes);
   return notes;
 }
 

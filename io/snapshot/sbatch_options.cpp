@@ -11,6 +11,7 @@
 #include "io/snapshot/job_record.hpp"
 #include "io/snapshot/readers.hpp"
 #include "io/text/words.hpp"
+#include "models/scheduler/slurm/config.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"
 
@@ -107,7 +108,9 @@ SlurmJobRecord record_of_sbatch(const SbatchOptions& options, const std::string&
   if (!record.tasks) record.tasks = static_cast<int>(std::min(1e9, 1.0 * per_node * record.node_count.value_or(1)));
   if (const std::optional<double> bytes = options.memory("mem-per-gpu"))
     record.megabytes_per_gres = fmt::format("gpu:{:.0f}", *bytes / kSlurmMegabyte);
-  if (options.has("time") && !is_one_of(lower(options.text("time")), {"0", "unlimited", "infinite"})) {
+  if (is_one_of(lower(options.text("time")), {"0", "unlimited", "infinite"})) {
+    record.job.limit = kSlurmUnlimited;
+  } else if (options.has("time")) {
     const Duration asked = slurm_time(options.text("time"), "--time");
     record.job.limit = kMinute * std::max<std::int64_t>(1, (asked.ns + kMinute.ns - 1) / kMinute.ns);
   }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "models/workload/job_holds.hpp"
+#include "models/workload/job_route.hpp"
 #include "models/workload/machines.hpp"
 #include "sim/statistics.hpp"
 #include "sim/text.hpp"
@@ -40,7 +42,7 @@ std::vector<double> work_weights(const Layout& layout, std::span<const Named<Gpu
 void run_at_speed(Job& job, double speed) {
   if (speed == 1) return;
   const auto left_of = [&](Duration stated) { return from_seconds((job.age + stated).seconds() / speed) - job.age; };
-  job.speed = speed;
+  job.speed *= speed;
   job.runtime = left_of(job.runtime);
   job.limit = std::max(Duration{}, left_of(job.limit));
 }
@@ -63,6 +65,47 @@ void compute_at_speed(Job& job, double gpu_speed, const Pool& pool, bool has_net
   comm.overlap = ratio(hidden, computing);
   comm.step = std::max(Duration{1}, from_seconds(comm.step.seconds() * total));
   run_at_speed(job, 1 / total);
+}
+
+PoolSpeeds::PoolSpeeds(const Layout& layout, std::span<const Named<GpuSpec>> gpus, bool has_network)
+    : layout_(layout), has_network_(has_network) {
+  for (const Pool& pool : layout.pools()) {
+    speeds_.push_back(relative_speed(pool, gpus));
+    speeds_differ_ = speeds_differ_ || speeds_.back() != speeds_.front();
+  }
+}
+
+double PoolSpeeds::planned_speed(const Job& job) const {
+  double slowest = speeds_[job.pool.index()];
+  if (!may_move(job)) return slowest;
+  const NodeBits& nodes = job.route->nodes;
+  for (std::size_t node = nodes.find_first(); node != NodeBits::npos;) {
+    const PoolId pool = layout_.pool_of(NodeId(node));
+    slowest = std::min(slowest, speeds_[pool.index()]);
+    node = nodes.find_next(to_index(layout_[pool].first_node + layout_[pool].nodes - 1));
+  }
+  return slowest;
+}
+
+void PoolSpeeds::plan(Job& job) const {
+  const Pool& pool = layout_[job.pool];
+  if (const double speed = planned_speed(job); pool.reference_node || speed != 1)
+    compute_at_speed(job, speed, pool, has_network_);
+}
+
+double PoolSpeeds::gain(const Job& job, PoolId pool) const {
+  return may_move(job) && job.gpus > 0 ? speeds_[pool.index()] / planned_speed(job) : 1;
+}
+
+void PoolSpeeds::start_in(PoolId pool, Job& job) const {
+  const Duration limit = job.limit;
+  const double speed = job.speed;
+  compute_at_speed(job, gain(job, pool), layout_[pool], has_network_);
+  job.limit = std::max(limit, job.limit);
+  if (!job.holds) return;
+  JobHolds holds = *job.holds;
+  for (Duration& work : holds.requeues) work = from_seconds(work.seconds() * speed / job.speed);
+  job.holds = std::make_shared<const JobHolds>(std::move(holds));
 }
 
 }  // namespace tenantsim

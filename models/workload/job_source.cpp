@@ -1,5 +1,8 @@
 #include "models/workload/job_source.hpp"
 
+#include <algorithm>
+#include <span>
+
 #include <fmt/core.h>
 
 #include "sim/error.hpp"
@@ -16,6 +19,12 @@ const Job& JobSource::submit_next() {
 const Job& JobSource::submit_other(Job job) {
   job.id = JobId(handed_out_++);
   return others_.emplace_back(std::move(job));
+}
+
+Job& JobSource::submitted(JobId id) {
+  const std::span<Job> listed = std::span(jobs_).first(next_);
+  const auto found = std::ranges::lower_bound(listed, id, {}, &Job::id);
+  return found != listed.end() && found->id == id ? *found : *std::ranges::lower_bound(others_, id, {}, &Job::id);
 }
 
 JobSource::Cycle& JobSource::cycle_of(PoolId pool) {

@@ -24,6 +24,8 @@ class JobSource {
   /// Gives an id to a job that is not part of the workload, such as a service's replica.
   const Job& submit_other(Job job);
 
+  /// A job that has been submitted.
+  Job& submitted(JobId id);
   const std::vector<Job>& all() const { return jobs_; }
 
  private:

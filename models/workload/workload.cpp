@@ -98,7 +98,6 @@ class WorkloadBuilder {
       if (is_tenant || tenant.arrivals) of_tenants_[tenant_named(name).index()] = own;
     }
     for (const std::string& name : sources.other_tenants) tenant_named(name);
-    for (const Pool& pool : layout.pools()) speeds_.push_back(relative_speed(pool, sources.gpus));
   }
 
   /// Each tenant's arrivals come as a list of their own, so the room at least doubles whenever it grows.
@@ -184,8 +183,8 @@ class WorkloadBuilder {
     if (job.plan) {
       job.shape.clear();  // A model is laid out for packed nodes.
       job.segments = job.plan->segments(job.segments.stated_gpus);
-    } else if (const Pool& pool = layout_[job.pool]; pool.reference_node) {
-      compute_at_speed(job, speeds_[job.pool.index()], pool, sources_.has_network);
+    } else {
+      speeds_.plan(job);
     }
   }
 
@@ -355,7 +354,7 @@ class WorkloadBuilder {
   const Layout& layout_;
   JobPlans plans_;
   Defaults for_all_;
-  std::vector<double> speeds_;  ///< By pool.
+  PoolSpeeds speeds_{layout_, sources_.gpus, sources_.has_network};
   Workload workload_;
   std::vector<std::size_t> sources_of_jobs_;  ///< For each job, the position of its request among all requests.
   JobTies ties_;

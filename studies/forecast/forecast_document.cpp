@@ -277,7 +277,7 @@ class ForecastWriter {
     for (const std::string& reason : std::span(reasons).first(std::min(kObstaclesListed, reasons.size()))) {
       const std::vector<std::string>& ids = jobs[reason];
       list.items.push_back(ids.size() == 1 ? fmt::format("{} {}.", ids.front(), reason)
-                                           : fmt::format("{} {}, and so for {} more.", ids.front(), reason,
+                                           : fmt::format("{} {}. The same holds for {} more.", ids.front(), reason,
                                                          with_commas(std::ssize(ids) - 1)));
     }
     if (reasons.size() > kObstaclesListed) list.items.emplace_back("--json has the reasons of the other jobs.");

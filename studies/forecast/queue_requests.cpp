@@ -203,12 +203,21 @@ class QueueRestater {
     }
   }
 
+  std::string node_size_obstacle(const SnapshotJob& job) const {
+    const SnapshotResources& asked = job.resources;
+    int largest = 0;
+    for (const Pool& pool : layout_.pools()) largest = std::max(largest, pool.node.gpus);
+    if (!asked.states_nodes || asked.gpus <= std::int64_t{largest} * asked.nodes) return "";
+    return fmt::format("asks for {} on {}, and no node has more than {}", counted(asked.gpus, "GPU"),
+                       counted(asked.nodes, "node"), largest);
+  }
+
   std::string own_obstacle(std::size_t position) const {
     const SnapshotJob& job = jobs_[position];
     if (is_held(job))
       return is_one_of(job.reason, {"", "None"}) ? "is held" : fmt::format("is held ({})", printable(job.reason));
     if (!basis_.dependencies[position].obstacle.empty()) return basis_.dependencies[position].obstacle;
-    if (job.state == SnapshotJob::State::kNotSubmitted) return "";  // Its mistakes are errors.
+    if (job.state == SnapshotJob::State::kNotSubmitted) return node_size_obstacle(job);  // Other mistakes are errors.
     if (is_one_of(job.reason, {"InvalidAccount", "InvalidQOS"})) return fmt::format("cannot start ({})", job.reason);
     if (first_partition_of(job) == nullptr && (job.resources.gpus == 0 || !site_.config().partitions.empty()))
       return fmt::format("is in the partition {}, which has no GPU nodes in the site's files",

@@ -179,6 +179,52 @@ TEST(SlurmPasses, AnUnlimitedJobIsNotBackfilled) {
   EXPECT_EQ(start_s("partitions: {all: {max_time: 30m}}"), 2);
 }
 
+// The job ran for two hours, under a limit of a day.
+TEST(SlurmPasses, ALowerMaxTimeAppliesToTheJobsOfALog) {
+  const Scratch scratch;
+  const std::string log = scratch.write("sacct.txt",
+                                        "JobID|Submit|Start|Elapsed|Timelimit|AllocTRES\n"
+                                        "1|2025-03-01T00:00:00|2025-03-01T00:00:00|02:00:00|1-00:00:00|gres/gpu=8\n");
+  const auto with = [&](const std::string& max_time, bool enforced) {
+    return under_slurm(2, "partitions: {all: {max_time: " + max_time + "}}", {listed_job("j", 1, 9000, 1)},
+                       {"workload.trace.file=" + log, fmt::format("scheduler.enforce_limits={}", enforced)});
+  };
+  EXPECT_EQ(with("3h", false).job("1").job->limit, kHour * 3);
+  EXPECT_EQ(with("1h", true).end_s("1"), 3600);
+  const SimulatedRun overrun = with("1h", false);
+  EXPECT_EQ(overrun.end_s("1"), 7200);
+  EXPECT_THAT(join(overrun.setup->input_notes(), " "), ::testing::HasSubstr("1 job that ran for longer than max_time"));
+}
+
+// One job gets the old node, and the other the node that is twice as fast as the one that it replaces.
+TEST(SlurmShapes, AJobRunsAtTheSpeedOfThePoolInWhichItStarts) {
+  for (const std::string faster : {"first", "second"}) {
+    const SimulatedRun simulated = simulate_yaml(
+        "pools: {first: {nodes: 1, node: dgx-h100}, second: {nodes: 1, node: dgx-h100}}\n"
+        "gpus: {b200: {speed: 2}}\nfabric: {fidelity: none}\n"
+        "scheduler: {enforce_limits: true, slurm: {batch_sched_delay: 0s, partitions: {all: {}}}}\n" +
+            jobs({listed_job("a", 8, 0, 100, "limit: 101s, gpu_type: h100"),
+                  listed_job("b", 8, 0, 100, "limit: 101s, gpu_type: h100")}),
+        {fmt::format("pools.{}.node=dgx-b200", faster)});
+    for (const std::string job : {"a", "b"}) {
+      const bool is_faster = (simulated.nodes(job).front() == 0) == (faster == "first");
+      EXPECT_EQ(simulated.end_s(job), is_faster ? 50 : 100) << faster << " " << job;
+    }
+  }
+}
+
+TEST(SlurmShapes, AMisspeltQosInAnOverrideGetsANote) {
+  const Scratch scratch;
+  const std::string site = scratch.write("site.yaml", batch(1) + jobs({listed_job("a", 1, 0, 1, "qos: normal")}));
+  const auto notes = [&](const std::string& qos) {
+    return call({"run", site, "--set=scheduler.slurm.qos.normal.max_time=1d",
+                 fmt::format("--set=scheduler.slurm.qos.{}.max_time=1h", qos)})
+        .err;
+  };
+  EXPECT_THAT(notes("nromal"), ::testing::HasSubstr("Did you mean \"normal\"?"));
+  EXPECT_THAT(notes("normal"), ::testing::Not(::testing::HasSubstr("Did you mean")));
+}
+
 // With nodes 1 and 5 busy, the runs are 0, 2-4 and 6-7.
 TEST(SlurmShapes, TakeTheSmallestRunOfNodesThatHoldsThem) {
   const auto nodes_of = [](int gpus) {

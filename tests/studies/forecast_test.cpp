@@ -197,6 +197,9 @@ TEST_F(ForecastTest, AJobNotYetSubmittedQueuesBehindTheOthers) {
   const Json jobs = forecast({scratch.write("job.sh", "#!/bin/sh\n#SBATCH --gres=gpu:8 --time=40\n")});
   EXPECT_EQ(jobs.size(), 1);
   EXPECT_EQ(median(jobs["new"]), 5400);
+  EXPECT_THAT(forecast({"--submit", "--gres=gpu:16"})["new"].dump(), HasSubstr("no node has more than 8"));
+  const std::string most = "--set=scheduler.slurm.partitions.main.max_time=1d";
+  EXPECT_THAT(forecast({most, "--submit", "-G1 -t UNLIMITED"})["new"].dump(), HasSubstr("max_time"));
   EXPECT_THAT(call(words({"--submit", "-G1 -p mian"})).err, HasSubstr("the job to submit: partition"));
   EXPECT_THAT(call(words({"--submit", "-G1 -A lba"})).err, HasSubstr("no account \"lba\""));
 }

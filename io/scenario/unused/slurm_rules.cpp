@@ -1,5 +1,9 @@
+#include <set>
+
 #include "io/scenario/unused/rules.hpp"
+#include "io/text/words.hpp"
 #include "models/scheduler/slurm/config.hpp"
+#include "sim/text.hpp"
 
 namespace tenantsim {
 namespace {
@@ -30,6 +34,34 @@ void note_unused_host_requests(const UnusedRules& rules) {
   note("memory", &NodeConfig::memory);
 }
 
+/// A misspelt name in `--set` makes a new QOS or partition. No job names it, and an earlier one's name is close to it.
+template <class Config>
+void note_misspelt(const UnusedRules& rules, std::string_view section, const std::vector<Named<Config>>& items,
+                   std::string JobTraits::* trait, const std::set<std::string>& used_elsewhere) {
+  std::set<std::string_view> lists;
+  for (const JobRequest& job : rules.scenario.workload.jobs) lists.insert(job.traits.*trait);
+  for (const auto& [name, tenant] : rules.scenario.tenants) lists.insert(tenant.jobs.*trait);
+  if (rules.inputs.trace) {
+    for (const JobRequest& job : rules.inputs.trace->jobs) lists.insert(job.traits.*trait);
+  }
+  std::set<std::string> used = used_elsewhere;
+  for (const std::string_view list : lists) {
+    for (const std::string& name : split_words(std::string(list), ", ")) used.insert(lower(name));
+  }
+  std::vector<std::string> earlier;
+  for (const auto& [name, config] : items) {
+    const std::string key = fmt::format("scheduler.slurm.{}.{}", section, name);
+    const std::vector<std::string> keys = rules.origins.matching(key + ".*");
+    const auto is_override = [&](const std::string& own) {
+      return rules.origins.locate(own, "").starts_with("command line");
+    };
+    const std::string advice = suggest(name, earlier);
+    if (!used.contains(lower(name)) && advice.starts_with("Did you mean") && std::ranges::all_of(keys, is_override))
+      rules.notes.add(keys, fmt::format("no job names it ({})", advice));
+    earlier.push_back(name);
+  }
+}
+
 }  // namespace
 
 void note_unused_slurm(const UnusedRules& rules) {
@@ -44,6 +76,10 @@ void note_unused_slurm(const UnusedRules& rules) {
     for (const std::string_view key : keys)
       rules.notes.add(rules.origins.matching(fmt::format("scheduler.slurm.{}.*.{}", section, key)), because);
   };
+  std::set<std::string> qos_of_partitions;
+  for (const auto& [name, partition] : slurm.partitions) qos_of_partitions.insert(lower(partition.qos.value_or("")));
+  note_misspelt(rules, "qos", slurm.qos, &JobTraits::qos, qos_of_partitions);
+  note_misspelt(rules, "partitions", slurm.partitions, &JobTraits::partition, {});
   if (scheduler.policy != "multifactor") {
     constexpr std::string_view kNotWeighed = "the policy is not multifactor";
     rules.unused_unless(false, kNotWeighed, "scheduler.slurm", {"priority", "bf_min_prio_reserve"});

@@ -129,6 +129,15 @@ void JobRouter::keep_pools_with_room(const JobRequest& request, Job& job, NodeBi
   if (node.memory) job.host.memory_bytes = std::min(job.host.memory_bytes, node.memory->value() / units);
 }
 
+/// A job that a log shows was accepted, so its owner is taken to ask for no more than is allowed. It still gets the
+/// time that it needs, unless limits are enforced.
+void JobRouter::cap_limit(const JobRequest& request, const JobRoute& route, Job& job) const {
+  const bool is_unlimited = request.slurm && job.limit == kSlurmUnlimited;
+  if (!is_unlimited && (!job.recorded_wait || !job.states_limit || job.submit < Time{})) return;
+  const Duration most = site_.max_time(route.partitions, route.qos);
+  job.limit = std::min(job.limit, enforces_limits_ ? most : std::max(most, job.runtime));
+}
+
 bool JobRouter::operator()(const JobRequest& request, const JobTraits& inherited, Job& job) {
   const std::string& named = own_or_inherited(request, inherited, &JobTraits::partition);
   JobRoute route{.partitions = partitions_named(request, named)};
@@ -164,12 +173,7 @@ bool JobRouter::operator()(const JobRequest& request, const JobTraits& inherited
   route.qos = qos_named(request, request.traits.qos);
   if (route.qos < 0) route.qos = qos_named(request, inherited.qos);
   if (route.qos < 0) route.qos = position_of_name(site_.qos(), "normal");
-  if (request.slurm && job.limit == kSlurmUnlimited) {
-    job.limit = first.max_time.value_or(job.limit);
-    for (const int qos : {first.qos_number, route.qos})
-      job.limit = std::min(job.limit, qos < 0 ? kNever : site_.qos()[to_index(qos)].max_time.value_or(kNever));
-    job.limit = std::max(job.limit, job.runtime);
-  }
+  cap_limit(request, route, job);
   route.nice = request.traits.nice.value_or(inherited.nice.value_or(0));
   if (const std::optional<double> above = site_.config().priority.fixed_above;
       above && request.slurm && request.slurm->priority > above) {

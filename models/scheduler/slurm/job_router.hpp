@@ -16,7 +16,8 @@ namespace tenantsim {
 class JobRouter {
  public:
   /// Throws SettingError.
-  JobRouter(const SchedulerConfig& scheduler, const Layout& layout) : site_(scheduler, layout), layout_(layout) {}
+  JobRouter(const SchedulerConfig& scheduler, const Layout& layout)
+      : site_(scheduler, layout), layout_(layout), enforces_limits_(scheduler.enforce_limits) {}
 
   bool operator()(const JobRequest& request, const JobTraits& inherited, Job& job);
 
@@ -25,10 +26,12 @@ class JobRouter {
   int qos_named(const JobRequest& request, const std::string& name) const;
   void keep_kinds(const JobRequest& request, const JobTraits& inherited, NodeBits& nodes) const;
   void keep_pools_with_room(const JobRequest& request, Job& job, NodeBits& nodes) const;
+  void cap_limit(const JobRequest& request, const JobRoute& route, Job& job) const;
   PoolId first_pool_of(const NodeBits& nodes) const;
 
   SlurmSite site_;
   const Layout& layout_;
+  bool enforces_limits_;
   std::map<std::tuple<std::vector<int>, NodeBits, int, int, std::optional<double>>, std::shared_ptr<const JobRoute>>
       routes_;
 };

@@ -69,8 +69,11 @@ void SlurmSite::add_node_groups(const NodeNames& names) {
   const auto add = [](std::map<std::string, NodeBits>& sets, const std::string& name, const NodeBits& nodes) {
     sets.try_emplace(name, nodes).first->second |= nodes;
   };
-  for (std::size_t pool = 0; pool < of_pools_.size(); ++pool)
-    add(gpu_types_, lower(layout_.pools()[pool].node.gpu.value_or(std::string(kDefaultGpu))), of_pools_[pool]);
+  for (std::size_t pool = 0; pool < of_pools_.size(); ++pool) {
+    // New GPUs also answer to the type that they replace, which jobs and limits name.
+    for (const NodeConfig* node : {&layout_.pools()[pool].node, &layout_.pools()[pool].reference()})
+      add(gpu_types_, lower(node->gpu.value_or(std::string(kDefaultGpu))), of_pools_[pool]);
+  }
   for (std::size_t i = 0; i < config_.node_groups.size(); ++i) {
     const NodeGroupConfig& group = config_.node_groups[i];
     const NodeBits nodes = resolve(names, group.nodes, fmt::format("node_groups.{}.nodes", i));
@@ -80,6 +83,18 @@ void SlurmSite::add_node_groups(const NodeNames& names) {
     weights_.resize(nodes.size(), 1);
     for (std::size_t n = nodes.find_first(); n != NodeBits::npos; n = nodes.find_next(n)) weights_[n] = *group.weight;
   }
+}
+
+Duration SlurmSite::max_time(const std::vector<int>& partitions, int qos) const {
+  const auto of_qos = [&](int number) { return number < 0 ? std::nullopt : qos_[to_index(number)].max_time; };
+  Duration longest;
+  for (const int number : partitions) {
+    const SlurmPartition& partition = partitions_[to_index(number)];
+    // The partition's QOS overrides the job's.
+    const Duration by_qos = of_qos(partition.qos_number).value_or(of_qos(qos).value_or(kNever));
+    longest = std::max(longest, std::min(partition.max_time.value_or(kNever), by_qos));
+  }
+  return longest;
 }
 
 int SlurmSite::qos_named(const std::string& name, const std::string& key) const {

@@ -42,6 +42,8 @@ class SlurmSite {
   /// Those of the scenario, and then one for each pool that is in none of them.
   const std::vector<SlurmPartition>& partitions() const { return partitions_; }
   const std::vector<SlurmQos>& qos() const { return qos_; }
+  /// The longest time limit that one of these partitions allows a job of this QOS, which may be -1. kNever if any is.
+  Duration max_time(const std::vector<int>& partitions, int qos) const;
   int default_partition() const { return default_partition_; }
 
   const NodeBits& nodes_of(PoolId pool) const { return of_pools_[pool.index()]; }
