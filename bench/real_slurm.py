@@ -98,7 +98,13 @@ def start_accounting(work: Path) -> None:
     call("munged", "--force", *(f"--{option}={work}/munge.{ending}" for option, ending in names.items()))
     database = ("--no-defaults", f"--datadir={work}/database", f"--tmpdir={work}", "--user=root")
     call("mariadb-install-db", *database, "--skip-test-db")
-    daemon("mariadbd", *database, f"--socket={work}/database.socket", "--skip-grant-tables", "--innodb-flush-log-at-trx-commit=0")
+    daemon(
+        "mariadbd",
+        *database,
+        f"--socket={work}/database.socket",
+        "--skip-grant-tables",
+        "--innodb-flush-log-at-trx-commit=0",
+    )
     wait_for("MariaDB", lambda: call("mariadb", "--no-defaults", "-S", work / "database.socket", "-e", "select 1"))
     (work / "slurmdbd.conf").write_text(DATABASE_SETTINGS.format(work=work))
     (work / "slurmdbd.conf").chmod(0o600)

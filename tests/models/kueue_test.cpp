@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "tests/models/slurm_fixture.hpp"
 #include "tests/support/harness.hpp"
 
 namespace tenantsim::testing {
@@ -50,10 +51,6 @@ std::vector<std::string> evicted_jobs(const SimulatedRun& run) {
   for (const EvictionRecord& eviction : run.outcome.evictions)
     names.push_back(run.outcome.jobs[eviction.job.index()].job->name);
   return names;
-}
-
-double waited_s(const SimulatedRun& run, const std::string& job, WaitCause cause) {
-  return run.job(job).waited[to_index(cause)].seconds();
 }
 
 TEST(Kueue, AQueueBorrowsWhatItsLimitAndTheLendersAllow) {

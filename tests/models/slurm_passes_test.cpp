@@ -193,7 +193,7 @@ TEST(SlurmPasses, ALowerMaxTimeAppliesToTheJobsOfALog) {
   EXPECT_EQ(with("1h", true).end_s("1"), 3600);
   const SimulatedRun overrun = with("1h", false);
   EXPECT_EQ(overrun.end_s("1"), 7200);
-  EXPECT_THAT(join(overrun.setup->input_notes(), " "), ::testing::HasSubstr("1 job that ran for longer than max_time"));
+  EXPECT_THAT(overrun.setup->input_notes(), ::testing::Contains(HasSubstr("1 job that ran for longer than max_time")));
 }
 
 // One job gets the old node, and the other the node that is twice as fast as the one that it replaces.
@@ -221,8 +221,8 @@ TEST(SlurmShapes, AMisspeltQosInAnOverrideGetsANote) {
                  fmt::format("--set=scheduler.slurm.qos.{}.max_time=1h", qos)})
         .err;
   };
-  EXPECT_THAT(notes("nromal"), ::testing::HasSubstr("Did you mean \"normal\"?"));
-  EXPECT_THAT(notes("normal"), ::testing::Not(::testing::HasSubstr("Did you mean")));
+  EXPECT_THAT(notes("nromal"), HasSubstr("Did you mean \"normal\"?"));
+  EXPECT_THAT(notes("normal"), ::testing::Not(HasSubstr("Did you mean")));
 }
 
 // With nodes 1 and 5 busy, the runs are 0, 2-4 and 6-7.
