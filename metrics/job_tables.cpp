@@ -93,8 +93,9 @@ Table jobs_table(const Inputs& inputs, const Outcome& outcome) {
                               std::ranges::any_of(outcome.jobs, [](const JobRecord& r) { return r.job->fraction < 1; });
   const bool has_racks = inputs.layout.has_racks();
   const SchedulerConfig& scheduler = inputs.scenario.scheduler;
-  const bool has_holds = scheduler.preemption.requeue_delay > Duration{} ||
-                         std::ranges::any_of(outcome.jobs, [](const JobRecord& r) { return r.job->holds != nullptr; });
+  const bool has_holds = std::ranges::any_of(outcome.jobs, [](const JobRecord& r) {
+    return r.job->holds || r.waited[to_index(WaitCause::kHold)] > Duration{};
+  });
   std::optional<SlurmSite> site;
   if (scheduler.slurm) site.emplace(scheduler, inputs.layout);
   TableBuilder table("jobs", outcome.jobs);

@@ -25,7 +25,8 @@ TEST_F(Import, OtherFilesAreRefusedByTheirNames) {
         {"apiVersion: v1\nkind: Node\n", "Kubernetes"},
         {"DbdHost=db\nStorageType=accounting_storage/mysql\n", "slurmdbd.conf"},
         {"AutoDetect=nvml\n", "gres.conf"},
-        {"apiVersion: kueue.x-k8s.io/v1beta2\nkind: LocalQueue\n", "ClusterQueues"}})
+        {"apiVersion: kueue.x-k8s.io/v1beta2\nkind: LocalQueue\nmetadata: {name: l}\nspec: {clusterQueue: q}\n",
+         "ClusterQueues"}})
     expect_refused({text}, name);
 }
 

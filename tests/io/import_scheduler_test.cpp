@@ -87,7 +87,7 @@ TEST_F(Import, JobsGetOnlyWhatIsNotKeptForTheSystem) {
 
 TEST_F(Import, SelectLinearGivesWholeNodes) {
   import({"SelectType=select/linear\nNodeName=g Gres=gpu:4\n"});
-  EXPECT_EQ(replay({"id: a, gpus: 1, runtime: 1m", "id: b, gpus: 1, runtime: 1m"}).start_s("b"), 61);
+  EXPECT_EQ(replay({"id: a, gpus: 1, runtime: 50s", "id: b, gpus: 1, runtime: 50s"}).start_s("b"), 51);
 }
 
 TEST_F(Import, FeaturesAndWeightsSteerJobs) {
@@ -191,10 +191,10 @@ TEST_F(Import, TheClustersLimitsReachEveryUser) {
           "User - 'ben':MaxJobs=2:Fairshare=parent\n"});
   EXPECT_TRUE(scenario().tenant("lab/ben").slurm->shares_with_parent);
   const auto makespan = [&](const std::string& user) {
-    return replay(std::vector(2, "tenant: lab, gpus: 1, runtime: 1m, user: " + user)).summary.all.makespan_s;
+    return replay(std::vector(2, "tenant: lab, gpus: 1, runtime: 50s, user: " + user)).summary.all.makespan_s;
   };
-  EXPECT_EQ(makespan("ana"), 122);
-  EXPECT_EQ(makespan("ben"), 61);
+  EXPECT_EQ(makespan("ana"), 102);
+  EXPECT_EQ(makespan("ben"), 51);
 }
 
 TEST_F(Import, WithoutTheirFilesAccessListsTurnNoJobAway) {

@@ -237,9 +237,9 @@ TEST_F(Import, AnIndentedTableGivesTheParents) {
 TEST_F(Import, ALimitOnOneTypeOfGpuLeavesTheOthersFree) {
   import({"NodeName=a Gres=gpu:a100:8\nNodeName=h Gres=gpu:nvidia_h100_80gb_hbm3:8\n",
           "Account|Share|GrpTRES\nlab|1|gres/gpu:nvidia_h100_80gb_hbm3=4\n"});
-  const std::string job = "tenant: lab, gpus: 4, runtime: 1m, gpu_type: nvidia_h100_80gb_hbm3, id: ";
+  const std::string job = "tenant: lab, gpus: 4, runtime: 50s, gpu_type: nvidia_h100_80gb_hbm3, id: ";
   const SimulatedRun simulated = replay({job + "a", job + "b", "tenant: lab, gpus: 8, runtime: 1m, id: c"});
-  EXPECT_EQ(simulated.start_s("b"), 61);
+  EXPECT_EQ(simulated.start_s("b"), 51);
   EXPECT_EQ(simulated.start_s("c"), 0);
 }
 

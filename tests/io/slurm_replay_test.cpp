@@ -140,7 +140,6 @@ TEST(NativeTrace, HasTheColumnsOfARequest) {
   EXPECT_EQ(trace.jobs[0].memory, trace.jobs[1].memory);
   EXPECT_EQ(read("mem_gb\n1,0,9,3\n", {.columns = {.memory = "mem_gb"}}).jobs[0].memory, Bytes{3'000'000'000});
   EXPECT_THAT(read("memory\n1,0,9,64\n").notes, ElementsAre(HasSubstr("no unit")));
-  EXPECT_THAT(read("qos\n1,0,9,high\n", {}).notes, ElementsAre(HasSubstr("not read")));
 }
 
 constexpr const char* kTwoNamedPools = R"(

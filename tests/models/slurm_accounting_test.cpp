@@ -131,7 +131,7 @@ TEST(SlurmLimits, HoldInEveryPoolOfAPartition) {
       1, "partitions: {all: {}}, qos: {normal: {per_job: {gpu_types: {h100: 1}}}}",
       {listed_job("a", 4, 0, 100), listed_job("b", 4, 0, 100)}, {"pools.old={nodes: 1, node: {gpu: a100, gpus: 4}}"});
   EXPECT_EQ(simulated.nodes("a"), std::vector{1});
-  EXPECT_EQ(simulated.start_s("b"), 100);
+  EXPECT_EQ(simulated.start_s("b"), simulated.end_s("a"));
 }
 
 TEST(SlurmLimits, CountAllComponentsOfAJob) {

@@ -203,14 +203,21 @@ TEST(SlurmShapes, AJobRunsAtTheSpeedOfThePoolInWhichItStarts) {
         "pools: {first: {nodes: 1, node: dgx-h100}, second: {nodes: 1, node: dgx-h100}}\n"
         "gpus: {b200: {speed: 2}}\nfabric: {fidelity: none}\n"
         "scheduler: {enforce_limits: true, slurm: {batch_sched_delay: 0s, partitions: {all: {}}}}\n" +
-            jobs({listed_job("a", 8, 0, 100, "limit: 101s, gpu_type: h100"),
-                  listed_job("b", 8, 0, 100, "limit: 101s, gpu_type: h100")}),
+            jobs({listed_job("a", 8, 0, 100, "limit: 101s"), listed_job("b", 8, 0, 100, "limit: 101s")}),
         {fmt::format("pools.{}.node=dgx-b200", faster)});
     for (const std::string job : {"a", "b"}) {
       const bool is_faster = (simulated.nodes(job).front() == 0) == (faster == "first");
       EXPECT_EQ(simulated.end_s(job), is_faster ? 50 : 100) << faster << " " << job;
     }
   }
+}
+
+TEST(SlurmShapes, ALimitOnATypeHoldsForTheGpusThatReplaceIt) {
+  const SimulatedRun simulated =
+      under_slurm(1, "qos: {normal: {total: {gpu_types: {h100: 4}}}}",
+                  {listed_job("a", 4, 0, 100, "gpu_type: h100"), listed_job("b", 4, 0, 100, "gpu_type: h100")},
+                  {"pools.main.node=dgx-b200"});
+  EXPECT_EQ(simulated.start_s("b"), simulated.end_s("a"));
 }
 
 TEST(SlurmShapes, AMisspeltQosInAnOverrideGetsANote) {

@@ -317,11 +317,14 @@ TEST(Settings, EachOneMovesAResult) {
   for (const Group& group : import_groups()) all.push_back(group);
   for (const Group& group : all) {
     priced = group.changes.front().starts_with("costs.") || group.changes.front().starts_with("topology.grow_to");
-    const std::string before = results(group.given);
+    std::string before;
+    EXPECT_NO_THROW(before = results(group.given)) << group.changes.front();
     for (const std::string& change : group.changes) {
       std::vector<std::string> set = group.given;
       set.push_back(change);
-      EXPECT_TRUE(results_or_refusal(set) != before) << change << " changes nothing";
+      std::string after;
+      EXPECT_NO_THROW(after = results_or_refusal(set)) << change;
+      EXPECT_TRUE(after != before) << change << " changes nothing";
       for (const UnusedSetting& note : unused) {
         const bool covers = change.starts_with(note.key + '=') || change.starts_with(note.key + '.');
         const bool turns_it_off = change.find("training.0.min_gpus") != std::string::npos;

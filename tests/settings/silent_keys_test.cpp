@@ -64,8 +64,8 @@ workload:
   jobs: [{tenant: a, gpus: 16, training: {model: {layers: 4, hidden: 2048}, steps: 100000}}]
 )",
        {"drain", "sample_crowds", "roce.ecn", "roce.window", "link_reduces", "unaligned_speed", "ramp",
-        "switch_efficiency", "pair_efficiency", "tree_rate", "ll_rate", "link_mesh", "model.heads",
-        "dcqcn.head_start"}},
+        "switch_efficiency", "pair_efficiency", "tree_rate", "ll_rate", "link_mesh", "model.heads", "dcqcn.head_start",
+        "exclusive"}},
       {"operations",
        R"(
 duration: 1d
@@ -84,7 +84,7 @@ workload:
     - {tenant: a, gpus: 6, submit: 3h, runtime: 9h}
 )",
        {"backfill_depth", "placement", "priority", "a.quota.ceiling", "a.quota.borrowing_limit", "strict_order",
-        "preempt_own", "startup", "cooldown", "retain"}},
+        "preempt_own", "startup", "cooldown", "retain", "exclusive"}},
       {"flows",
        R"(
 pools: {main: {nodes: 8, node: {gpus: 1}}}

@@ -11,12 +11,11 @@ using SettingTexts = std::vector<std::string>;
 /// Three tenants overload two partitions with jobs of many sizes.
 SettingTexts busy_slurm(const SettingTexts& more = {}) {
   const std::string arrivals =
-      "arrivals: {load: 0.5, limit_factor: 3, sizes: [{gpus: 1, median: 15m, sigma: 1, weight: 4}, {gpus: 6, median: "
-      "15m, "
-      "sigma: 1}, {gpus: 20, median: 15m, weight: 0.4}]}";
+      "arrivals: {load: 0.5, limit_factor: 3, sizes: [{gpus: 1, median: 15m, sigma: 1, weight: 4}, "
+      "{gpus: 6, median: 15m, sigma: 1}, {gpus: 20, median: 15m, weight: 0.4}]}";
   return with(
-      {"fabric.fidelity=none", "workload={start: empty}", "pools.main.node={gpus: 4, cpus: 32, memory: 256GiB}",
-       "pools.main.names='n[1-16]'",
+      {"fabric.fidelity=none", "workload={start: empty, flows: null, trace: null, jobs: []}", "tenants=null",
+       "pools.main.node={gpus: 4, cpus: 32, memory: 256GiB}", "pools.main.names='n[1-16]'",
        fmt::format("tenants={{a: {{{0}}}, b: {{{0}, jobs: {{qos: high}}}}, c: {{{0}, jobs: {{partition: q}}}}}}",
                    arrivals),
        "scheduler={policy: multifactor, half_life: 2h, multifactor: {max_age: 2h, age: 9000}}",
@@ -41,10 +40,11 @@ std::vector<Group> slurm_groups() {
   const SettingTexts typed =
       slurm({"node_groups=[{nodes: [0-7], gpu_type: new, features: [fast]}, {nodes: [8-15], gpu_type: old, features: "
              "[slow]}]"});
-  const SettingTexts traits{"partition=q",  "qos=high",        "nice=90000",
+  const SettingTexts traits{"partition=q",  "qos=high",        "nice=-90000",
                             "gpu_type=old", "constraint=slow", "exclusive=true"};
   const std::string listed =
-      "workload.jobs=[{tenant: a, gpus: 6, submit: 3h, runtime: 1h}, {id: b, tenant: a, gpus: 30, submit: 4h, runtime: "
+      "workload.jobs=[{tenant: a, gpus: 22, submit: 3h, runtime: 1h}, {id: b, tenant: a, gpus: 30, submit: 4h, "
+      "runtime: "
       "1h, together: t}]";
   std::vector<Group> groups{
       {busy_slurm(),
@@ -80,14 +80,15 @@ std::vector<Group> slurm_groups() {
             {"scheduler.preemption.requeue_delay=20m"})},
       {busy_slurm(slurm({"preempt=partition", "partitions.q.tier=2"})),
        slurm({"partitions.p.preempt_mode=cancel", "partitions.p.grace=5m"})},
-      {busy_slurm({"tenants.a.parent=lab", "tenants.b.parent=lab", "tenants.lab.share=1"}),
+      {busy_slurm({"tenants.a.parent=lab", "tenants.b.parent=lab", "tenants.lab.share=1", "tenants.a.share=9",
+                   "tenants.b.share=0.1"}),
        {"tenants.lab.slurm.shares_with_parent=true"}},
       {busy_slurm(typed), with(prefixed("tenants.a.jobs.", traits), slurm({"node_groups.0.weight=9"}))},
       {busy_slurm(with(typed, {"tenants.a.jobs={gpu_type: old}", "tenants.b.jobs={constraint: slow}"})),
        prefixed("scheduler.slurm.node_groups.0.", {"gpu_type=old", "features=[slow]"})},
       {busy_slurm(with(typed, slurm({"node_groups.0.weight=9"}))), slurm({"node_groups.0.nodes=[0-3]"})},
       {busy_slurm(with(typed, {listed})),
-       prefixed("workload.jobs.0.", with(traits, {"node_count=6", "cpus=6", "memory=1GiB", "begin=7h", "after=[b]",
+       prefixed("workload.jobs.0.", with(traits, {"node_count=11", "cpus=22", "memory=1GiB", "begin=7h", "after=[b]",
                                                   "together=t", "array.tasks=3"}))},
       {busy_slurm({listed, "workload.jobs.0.array.tasks=3"}), {"workload.jobs.0.array.throttle=1"}},
   };

@@ -28,10 +28,12 @@ void note_unused_host_requests(const UnusedRules& rules) {
                                                 [&](const Pool& pool) { return (pool.node.*amount).has_value(); });
     if (!is_limited)
       rules.notes.add(rules.origins.matching(dotted("workload.jobs.*", key)),
-                      fmt::format("no node states its {}", key));
+                      fmt::format("no node states its {}, so it affects only the tables", key));
   };
   note("cpus", &NodeConfig::cpus);
   note("memory", &NodeConfig::memory);
+  rules.unused_items(rules.scenario.workload.jobs, "workload.jobs", {"node_count"},
+                     "a job with a model fills its nodes", [](const JobRequest& job) { return !job.has_plan(); });
 }
 
 /// A misspelt name in `--set` makes a new QOS or partition. No job names it, and an earlier one's name is close to it.

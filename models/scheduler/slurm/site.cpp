@@ -69,11 +69,14 @@ void SlurmSite::add_node_groups(const NodeNames& names) {
   const auto add = [](std::map<std::string, NodeBits>& sets, const std::string& name, const NodeBits& nodes) {
     sets.try_emplace(name, nodes).first->second |= nodes;
   };
-  for (std::size_t pool = 0; pool < of_pools_.size(); ++pool) {
-    // New GPUs also answer to the type that they replace, which jobs and limits name.
-    for (const NodeConfig* node : {&layout_.pools()[pool].node, &layout_.pools()[pool].reference()})
-      add(gpu_types_, lower(node->gpu.value_or(std::string(kDefaultGpu))), of_pools_[pool]);
-  }
+  const auto type_of = [](const NodeConfig& node) { return lower(node.gpu.value_or(std::string(kDefaultGpu))); };
+  for (std::size_t pool = 0; pool < of_pools_.size(); ++pool)
+    add(gpu_types_, type_of(layout_.pools()[pool].node), of_pools_[pool]);
+  // Jobs and limits still name a type of which no GPU is left, so the GPUs that replace it answer to it.
+  std::map<std::string, NodeBits> replaced;
+  for (std::size_t pool = 0; pool < of_pools_.size(); ++pool)
+    add(replaced, type_of(layout_.pools()[pool].reference()), of_pools_[pool]);
+  gpu_types_.merge(replaced);
   for (std::size_t i = 0; i < config_.node_groups.size(); ++i) {
     const NodeGroupConfig& group = config_.node_groups[i];
     const NodeBits nodes = resolve(names, group.nodes, fmt::format("node_groups.{}.nodes", i));
