@@ -34,7 +34,7 @@ class AdmissionCycle {
     bool any = false;
     while (std::ranges::any_of(hopeful_, [&](const Entry& entry) { return has_quota(entry); })) {
       const auto next = cache_.fair_sharing() ? champion(entries_.begin(), entries_.end(), 0) : entries_.end() - 1;
-      const Entry entry = *next;
+      const Entry entry = *next;  // NOLINT(performance-unnecessary-copy-initialization): it is erased next.
       entries_.erase(next);
       const auto& [workload, assignment] = *entry.nomination;
       if (!assignment.can_proceed()) {

@@ -274,12 +274,11 @@ class KueueController final : public Controller {
     while (const PendingQueue::Head* head = visible_head(bypassing_)) {
       const JobEntry& entry = state_.jobs[head->job.id];
       const JobQueue& queue = *state_.queues.holding(head->job.id);
-      if (queue.reservation() != nullptr) {
-        bypassing_.set_head_aside();
-      } else if (std::optional<Allocation> room =
-                     state_.selector.find_room(queue.scope, entry, state_.present(queue.pool()))) {
+      const bool is_booked = queue.reservation() != nullptr;
+      if (std::optional<Allocation> room =
+              is_booked ? std::nullopt : state_.selector.find_room(queue.scope, entry, state_.present(queue.pool()))) {
         actions_.start_waiting(entry, std::move(*room));
-      } else if (!actions_.try_preempt(PreemptionTrigger::kNoRoom, queue, entry)) {
+      } else if (is_booked || !actions_.try_preempt(PreemptionTrigger::kNoRoom, queue, entry)) {
         bypassing_.set_head_aside();
       }
     }

@@ -64,13 +64,15 @@ const FreeNodes& NodeSelector::unbarred(const NodeScope& scope, const JobEntry& 
 
 const FreeNodes& NodeSelector::within_sites(const NodeScope& scope, const Job& job, PoolId pool,
                                             const FreeNodes& nodes) const {
-  if (setup_.sites == 1 || setup_.config.sites != "one" || scope.reservation != nullptr || !job.pins.empty())
-    return nodes;
-  // It may be larger than any one site.
-  const FreeNodes capacity =
-      inventory_.capacity()[pool.index()].only([&](NodeId node) { return is_on_route(job, node); });
-  if (!fits_nodes(scope, job, pool, in_best_site(scope, job, pool, capacity))) return nodes;
-  return *(buffer_ = in_best_site(scope, job, pool, nodes));
+  const auto fits_one_site = [&] {
+    const FreeNodes capacity =
+        inventory_.capacity()[pool.index()].only([&](NodeId node) { return is_on_route(job, node); });
+    return fits_nodes(scope, job, pool, in_best_site(scope, job, pool, capacity));
+  };
+  const bool is_kept_to_one = setup_.sites > 1 && setup_.config.sites == "one" && scope.reservation == nullptr &&
+                              job.pins.empty() && fits_one_site();
+  if (is_kept_to_one) buffer_ = in_best_site(scope, job, pool, nodes);
+  return is_kept_to_one ? *buffer_ : nodes;  // NOLINT(bugprone-return-const-ref-from-parameter): copies are slow.
 }
 
 std::optional<FreeNodes> NodeSelector::narrowed_capacity(const NodeScope& scope, const Job& job, PoolId pool) const {

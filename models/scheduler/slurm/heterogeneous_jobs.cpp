@@ -45,9 +45,9 @@ bool HeterogeneousJobs::limits_allow(const std::vector<SlurmLimitTracker::Compon
   for (const auto& [limits, entry, pool] : components) {
     for (AccountId id = entry->account; id.valid() && entry->job->reservation < 0; id = accounts[id].parent) {
       for (const Cap& cap : accounts[id].caps) {
-        if (cap.covers(pool) &&
-            (sums[&cap] += entry->job->held_gpus()) + (alone ? 0 : cap.used + cap.promised) > cap.most())
-          return false;
+        if (!cap.covers(pool)) continue;
+        sums[&cap] += entry->job->held_gpus();
+        if (sums[&cap] + (alone ? 0 : cap.used + cap.promised) > cap.most()) return false;
       }
     }
   }

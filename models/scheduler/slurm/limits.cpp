@@ -211,7 +211,8 @@ void SlurmLimitTracker::count_running(const JobLimits& limits, const Job& job, s
       continue;
     }
     for (const NodeShare& share : shares) {
-      if ((counter->on_node[share.node.value()] += sign) == 0) counter->on_node.erase(share.node.value());
+      const int jobs = counter->on_node[share.node.value()] += sign;
+      if (jobs == 0) counter->on_node.erase(share.node.value());
     }
     counter->used = static_cast<double>(counter->on_node.size());
   }

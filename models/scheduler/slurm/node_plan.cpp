@@ -25,11 +25,13 @@ void NodePlan::add_claims(const Calendar& calendar, Time now) {
 }
 
 void NodePlan::clear() {
+  openings_.clear();
   for (const NodeId node : kept_nodes_) kept_[node.index()].clear();
   kept_nodes_.clear();
 }
 
 void NodePlan::keep(std::span<const NodeShare> shares, Time from, Time until) {
+  openings_.insert(std::ranges::upper_bound(openings_, until), until);
   for (const NodeShare& share : shares) {
     Periods& kept = kept_[share.node.index()];
     if (kept.empty()) kept_nodes_.push_back(share.node);
@@ -42,6 +44,20 @@ void NodePlan::keep(std::span<const NodeShare> shares, Time from, Time until) {
       kept.erase(std::next(first), last);
     }
   }
+}
+
+Time NodePlan::next_opening(Time time) const {
+  const auto kept = std::ranges::upper_bound(openings_, time);
+  Time next = kept == openings_.end() ? kNever : *kept;
+  for (const Window& window : windows_) next = window.until > time ? std::min(next, window.until) : next;
+  return next;
+}
+
+Time NodePlan::last_opening(Time time, Time earliest) const {
+  const auto kept = std::ranges::upper_bound(openings_, time);
+  Time last = kept == openings_.begin() ? earliest : std::max(earliest, *std::prev(kept));
+  for (const Window& window : windows_) last = window.until <= time ? std::max(last, window.until) : last;
+  return last;
 }
 
 NodePlan::Saved NodePlan::save(std::span<const NodeShare> shares) const {

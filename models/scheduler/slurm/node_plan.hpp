@@ -56,6 +56,10 @@ class NodePlan {
       from = past_kept(node, later, length);
     return from;
   }
+  /// The first time after this one at which some node opens, or kNever.
+  Time next_opening(Time time) const;
+  /// The last such time up to this one, but no earlier than `earliest`.
+  Time last_opening(Time time, Time earliest) const;
 
  private:
   struct Window : Period {
@@ -87,6 +91,7 @@ class NodePlan {
   bool has_new_claims_ = false;
   std::vector<Periods> kept_;  ///< By node.
   std::vector<NodeId> kept_nodes_;
+  std::vector<Time> openings_;  ///< The ends of kept periods, sorted.
 };
 
 }  // namespace tenantsim

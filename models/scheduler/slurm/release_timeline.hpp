@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <map>
 #include <vector>
 
@@ -15,47 +14,48 @@ struct FreeRoom {
   HostUse host;
 };
 
-/// What is free on the nodes of one pool now, and as running jobs reach their time limits. Like Slurm, it ends those
-/// jobs in batches, each of which reaches twice as far beyond the first end as the one before. Nodes that are out of
+/// What is free on the nodes of one pool now, and as running jobs reach their time limits. Nodes that are out of
 /// service are not expected back.
 class ReleaseTimeline {
  public:
-  struct Batch {
-    Time time;                    ///< When the last of its jobs ends.
-    std::vector<FreeRoom> rooms;  ///< The nodes that they were on, the most free GPUs first.
+  /// A job leaves one of its nodes.
+  struct Step {
+    FreeRoom room;
+    Time time;
+    bool ends_job = false;
   };
 
   /// The `gone` jobs count as ended already. Nodes without free GPUs are listed only if `lists_full_nodes`.
   ReleaseTimeline(const SchedulerState& state, PoolId pool, const std::vector<const RunningJob*>& gone,
                   bool lists_full_nodes);
 
-  /// The first batch, which has all nodes with room.
-  const Batch& present() const { return batches_.front(); }
-  /// Null if there is no such batch by `latest`. Batches must be asked for in order.
-  const Batch* batch(std::size_t index, Time latest);
+  /// The nodes with room, the most free GPUs first.
+  const std::vector<FreeRoom>& present() const { return present_; }
+  /// Null after the last. A call may invalidate earlier results.
+  const Step* step(std::size_t index) {
+    while (index >= steps_.size()) {
+      if (!end_next_job()) return nullptr;
+    }
+    return &steps_[index];
+  }
 
  private:
-  void release(const RunningJob& running);
-  FreeRoom& touch(NodeId node);
-  void close_batch(Time time);
-  /// Of the next job to end, or kNever.
-  Time next_end();
+  bool end_next_job();
+  FreeRoom& room_of(NodeId node);
+  /// Null for a node that is out of service.
+  const FreeRoom* release(const Allocation& allocation, const Holding& holding);
 
   const SchedulerState& state_;
   const Cluster& cluster_;
   PoolId pool_;
-  int least_listed_;
   std::vector<JobId> gone_;  ///< Sorted.
   JobTable::RunningJobs::const_iterator next_;
-  Time first_end_;
-  Duration reach_ = kSecond * 30;
-  std::deque<Batch> batches_;
-  // The state after the last batch.
+  std::vector<FreeRoom> present_;
+  std::vector<Step> steps_;
+  // The state after the last step.
   std::vector<FreeRoom> rooms_;
-  std::vector<std::size_t> batch_of_room_;  ///< The last that changed it.
-  std::vector<int> room_of_node_;           ///< A position in `rooms_` or -1, for each node of the pool.
-  std::vector<int> changed_;                ///< The rooms of the batch in progress.
-  std::map<int, int> released_parts_;       ///< By shared GPU.
+  std::vector<int> room_of_node_;      ///< A position in `rooms_` or -1, for each node of the pool.
+  std::map<int, int> released_parts_;  ///< By shared GPU.
 };
 
 }  // namespace tenantsim

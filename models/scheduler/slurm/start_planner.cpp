@@ -1,6 +1,7 @@
 #include "models/scheduler/slurm/start_planner.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace tenantsim {
 
@@ -10,7 +11,7 @@ StartPlanner::StartPlanner(const SchedulerState& state, const NodePlan& plan, No
       plan_(plan),
       chooser_(chooser),
       preemptor_(preemptor),
-      place_in_ready_(to_index(state.setup.layout.nodes()), -1) {}
+      place_in_offers_(to_index(state.setup.layout.nodes()), -1) {}
 
 ReleaseTimeline& StartPlanner::timeline_for(const NodeRequest& request) {
   const int of_class = preemptor_.preempting_class(request.pending());
@@ -21,75 +22,121 @@ ReleaseTimeline& StartPlanner::timeline_for(const NodeRequest& request) {
   return timelines_.try_emplace(key, state_, request.pool(), gone, std::get<bool>(key)).first->second;
 }
 
+void StartPlanner::clear_offers() {
+  for (const OfferedNode& offered : offers_) place_in_offers_[offered.node.index()] = -1;
+  offers_.clear();
+}
+
+bool StartPlanner::offer(const NodeRequest& request, const FreeRoom& room) {
+  const int gpus = request.usable_gpus(room.free_gpus, room.host);
+  if (gpus < 0) return false;
+  int& place = place_in_offers_[room.node.index()];
+  if (place < 0) {
+    place = static_cast<int>(offers_.size());
+    offers_.emplace_back();
+  }
+  offers_[to_index(place)] = {room.node, gpus, room.host.cpus};
+  return true;
+}
+
+void StartPlanner::offer_present(const NodeRequest& request, const ReleaseTimeline& timeline, Time from) {
+  clear_offers();
+  for (const FreeRoom& room : timeline.present()) {
+    if (room.free_gpus < request.smallest_share()) return;
+    if (plan_.is_open(room.node, from, request.length(), request.asker()) && request.may_use(room.node))
+      offer(request, room);
+  }
+}
+
 bool StartPlanner::fits_now(const NodeRequest& request) {
-  const std::vector<FreeRoom>& rooms = timeline_for(request).present().rooms;
+  const ReleaseTimeline& timeline = timeline_for(request);
+  const std::vector<FreeRoom>& rooms = timeline.present();
   if (std::ssize(rooms) < request.nodes() || rooms[to_index(request.nodes() - 1)].free_gpus < request.smallest_share())
     return false;
-  offers_.clear();
-  for (const FreeRoom& room : rooms) {
-    if (room.free_gpus < request.smallest_share()) break;
-    if (!request.may_use(room.node) || !plan_.is_open(room.node, state_.now(), request.length(), request.asker()))
-      continue;
-    const int gpus = request.usable_gpus(room.free_gpus, room.host);
-    if (gpus < 0) continue;
-    if (request.nodes() == 1) return true;
-    offers_.push_back({room.node, gpus});
-  }
+  offer_present(request, timeline, state_.now());
   return chooser_.fits(request, offers_);
 }
 
-void StartPlanner::add_ready(const NodeRequest& request, const ReleaseTimeline::Batch& batch, Time time) {
-  for (const FreeRoom& room : batch.rooms) {
-    if (room.free_gpus < request.smallest_share()) return;
-    const Time opens = plan_.first_open(room.node, time, request.length(), request.asker());
-    const int gpus =
-        opens <= deadline_ && request.may_use(room.node) ? request.usable_gpus(room.free_gpus, room.host) : -1;
-    if (gpus < 0) continue;
-    if (request.nodes() == 1) deadline_ = opens;
-    int& place = place_in_ready_[room.node.index()];
-    if (place < 0) {
-      place = static_cast<int>(ready_.size());
-      ready_.emplace_back();
-      opens_.push_back(opens);
+Time StartPlanner::lower_bound(const NodeRequest& request, ReleaseTimeline& timeline, Time earliest, Time latest) {
+  // A heap of the earliest times at which single nodes would do, with as many as the job needs nodes.
+  soonest_.clear();
+  clear_offers();
+  Time bound = kNever;
+  const auto add = [&](const FreeRoom& room, Time time) {
+    if (place_in_offers_[room.node.index()] >= 0) return;
+    time = plan_.first_open(room.node, std::max(time, earliest), request.length(), request.asker());
+    if (time >= bound || !request.may_use(room.node) || !offer(request, room)) return;
+    if (bound < kNever) {
+      std::ranges::pop_heap(soonest_);
+      soonest_.pop_back();
     }
-    ready_[to_index(place)] = {room.node, gpus, room.host.cpus};
+    soonest_.push_back(time);
+    std::ranges::push_heap(soonest_);
+    if (std::ssize(soonest_) == request.nodes()) bound = soonest_.front();
+  };
+  for (const FreeRoom& room : timeline.present()) {
+    if (room.free_gpus < request.smallest_share() || bound == earliest) break;
+    add(room, earliest);
   }
+  for (std::size_t index = 0; const ReleaseTimeline::Step* step = timeline.step(index); ++index) {
+    if (step->time > latest || step->time >= bound) break;
+    if (step->room.free_gpus >= request.smallest_share()) add(step->room, step->time);
+  }
+  return bound;
 }
 
-Time StartPlanner::offer_open_nodes(const NodeRequest& request, Time time) {
-  offers_.clear();
-  later_.clear();
-  if (std::ssize(ready_) < request.nodes()) return kNever;
-  for (std::size_t i = 0; i < ready_.size(); ++i) {
-    if (opens_[i] < time) opens_[i] = plan_.first_open(ready_[i].node, time, request.length(), request.asker());
-    if (opens_[i] == time) {
-      offers_.push_back(ready_[i]);
-    } else {
-      later_.push_back(opens_[i]);
+/// Slurm does not test after every end. It ends the jobs on the open nodes in batches, each of which reaches twice as
+/// far beyond the first end as the one before, and takes the last end of the first batch that makes room.
+std::optional<Time> StartPlanner::will_run(const NodeRequest& request, ReleaseTimeline& timeline, Time from,
+                                           Time latest) {
+  offer_present(request, timeline, from);
+  if (chooser_.fits(request, offers_)) return from;
+  Duration reach = kSecond * 30;
+  std::optional<Time> first_end;
+  Time last_end;
+  bool frees_open_node = false;
+  for (std::size_t index = 0; const ReleaseTimeline::Step* step = timeline.step(index); ++index) {
+    const Time end = step->time;
+    if (plan_.is_open(step->room.node, from, request.length(), request.asker()) && request.may_use(step->room.node)) {
+      if (end > latest) return std::nullopt;
+      frees_open_node = true;
+      offer(request, step->room);
     }
+    if (!step->ends_job) continue;
+    const ReleaseTimeline::Step* next = timeline.step(index + 1);
+    if (!std::exchange(frees_open_node, false)) {
+      if (next == nullptr || next->time > latest) break;
+      continue;
+    }
+    if (!first_end) first_end = state_.config().slurm->round_down(end, reach) + reach;
+    last_end = end;
+    if (next != nullptr && next->time <= *first_end + reach) continue;
+    if (chooser_.fits(request, offers_)) return std::max(from, end);
+    reach = reach * 2;
+    while (next != nullptr && next->time > *first_end + reach) reach = reach * 2;
   }
-  if (later_.empty()) return kNever;
-  const std::ptrdiff_t lacking = request.nodes() - std::ssize(offers_);
-  if (lacking <= 1) return std::ranges::min(later_);
-  std::ranges::nth_element(later_, later_.begin() + lacking - 1);
-  return later_[to_index(lacking - 1)];
+  return first_end && chooser_.fits(request, offers_) ? std::optional(std::max(from, last_end)) : std::nullopt;
 }
 
 std::optional<PlannedStart> StartPlanner::plan(const NodeRequest& request, Time earliest, Time latest) {
-  for (const OfferedNode& ready : ready_) place_in_ready_[ready.node.index()] = -1;
-  ready_.clear();
-  opens_.clear();
-  deadline_ = latest;
   ReleaseTimeline& timeline = timeline_for(request);
-  std::size_t batches = 0;
-  for (Time time = earliest; time <= latest;) {
-    for (; const ReleaseTimeline::Batch* batch = timeline.batch(batches, time); ++batches)
-      add_ready(request, *batch, time);
-    const Time next = offer_open_nodes(request, time);
-    if (chooser_.fits(request, offers_)) return PlannedStart{time, chooser_.choose(request, offers_)};
-    const ReleaseTimeline::Batch* batch = timeline.batch(batches, std::min(next, latest));
-    time = batch != nullptr ? batch->time : next;
-    if (time >= kNever) break;
+  const Time bound = lower_bound(request, timeline, earliest, latest);
+  if (bound > latest) return std::nullopt;
+  // Slurm tries each time at which nodes open, and moves on if the running jobs make room only after the next.
+  for (Time from = plan_.last_opening(bound, earliest); from <= latest;) {
+    const Time later = plan_.next_opening(from);
+    const std::optional<Time> start = will_run(request, timeline, from, std::min(later, latest));
+    if (!start) {
+      from = later;
+      continue;
+    }
+    std::vector<OfferedNode> offers = offers_;
+    std::vector<NodeShare> shares = chooser_.choose(request, offers);
+    const auto stays_open = [&](const NodeShare& share) {
+      return plan_.is_open(share.node, *start, request.length(), request.asker());
+    };
+    if (std::ranges::all_of(shares, stays_open)) return PlannedStart{*start, std::move(shares)};
+    from = *start;
   }
   return std::nullopt;
 }

@@ -29,10 +29,15 @@ class StartPlanner {
 
  private:
   ReleaseTimeline& timeline_for(const NodeRequest& request);
-  /// Adds the nodes of the batch that have room to `ready_`, or updates them there.
-  void add_ready(const NodeRequest& request, const ReleaseTimeline::Batch& batch, Time time);
-  /// Puts the ready nodes that are open from `time` into `offers_`. Returns the next time at which enough may be.
-  Time offer_open_nodes(const NodeRequest& request, Time time);
+  void clear_offers();
+  /// Adds the node to `offers_`, or updates it there. Returns whether it has room for the job.
+  bool offer(const NodeRequest& request, const FreeRoom& room);
+  /// Offers the nodes that have room now and are open from `from`.
+  void offer_present(const NodeRequest& request, const ReleaseTimeline& timeline, Time from);
+  /// No start is earlier, since too few nodes are both free and open before it.
+  Time lower_bound(const NodeRequest& request, ReleaseTimeline& timeline, Time earliest, Time latest);
+  /// When running jobs make room on the nodes that are open from `from`, which it leaves in `offers_`.
+  std::optional<Time> will_run(const NodeRequest& request, ReleaseTimeline& timeline, Time from, Time latest);
 
   const SchedulerState& state_;
   const NodePlan& plan_;
@@ -40,12 +45,8 @@ class StartPlanner {
   SlurmPreemptor& preemptor_;
   std::map<std::tuple<PoolId, int, bool>, ReleaseTimeline> timelines_;
   std::vector<OfferedNode> offers_;
-  // Of the job that is being planned.
-  std::vector<OfferedNode> ready_;
-  std::vector<Time> opens_;          ///< For each of `ready_`.
-  std::vector<int> place_in_ready_;  ///< By node, or -1.
-  std::vector<Time> later_;
-  Time deadline_;  ///< A node that opens later is of no use.
+  std::vector<int> place_in_offers_;  ///< By node, or -1.
+  std::vector<Time> soonest_;
 };
 
 }  // namespace tenantsim
