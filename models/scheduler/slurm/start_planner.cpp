@@ -4,6 +4,44 @@
 #include <utility>
 
 namespace tenantsim {
+namespace {
+
+/// Slurm does not test a job after every end. It ends the jobs on the open nodes in batches, each of which reaches
+/// twice as far beyond the first end as the one before.
+class EndBatches {
+ public:
+  EndBatches(Time first_end, const SlurmConfig& config) : origin_(config.round_down(first_end, reach_) + reach_) {}
+
+  /// Returns whether this end belongs to a later batch.
+  bool reach_to(Time end) {
+    const Duration before = reach_;
+    while (end > origin_ + reach_) reach_ = reach_ * 2;
+    return reach_ != before;
+  }
+
+ private:
+  Duration reach_ = kSecond * 30;
+  Time origin_;
+};
+
+/// The batches as they stand when the job of this step, which is on an open node, is about to end.
+EndBatches batches_before(ReleaseTimeline& timeline, std::size_t index, const SlurmConfig& config, auto is_open) {
+  std::size_t first = 0;
+  while (!is_open(*timeline.step(first))) ++first;
+  EndBatches batches(timeline.step(first)->time, config);
+  while (index > 0 && !timeline.step(index - 1)->ends_job) --index;
+  // They reach to the end that follows the previous job on an open node.
+  for (std::size_t following = index; index > first; --index) {
+    const ReleaseTimeline::Step& step = *timeline.step(index - 1);
+    if (step.ends_job) following = index;
+    if (!is_open(step)) continue;
+    batches.reach_to(timeline.step(following)->time);
+    break;
+  }
+  return batches;
+}
+
+}  // namespace
 
 StartPlanner::StartPlanner(const SchedulerState& state, const NodePlan& plan, NodeChooser& chooser,
                            SlurmPreemptor& preemptor)
@@ -85,37 +123,42 @@ Time StartPlanner::lower_bound(const NodeRequest& request, ReleaseTimeline& time
   return bound;
 }
 
-/// Slurm does not test after every end. It ends the jobs on the open nodes in batches, each of which reaches twice as
-/// far beyond the first end as the one before, and takes the last end of the first batch that makes room.
+/// It is the last end of the first batch that makes room.
 std::optional<Time> StartPlanner::will_run(const NodeRequest& request, ReleaseTimeline& timeline, Time from,
                                            Time latest) {
   offer_present(request, timeline, from);
   if (chooser_.fits(request, offers_)) return from;
-  Duration reach = kSecond * 30;
-  std::optional<Time> first_end;
+  const auto is_open = [&](const ReleaseTimeline::Step& step) {
+    return plan_.is_open(step.room.node, from, request.length(), request.asker()) && request.may_use(step.room.node);
+  };
+  // Every test fails until enough nodes have room, so the batches before that are skipped.
+  std::size_t index = 0;
+  for (;; ++index) {
+    const ReleaseTimeline::Step* step = timeline.step(index);
+    if (step == nullptr || step->time > latest) return std::nullopt;
+    if (step->room.free_gpus >= request.smallest_share() && is_open(*step) && offer(request, step->room) &&
+        std::ssize(offers_) >= request.nodes())
+      break;
+  }
+  EndBatches batches = batches_before(timeline, index, *state_.config().slurm, is_open);
   Time last_end;
-  bool frees_open_node = false;
-  for (std::size_t index = 0; const ReleaseTimeline::Step* step = timeline.step(index); ++index) {
-    const Time end = step->time;
-    if (plan_.is_open(step->room.node, from, request.length(), request.asker()) && request.may_use(step->room.node)) {
-      if (end > latest) return std::nullopt;
+  for (bool frees_open_node = false; const ReleaseTimeline::Step* step = timeline.step(index); ++index) {
+    if (is_open(*step)) {
+      if (step->time > latest) return std::nullopt;
       frees_open_node = true;
+      last_end = step->time;
       offer(request, step->room);
     }
     if (!step->ends_job) continue;
     const ReleaseTimeline::Step* next = timeline.step(index + 1);
+    if (next == nullptr) break;
     if (!std::exchange(frees_open_node, false)) {
-      if (next == nullptr || next->time > latest) break;
-      continue;
+      if (next->time > latest) break;
+    } else if (batches.reach_to(next->time) && chooser_.fits(request, offers_)) {
+      return std::max(from, last_end);
     }
-    if (!first_end) first_end = state_.config().slurm->round_down(end, reach) + reach;
-    last_end = end;
-    if (next != nullptr && next->time <= *first_end + reach) continue;
-    if (chooser_.fits(request, offers_)) return std::max(from, end);
-    reach = reach * 2;
-    while (next != nullptr && next->time > *first_end + reach) reach = reach * 2;
   }
-  return first_end && chooser_.fits(request, offers_) ? std::optional(std::max(from, last_end)) : std::nullopt;
+  return chooser_.fits(request, offers_) ? std::optional(std::max(from, last_end)) : std::nullopt;
 }
 
 std::optional<PlannedStart> StartPlanner::plan(const NodeRequest& request, Time earliest, Time latest) {
