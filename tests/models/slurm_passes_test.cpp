@@ -179,6 +179,23 @@ TEST(SlurmPasses, AnUnlimitedJobIsNotBackfilled) {
   EXPECT_EQ(start_s("partitions: {all: {max_time: 30m}}"), 2);
 }
 
+// After an end at 10 s, those at 2,000 s and 3,000 s are in one batch. If `big` may use the nodes of all three, Slurm
+// plans it for 3,000 s, and `small` fits before that.
+TEST(SlurmPasses, OnlyJobsOnUsableNodesAreEndedInBatches) {
+  const auto start_s = [](const std::string& partition) {
+    const auto on_node = [](const std::string& name, int gpus, int node, int seconds) {
+      return listed_job(name, gpus, 0, seconds, fmt::format("partition: all, nodes: [{}]", node));
+    };
+    return under_slurm(3, "partitions: {all: {}, two: {nodes: [0-1]}}",
+                       {on_node("a", 1, 2, 10), on_node("b", 8, 1, 2000), on_node("c", 7, 2, 3000),
+                        listed_job("big", 16, 1, 100, "partition: " + partition),
+                        listed_job("small", 8, 2, 2500, "partition: two")})
+        .start_s("small");
+  };
+  EXPECT_EQ(start_s("all"), 2);
+  EXPECT_EQ(start_s("two"), 2100);
+}
+
 // The job ran for two hours, under a limit of a day.
 TEST(SlurmPasses, ALowerMaxTimeAppliesToTheJobsOfALog) {
   const Scratch scratch;

@@ -40,8 +40,7 @@ std::vector<Group> slurm_groups() {
   const SettingTexts typed =
       slurm({"node_groups=[{nodes: [0-7], gpu_type: new, features: [fast]}, {nodes: [8-15], gpu_type: old, features: "
              "[slow]}]"});
-  const SettingTexts traits{"partition=q",  "qos=high",        "nice=90000",
-                            "gpu_type=old", "constraint=slow", "exclusive=true"};
+  const SettingTexts traits{"partition=q", "qos=high", "gpu_type=old", "constraint=slow", "exclusive=true"};
   const std::string listed =
       "workload.jobs=[{tenant: a, gpus: 22, submit: 3h, runtime: 1h}, {id: b, tenant: a, gpus: 30, submit: 4h, "
       "runtime: "
@@ -83,11 +82,14 @@ std::vector<Group> slurm_groups() {
       {busy_slurm({"tenants.a.parent=lab", "tenants.b.parent=lab", "tenants.lab.share=1", "tenants.a.share=9",
                    "tenants.b.share=0.1"}),
        {"tenants.lab.slurm.shares_with_parent=true"}},
-      {busy_slurm(typed), with(prefixed("tenants.a.jobs.", traits), slurm({"node_groups.0.weight=9"}))},
+      {busy_slurm(typed),
+       with(prefixed("tenants.a.jobs.", with(traits, {"nice=90000"})), slurm({"node_groups.0.weight=9"}))},
+      {busy_slurm({"tenants=null", "workload.jobs=[{gpus: 64, runtime: 1h}, {gpus: 64, runtime: 1h}]"}),
+       {"workload.jobs.0.nice=90000"}},
       {busy_slurm(with(typed, {"tenants.a.jobs={gpu_type: old}", "tenants.b.jobs={constraint: slow}"})),
        prefixed("scheduler.slurm.node_groups.0.", {"gpu_type=old", "features=[slow]"})},
       {busy_slurm(with(typed, slurm({"node_groups.0.weight=9"}))), slurm({"node_groups.0.nodes=[0-3]"})},
-      {busy_slurm(with(typed, {listed, "workload.jobs.0.tenant=new"})),
+      {busy_slurm(with(typed, {listed})),
        prefixed("workload.jobs.0.", with(traits, {"node_count=11", "cpus=22", "memory=1GiB", "begin=7h", "after=[b]",
                                                   "together=t", "array.tasks=3"}))},
       {busy_slurm({listed, "workload.jobs.0.array.tasks=3"}), {"workload.jobs.0.array.throttle=1"}},
