@@ -38,6 +38,7 @@ low|1||
 normal|50|low|gres/gpu=1024
 high|100|low|gres/gpu=512
 """
+EASY = ["scheduler.slurm=null", "scheduler.policy=easy", "scheduler.backfill=null", "scheduler.backfill_depth=null"]
 CASES = {
     "fair share, limits and backfill": ["scheduler.slurm.preempt=none", "scheduler.slurm.priority.qos=0"],
     "also a preemptible QOS": [],
@@ -88,7 +89,7 @@ def main() -> None:
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = given.keep or Path(scratch)
-        easy = replay(given.binary, folder, 200, "scheduler={policy: easy}")
+        easy = replay(given.binary, folder, 200, *EASY)
         print(f"{JOBS:,} jobs of 2,000 users on {NODES:,} nodes")
         print("| case | CPU s | MB | times real time | ÷ EASY | ÷ a tenth of the users |")
         for case, changes in CASES.items():
