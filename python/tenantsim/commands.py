@@ -251,7 +251,7 @@ def _results_of_program(
     words += ["--replace"] if replace else []
     with tempfile.TemporaryDirectory() as scratch:
         written = _path(out) or scratch
-        text = command(name, *words, f"--out={written}", "--", *map(os.fspath, paths))
+        text = command(name, *words, f"--out={written}", "--", *(os.fspath(path) for path in paths))
         return Results(_core.read(written), text)
 
 
