@@ -13,6 +13,7 @@ import months
 import packets
 import sweep
 import tenants
+import timing
 
 
 def absolute(text: str) -> Path:
@@ -25,9 +26,14 @@ def main() -> None:
     parser.add_argument("--traces", type=absolute, help="a folder with philly_input.csv and philly_vc.csv")
     parser.add_argument("--helios", help="a command that simulates that trace under fifo in the Helios simulator")
     parser.add_argument("--htsim", type=absolute, nargs=2, metavar=("PROGRAMS", "FLOWS"), help="as for packets.py")
+    parser.add_argument("--before", type=absolute, metavar="BINARY", help="print ratios to this earlier tenantsim")
     parser.add_argument("--only", nargs="+", help="run only these parts, named as in the output's headings")
     given = parser.parse_args()
     binary = given.build / "tenantsim"
+    if given.before:
+        if not given.before.is_file():
+            parser.error(f"--before: {given.before} is not a file")
+        timing.EARLIER[binary] = given.before
     parts: dict[str, Callable[[Path], None]] = {
         "flows": lambda scratch: flows.against_simgrid(given.build, scratch),
         "packets": lambda scratch: packets.speed(binary, scratch),

@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from timing import timed
+from timing import once
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -13,4 +13,4 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
 
 
 def exported(binary: Path, results: Path, table: str) -> list[dict[str, str]]:
-    return list(csv.DictReader(timed(binary, "export", results, table).out.splitlines()))
+    return list(csv.DictReader(once((binary, "export", results, table), "").out.splitlines()))
