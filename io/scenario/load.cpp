@@ -121,8 +121,11 @@ LoadedScenario resolve_scenario(ScenarioSource source) {
   LoadedScenario loaded{std::move(source)};
   const SideFiles side_files = loaded.side_files;
   const Field::Pointer root = field_of(loaded.scenario);
+  // Each variant of a comparison drops the list of variants, and reading it for each would take quadratic time.
+  const bool drops_variants = std::ranges::any_of(
+      loaded.overrides, [](const Override& change) { return change.key == "variants" && change.value == "null"; });
   read_yaml(loaded.parsed->yaml, loaded.source.name, *root, loaded.origins,
-            /*is_stored=*/side_files == SideFiles::kAlreadyIn);
+            /*is_stored=*/side_files == SideFiles::kAlreadyIn, drops_variants ? "variants" : "");
   const BasePools base_pools = apply_overrides(loaded, *root);
   add_implied_arrivals(loaded.scenario);
   default_gpus_to_catalog_entries(loaded.scenario);

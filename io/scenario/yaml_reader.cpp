@@ -295,10 +295,16 @@ YamlTree parse_yaml(const std::string& text, const std::filesystem::path& file) 
 }
 
 void read_yaml(const YamlTree& yaml, const std::filesystem::path& file, Field& root, KeyLocations& origins,
-               bool is_stored) {
+               bool is_stored, std::string_view left_out) {
   SettingsReader reader(origins, file);
   if (is_stored) reader.allow_ambiguous_points();
-  reader.read(yaml.root(), 1, root, {}, "");
+  YamlNode top = yaml.root();
+  const auto key = left_out.empty() ? top.keys.end() : std::ranges::find(top.keys, left_out, &YamlNode::text);
+  if (key != top.keys.end()) {
+    top.values.erase(top.values.begin() + (key - top.keys.begin()));
+    top.keys.erase(key);
+  }
+  reader.read(top, 1, root, {}, "");
 }
 
 void read_yaml(const std::string& text, const std::filesystem::path& file, Field& root, KeyLocations& origins) {

@@ -16,9 +16,10 @@ YamlTree parse_yaml(const std::string& text, const std::filesystem::path& file);
 // These read YAML into declared settings, on top of the values that those have, and throw InputError. A list is
 // replaced. A section or a map keeps the keys that are not mentioned, unless clear_if_replaced() resets it.
 
-/// `is_stored` is for a scenario that was stored with results, where a point is always a decimal point.
+/// `is_stored` is for a scenario that was stored with results, where a point is always a decimal point. The
+/// top-level key `left_out` is not read.
 void read_yaml(const YamlTree& yaml, const std::filesystem::path& file, Field& root, KeyLocations& origins,
-               bool is_stored);
+               bool is_stored, std::string_view left_out = {});
 void read_yaml(const std::string& text, const std::filesystem::path& file, Field& root, KeyLocations& origins);
 void apply_override(const Override& change, Field& root, KeyLocations& origins);
 

@@ -177,6 +177,7 @@ class ComparisonChecker {
     std::vector<std::string> listed;
     for (const Variant& variant : variants_) {
       for (const UnusedSetting& unused : variant.setup->unused()) {
+        if (std::ranges::count(listed, unused.key) > 0) continue;
         const auto ignores = [&](const Variant& other) {
           return std::ranges::count(other.setup->unused(), unused.key, &UnusedSetting::key) > 0;
         };
@@ -184,7 +185,6 @@ class ComparisonChecker {
           return change.key == unused.key || change.key.starts_with(unused.key + '.');
         });
         if (std::ranges::all_of(variants_, ignores)) {
-          if (std::ranges::count(listed, unused.key) > 0) continue;
           listed.push_back(unused.key);
           found_.notes.push_back(unused.message);
           if (own)
