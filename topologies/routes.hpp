@@ -2,11 +2,11 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <vector>
 
 #include "sim/random.hpp"
-#include "topologies/switch_graph.hpp"
 #include "topologies/topology.hpp"
 
 namespace tenantsim {
@@ -30,7 +30,8 @@ inline std::string name_of(const Topology& topology, ChannelId channel) {
 }
 
 /// Each switch's forwarding table: for a destination leaf, the ports that lie on shortest paths to it. Entries are
-/// worked out when first asked for, and equal sets of ports are stored once a switch.
+/// worked out when first asked for, and equal sets of ports are stored once a switch. Leaves with the same neighbours,
+/// such as those of a pod, have the same routes up to the last hop, and so share a table.
 class Routes {
  public:
   struct Port {
@@ -47,18 +48,24 @@ class Routes {
   /// `down` has a flag for each link, and routes avoid the flagged ones.
   explicit Routes(const Topology& topology, const std::vector<bool>& down = {});
 
-  bool reaches(VertexId at, VertexId leaf) { return table_of(leaf).distances[at.index()] != SwitchGraph::kUnreachable; }
+  /// Takes a link out of the routes, or puts it back.
+  void set_down(LinkId id, bool down);
+
+  bool reaches(VertexId at, VertexId leaf) { return distance(at, leaf) != kUnreachable; }
   /// The links on a shortest path to a leaf that is reached.
-  int distance(VertexId at, VertexId leaf) { return table_of(leaf).distances[at.index()]; }
+  int distance(VertexId at, VertexId leaf) { return at == leaf ? 0 : destination(leaf).table->distances[at.index()]; }
+  /// Whether two leaves have the same routes up to the last hop.
+  bool share_routes(VertexId leaf, VertexId other) { return destination(leaf).table == destination(other).table; }
   /// A switch's ports to other switches, without those that are down.
   const std::vector<Port>& ports_of(VertexId at) const { return ports_[at.index()]; }
   /// The endpoint's address for static (d-mod-k) routing.
   std::size_t address(EndpointId endpoint) const { return address_[endpoint.index()]; }
 
-  /// Throws RunError if there is no path.
+  /// Throws RunError if there is no path. The leaf itself has no next hops.
   const NextHops& toward(VertexId at, VertexId leaf) {
+    if (at == leaf) return none_;
     const Entry found = entry(at, leaf);
-    return *(found.is_port() ? sets_of_one_[found.index] : sets_[found.index]);
+    return found.is_port() ? set_of_one(found) : *sets_[found.index];
   }
 
   /// Visits the channels between switches on the static route to an endpoint (d-mod-k). With endpoints counted by leaf
@@ -94,36 +101,56 @@ class Routes {
   }
 
  private:
+  static constexpr std::uint8_t kUnreachable = UINT8_MAX;
+
   /// Refers to a set of ports, or holds the only port inline. Most downward entries have one port, and following a
   /// pointer for each would miss the cache.
   struct Entry {
     static constexpr std::uint32_t kUnknown = UINT32_MAX;
+    /// In a table, the entry of the leaves' n-th neighbour is this plus n.
+    static constexpr std::uint32_t kLastHop = 1U << 31U;
 
     std::uint32_t index = kUnknown;  ///< Index of the set, or of the only port's channel.
     VertexId next;
 
     bool is_port() const { return next.valid(); }
   };
+  /// By switch.
   struct Table {
     std::vector<std::uint8_t> distances;
     std::vector<Entry> entries;
   };
+  struct Destination {
+    Table* table = nullptr;
+    std::vector<Entry> last_hops;  ///< By neighbour.
+  };
 
-  Entry entry(VertexId at, VertexId leaf) {
-    const std::vector<Entry>& entries = tables_[leaf.index()].entries;
-    return entries.empty() || entries[at.index()].index == Entry::kUnknown ? compute(at, leaf) : entries[at.index()];
+  const Destination& destination(VertexId leaf) {
+    const Destination& known = destinations_[leaf.index()];
+    return known.table != nullptr ? known : add_destination(leaf);
   }
-  Table& table_of(VertexId leaf);
+  Entry entry(VertexId at, VertexId leaf) {
+    const Destination& to = destination(leaf);
+    const Entry found = to.table->entries[at.index()];
+    if (found.index < Entry::kLastHop) return found;
+    return found.index == Entry::kUnknown ? compute(at, leaf) : to.last_hops[found.index - Entry::kLastHop];
+  }
+  const Destination& add_destination(VertexId leaf);
+  Table table_toward(const std::vector<VertexId>& neighbours) const;
   Entry compute(VertexId at, VertexId leaf);
+  Entry entry_for(VertexId at, const std::vector<Port>& ports);
+  const NextHops& set_of_one(Entry entry);
 
   const Topology& topology_;
-  SwitchGraph graph_;
-  std::vector<std::vector<Port>> ports_;                ///< By switch.
+  std::vector<std::vector<Port>> ports_;                ///< By switch, in the order of their links.
   std::vector<std::unique_ptr<NextHops>> sets_;         ///< The sets that have several ports.
   std::vector<std::vector<std::uint32_t>> sets_at_;     ///< By switch.
-  std::vector<std::unique_ptr<NextHops>> sets_of_one_;  ///< By channel.
-  std::vector<Table> tables_;                           ///< By destination leaf.
+  std::vector<std::unique_ptr<NextHops>> sets_of_one_;  ///< By channel. Empty until one is asked for.
+  std::map<std::vector<VertexId>, Table> tables_;       ///< By the sorted neighbours of their leaves.
+  std::vector<Destination> destinations_;               ///< By leaf.
   std::vector<std::size_t> address_;                    ///< By endpoint.
+  NextHops none_;
+  std::vector<Port> chosen_;  ///< Scratch space.
 };
 
 }  // namespace tenantsim

@@ -18,7 +18,7 @@ void LinkHealth::set(LinkId link, LinkState state) {
   const std::size_t bundle = bundle_of(link);
   states_[link] = state;
   if (state == LinkState{}) states_.erase(link);
-  if (avoided_[link.index()] != state.avoided) detours_.reset();
+  if (detours_ && avoided_[link.index()] != state.avoided) detours_->set_down(link, state.avoided);
   avoided_[link.index()] = state.avoided;
 
   double nominal = 0;
