@@ -124,6 +124,7 @@ void Execution::end_segment() {
 Attempt Execution::close() {
   record_pause();
   stop_work();
+  work_.finish();
   if (context_.load) context_.load->change(load_, -1);
   attempt_.end = now();
   return attempt_;

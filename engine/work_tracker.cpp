@@ -40,8 +40,8 @@ void WorkTracker::start(Duration segment) {
   left_ = segment;
   since_ = events_.now();
   if (runner_ == nullptr || segment == Duration{}) return set_clock();
-  run_ = segment == whole_ ? runner_->start(program_, on_segment_end_)
-                           : runner_->start(program_.part(segment.seconds() / whole_.seconds()), on_segment_end_);
+  run_ =
+      runner_->start_part(std::exchange(paused_, {}), program_, segment.seconds() / whole_.seconds(), on_segment_end_);
   if (factors_ != SpeedFactors{}) throttle();
 }
 
@@ -50,6 +50,10 @@ void WorkTracker::stop() {
   if (run_.valid()) return stop_program();
   read_clock();
   clock_.cancel();
+}
+
+void WorkTracker::finish() {
+  if (paused_.valid()) runner_->forget(std::exchange(paused_, {}));
 }
 
 void WorkTracker::set_factors(const SpeedFactors& factors) {
@@ -96,7 +100,9 @@ void WorkTracker::read_clock() {
 }
 
 void WorkTracker::stop_program() {
-  const Progress progress = runner_->stop(std::exchange(run_, {}));
+  const RunId run = std::exchange(run_, {});
+  if (left_ < whole_) paused_ = run;
+  const Progress progress = paused_.valid() ? runner_->pause(run) : runner_->stop(run);
   Duration rest = events_.now() - since_;
   attempt_.work += std::min(left_, scaled_time(left_, std::min(1.0, progress.done)));
   attempt_.alone += take_seconds(rest, progress.alone_s);

@@ -30,6 +30,8 @@ class WorkTracker {
   void start(Duration segment);
   /// Call it at the segment's end, or earlier to interrupt it.
   void stop();
+  /// Call it after stop(), once no further segment will follow.
+  void finish();
   bool running() const { return running_; }
   /// Invalid unless a program is running.
   RunId run() const { return run_; }
@@ -60,6 +62,7 @@ class WorkTracker {
   Duration whole_;
   ProgramRunner* runner_ = nullptr;
   RunId run_;
+  RunId paused_;
   std::vector<DelayAttribution> attributions_;
 };
 

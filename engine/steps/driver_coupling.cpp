@@ -29,6 +29,7 @@ void DriverCoupling::add(SenderId sender, std::span<const Use> uses, std::size_t
 }
 
 void DriverCoupling::remove(SenderId sender) {
+  loads_[sender.index()].rate = 0;
   if (const DemandId load = std::exchange(loads_[sender.index()].load, {}); load.valid()) engine_.remove_load(load);
 }
 

@@ -19,6 +19,7 @@ class DriverCoupling {
   DriverCoupling(EventQueue& events, FlowEngine& engine, SampledSharing& sharing, std::function<void()> on_change);
 
   void add(SenderId sender, std::span<const Use> uses, std::size_t lane);
+  /// Takes its load off the engine, until the next update().
   void remove(SenderId sender);
   /// Passes the sender's mean rate on to the engine, if it has changed.
   void update(SenderId sender);

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include <boost/container/small_vector.hpp>
+
 namespace tenantsim {
 namespace {
 
@@ -12,6 +14,12 @@ namespace {
 constexpr double kSlowdownTolerance = 1e-3;
 /// The most rounds of that iteration in one update. A choice: the job's next update continues from where this stopped.
 constexpr int kMaxSlowdownRounds = 8;
+/// Rates this close differ only by rounding.
+constexpr double kSameSoloRate = 1e-9;
+/// A paused job sends nothing, but the others keep the weights that they had beside it, as they do while it computes.
+/// It leaves the queues once the pause has lasted for this fraction of the work before it. A choice: it bounds the time
+/// for which weights are out of date, and saves solving the queues twice at most checkpoints.
+constexpr double kShortPause = 0.01;
 
 // The constants below decide when a job's updates are deferred (fabric.sample_crowds). They are choices that trade time
 // for accuracy together, and bench/crowds.py measures both.
@@ -43,7 +51,20 @@ struct FastForward::Run {
     double sending_s = 0;
     double latency_s = 0;
     double slowdown = 1;
+  };
+  /// Transfers that take turns and differ only in size get the same rates, so one sender stands for them all.
+  struct Sender {
+    SenderId id;
+    std::uint64_t route = 0;  ///< 0 if it is concurrent with another transfer.
+    double solo_rate = 0;
+    boost::container::small_vector<std::size_t, 4> phases;
     std::optional<Footprint> footprint;
+
+    bool can_stand_for(const Transfer& transfer, std::uint64_t its_route, double its_rate) const {
+      if (route == 0 || its_route != route || std::abs(its_rate - solo_rate) > kSameSoloRate * solo_rate) return false;
+      // In the queues, a transfer's size matters until it has more bytes than can be in flight.
+      return !footprint || std::min(transfer.sender_bytes, footprint->bytes) > footprint->in_flight;
+    }
   };
 
   Run(FastForward& runner, std::function<void()> on_end)
@@ -60,11 +81,14 @@ struct FastForward::Run {
 
   Timer end;
   Timer next_check;
+  std::optional<Timer> long_pause;
   bool deferred = false;
+  bool resumed = false;  ///< It has not been updated since a pause.
   Throttle throttle;
   double slowed_s = 0;
   double input_stall_s = 0;
   std::vector<TransferPhase> phases;
+  std::vector<Sender> senders;
   std::uint64_t transfers = 0;  ///< A bit for each phase that is one.
   Timeline timeline;
   double steps = 0;
@@ -97,42 +121,58 @@ FastForward::FastForward(EventQueue& events, LinkMap& links, Congestion& congest
 
 FastForward::~FastForward() = default;
 
-void FastForward::add_sender(RunId id, std::size_t phase, const Transfer& transfer, std::uint64_t key) {
+void FastForward::add_transfer(RunId id, std::size_t phase, const Transfer& transfer, std::uint64_t key) {
   Run& run = *runs_[id];
-  Run::TransferPhase& sending = run.phases[phase];
-  if (links_.has_queues()) sending.footprint = footprint_of(links_, transfer);
-  const std::span<const Use> uses = links_.uses(transfer);
-  const double rate = links_.solo_rate(transfer, uses);
+  const Route& route = links_.route(transfer);
+  const double rate = links_.solo_rate_on(transfer, route.rates);
+  const double sending_s = run.phases[phase].sending_s = transfer.sender_bytes / rate;
+  const std::uint64_t concurrent = run.timeline.beside(phase) & run.transfers;
+  const std::uint64_t route_number = concurrent == 0 ? route.number : 0;
+  const auto alike = std::ranges::find_if(
+      run.senders, [&](const Run::Sender& sender) { return sender.can_stand_for(transfer, route_number, rate); });
+  if (alike != run.senders.end()) {
+    alike->phases.push_back(phase);
+    run.phases[phase].sender = alike->id;
+    return sharing_.lengthen(alike->id, sending_s);
+  }
+  Run::Sender& sender =
+      run.senders.emplace_back(Run::Sender{.route = route_number, .solo_rate = rate, .phases = {phase}});
+  if (links_.has_queues()) sender.footprint = footprint_of(links_, transfer);
+  const std::span<const Use> uses = links_.route(transfer).uses;
   const std::size_t lane = links_.lane(transfer);
-  sending.sending_s = transfer.sender_bytes / rate;
-  sending.sender = sharing_.add(
-      uses, lane, rate,
-      {id.value(), static_cast<int>(phase), run.timeline.beside(phase) & run.transfers, sending.sending_s},
-      Random(seed_, "snapshots", key), sending.footprint ? sending.footprint->weight : links_.weight(transfer),
-      links_.efficiency(transfer));
-  if (coupling_) coupling_->add(sending.sender, uses, lane);
+  run.phases[phase].sender = sender.id = sharing_.add(
+      uses, lane, rate, {id.value(), static_cast<int>(phase), concurrent, sending_s}, Random(seed_, "snapshots", key),
+      sender.footprint ? sender.footprint->weight : links_.weight(transfer), links_.efficiency(transfer));
+  if (coupling_) coupling_->add(sender.id, uses, lane);
 }
 
 void FastForward::join_queues(Run& run) {
+  if (!links_.has_queues() || run.senders.empty() || run.traffic.valid()) return;
   Congestion::Traffic traffic{.duration_s = run.steps * run.alone_step_s};
-  std::vector<SenderId> senders;
-  for (const Run::TransferPhase& phase : run.phases) {
-    if (!phase.footprint) continue;
-    traffic.claimants.push_back({.footprint = &*phase.footprint, .sender = phase.sender, .owner = run.owner});
-    senders.push_back(phase.sender);
+  for (const Run::Sender& sender : run.senders) {
+    traffic.claimants.push_back({.footprint = &*sender.footprint,
+                                 .sender = sender.id,
+                                 .owner = run.owner,
+                                 .repeats = static_cast<int>(sender.phases.size())});
   }
-  if (senders.empty()) return;
-  traffic.on_change = [this, senders = std::move(senders)](std::size_t claimant, const Standing& standing) {
-    sharing_.set_standing(senders[claimant], standing);
+  traffic.on_change = [this, &run](std::size_t claimant, const Standing& standing) {
+    sharing_.set_standing(run.senders[claimant].id, standing);
     update_timer_.request();
   };
   run.traffic = congestion_.add(std::move(traffic));
 }
 
-RunId FastForward::start(const Program& program, std::function<void()> on_end) {
+void FastForward::leave_queues(Run& run) {
+  congestion_.remove(std::exchange(run.traffic, {}));
+  for (const Run::Sender& sender : run.senders) sharing_.set_standing(sender.id, {sender.footprint->weight});
+  update_timer_.request();
+}
+
+RunId FastForward::set_up(const Program& program, std::function<void()> on_end) {
   program.check();
   const RunId id = runs_.acquire();
   Run& run = *(runs_[id] = std::make_unique<Run>(*this, std::move(on_end)));
+  run.timeline.spans.reserve(program.phases.size());
   for (const Phase& phase : program.phases) run.timeline.spans.push_back({phase.after, phase.compute_s});
   run.phases.resize(program.phases.size());
   for (std::size_t i = 0; i < program.phases.size(); ++i)
@@ -142,42 +182,87 @@ RunId FastForward::start(const Program& program, std::function<void()> on_end) {
     if (!transfer) continue;
     Run::TransferPhase& phase = run.phases[i];
     phase.latency_s = links_.latency(*transfer).seconds();
-    if (transfer->sender_bytes > 0) add_sender(id, i, *transfer, program.key);
+    if (transfer->sender_bytes > 0) add_transfer(id, i, *transfer, program.key);
     run.timeline.spans[i].length_s = phase.sending_s + phase.latency_s;
   }
-  run.steps = run.steps_left = static_cast<double>(program.steps);
   run.alone_step_s = run.step_s = run.timeline.lay_out();
-  run.began = run.applied_at = events_.now();
   run.owner = program.owner;
-  if (links_.has_queues()) join_queues(run);
+  return id;
+}
+
+RunId FastForward::start(const Program& program, std::function<void()> on_end) {
+  return start_part({}, program, 1, std::move(on_end));
+}
+
+RunId FastForward::start_part(RunId paused, const Program& whole, double fraction, std::function<void()> on_end) {
+  const RunId id = paused.valid() ? paused : set_up(whole, std::move(on_end));
+  Run& run = *runs_[id];
+  run.steps = run.steps_left = fraction * static_cast<double>(whole.steps);
+  run.began = run.applied_at = events_.now();
+  if (paused.valid()) {
+    run.long_pause.reset();
+    run.throttle = {};
+    run.resumed = true;
+    for (const Run::Sender& sender : run.senders) sharing_.set_paused(sender.id, false);
+  }
+  join_queues(run);
   publish(run);
   apply_step_time(run);
   update_timer_.request();
   return id;
 }
 
+Progress FastForward::take_progress(Run& run) {
+  advance(run);
+  run.attributed_to.clear();
+  const double steps_done = run.steps - run.steps_left;
+  return {steps_done / run.steps, steps_done * run.alone_step_s, std::exchange(run.attributions, {}),
+          std::exchange(run.slowed_s, 0), std::exchange(run.input_stall_s, 0)};
+}
+
 Progress FastForward::stop(RunId id) {
-  const std::unique_ptr<Run> run = std::move(runs_[id]);
-  runs_.release(id);
-  advance(*run);
-  if (run->traffic.valid()) congestion_.remove(run->traffic);
-  for (const Run::TransferPhase& phase : run->phases) {
-    if (!phase.sender.valid()) continue;
-    if (coupling_) coupling_->remove(phase.sender);
-    sharing_.remove(phase.sender);
+  Progress progress = take_progress(*runs_[id]);
+  forget(id);
+  return progress;
+}
+
+Progress FastForward::pause(RunId id) {
+  Run& run = *runs_[id];
+  run.end.cancel();
+  run.next_check.cancel();
+  for (const Run::Sender& sender : run.senders) {
+    sharing_.set_paused(sender.id, true);
+    if (coupling_) coupling_->remove(sender.id);
+  }
+  set_deferred(run, false);
+  Progress progress = take_progress(run);
+  // The exact driver's traffic, such as the job's own checkpoint, may last no longer than the pause.
+  if (run.traffic.valid() && coupling_) leave_queues(run);
+  if (run.traffic.valid()) {
+    run.long_pause.emplace(events_, Stage::kEnd, [this, &run] { leave_queues(run); })
+        .set(events_.now() + from_seconds(kShortPause * progress.alone_s));
   }
   update_timer_.request();
-  const double steps_done = run->steps - run->steps_left;
-  return {steps_done / run->steps, steps_done * run->alone_step_s, std::move(run->attributions), run->slowed_s,
-          run->input_stall_s};
+  return progress;
+}
+
+void FastForward::forget(RunId paused) {
+  const std::unique_ptr<Run> run = std::move(runs_[paused]);
+  runs_.release(paused);
+  if (run->traffic.valid()) congestion_.remove(run->traffic);
+  for (const Run::Sender& sender : run->senders) {
+    if (coupling_) coupling_->remove(sender.id);
+    sharing_.remove(sender.id);
+  }
+  update_timer_.request();
 }
 
 void FastForward::throttle(RunId id, Throttle throttle) {
   Run& run = *runs_[id];
   advance(run);
   run.throttle = throttle;
-  for (std::size_t phase = 0; phase < run.phases.size(); ++phase) {
-    if (run.phases[phase].sender.valid()) update_slowdown(run, phase);
+  for (const Run::Sender& sender : run.senders) {
+    for (const std::size_t phase : sender.phases) update_slowdown(run, phase);
   }
   publish(run);
   apply_step_time(run);
@@ -193,15 +278,15 @@ void FastForward::report(IterationCounts& counts) const {
 void FastForward::update_speeds() {
   congestion_.settle();
   while (const std::optional<SenderId> sender = sharing_.update_next()) {
-    const SampledSharing::Source& source = sharing_.source(*sender);
-    Run& run = *runs_[RunId(source.job)];
-    update_slowdown(run, static_cast<std::size_t>(source.phase));
+    Run& run = *runs_[RunId(sharing_.source(*sender).job)];
+    for (const std::size_t phase : std::ranges::find(run.senders, *sender, &Run::Sender::id)->phases)
+      update_slowdown(run, phase);
     publish(run);
     if (!std::exchange(run.changed, true)) changed_.push_back(&run);
   }
   for (Run* run : changed_) {
     run->changed = false;
-    if (run->step_s != run->applied_step_s) {
+    if (std::exchange(run->resumed, false) || run->step_s != run->applied_step_s) {
       advance(*run);
       apply_step_time(*run);
       attribute_delay(*run);
@@ -212,16 +297,14 @@ void FastForward::update_speeds() {
 }
 
 bool FastForward::has_many_competitors(const Run& run) const {
-  return std::ranges::any_of(run.phases, [&](const Run::TransferPhase& phase) {
-    return phase.sender.valid() && sharing_.competes_with(phase.sender, kMinCompetingJobs, kMinCompetingClaims);
+  return std::ranges::any_of(run.senders, [&](const Run::Sender& sender) {
+    return sharing_.competes_with(sender.id, kMinCompetingJobs, kMinCompetingClaims);
   });
 }
 
 void FastForward::set_deferred(Run& run, bool deferred) {
   run.deferred = deferred;
-  for (const Run::TransferPhase& phase : run.phases) {
-    if (phase.sender.valid()) sharing_.set_deferred(phase.sender, deferred);
-  }
+  for (const Run::Sender& sender : run.senders) sharing_.set_deferred(sender.id, deferred);
 }
 
 void FastForward::choose_whether_to_defer(Run& run) {
@@ -237,9 +320,7 @@ void FastForward::choose_whether_to_defer(Run& run) {
 
 void FastForward::check(Run& run) {
   double turnover = 0;
-  for (const Run::TransferPhase& phase : run.phases) {
-    if (phase.sender.valid()) turnover = std::max(turnover, sharing_.turnover(phase.sender));
-  }
+  for (const Run::Sender& sender : run.senders) turnover = std::max(turnover, sharing_.turnover(sender.id));
   if (turnover < kMaxTurnover && (run.step_s / run.alone_step_s - 1) * std::sqrt(turnover) < kMaxEstimatedDrift) {
     run.next_check.set(events_.now() + run.check_interval());
     return;
@@ -264,13 +345,18 @@ void FastForward::update_slowdown(Run& run, std::size_t phase) {
 
 void FastForward::publish(Run& run) {
   const double period_s = run.period_s(run.step_s);
-  for (std::size_t i = 0, claimant = 0; i < run.phases.size(); ++i) {
-    if (!run.phases[i].sender.valid()) continue;
-    const Timeline::Span& span = run.timeline.spans[i];
-    if (run.traffic.valid()) congestion_.set_duty_cycle(run.traffic, claimant++, span.length_s / period_s);
-    sharing_.set_active_window(run.phases[i].sender, span.begin_s / period_s,
-                               (span.begin_s + span.length_s) / period_s);
-    if (coupling_) coupling_->update(run.phases[i].sender);
+  for (std::size_t i = 0; i < run.senders.size(); ++i) {
+    const Run::Sender& sender = run.senders[i];
+    double active_s = 0;
+    windows_.clear();
+    for (const std::size_t phase : sender.phases) {
+      const Timeline::Span& span = run.timeline.spans[phase];
+      active_s += span.length_s;
+      windows_.push_back({span.begin_s / period_s, (span.begin_s + span.length_s) / period_s});
+    }
+    if (run.traffic.valid()) congestion_.set_duty_cycle(run.traffic, i, active_s / period_s);
+    sharing_.set_active_windows(sender.id, windows_);
+    if (coupling_) coupling_->update(sender.id);
   }
 }
 

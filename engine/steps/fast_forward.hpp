@@ -27,6 +27,9 @@ class FastForward final : public ProgramRunner {
   RunId start(const Program& program, std::function<void()> on_end) override;
   Progress stop(RunId id) override;
   void throttle(RunId id, Throttle throttle) override;
+  RunId start_part(RunId paused, const Program& whole, double fraction, std::function<void()> on_end) override;
+  Progress pause(RunId id) override;
+  void forget(RunId paused) override;
 
   /// Fills in the counts of the solvers that it owns.
   void report(IterationCounts& counts) const;
@@ -34,8 +37,11 @@ class FastForward final : public ProgramRunner {
  private:
   struct Run;
 
-  void add_sender(RunId id, std::size_t phase, const Transfer& transfer, std::uint64_t key);
+  RunId set_up(const Program& program, std::function<void()> on_end);
+  void add_transfer(RunId id, std::size_t phase, const Transfer& transfer, std::uint64_t key);
   void join_queues(Run& run);
+  void leave_queues(Run& run);
+  Progress take_progress(Run& run);
   void update_speeds();
   void set_deferred(Run& run, bool deferred);
   void choose_whether_to_defer(Run& run);
@@ -55,6 +61,7 @@ class FastForward final : public ProgramRunner {
   SampledSharing sharing_;
   Slab<RunId, std::unique_ptr<Run>> runs_;
   std::vector<Run*> changed_;
+  std::vector<SampledSharing::Window> windows_;  ///< Scratch space of publish().
   Timer update_timer_;
   std::optional<DriverCoupling> coupling_;
   CapCount slowdown_cap_count_;

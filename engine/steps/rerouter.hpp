@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <span>
 #include <vector>
@@ -20,6 +21,9 @@ class Rerouter final : public ProgramRunner {
   RunId start(const Program& program, std::function<void()> on_end) override;
   Progress stop(RunId id) override;
   void throttle(RunId id, Throttle throttle) override;
+  RunId start_part(RunId paused, const Program& whole, double fraction, std::function<void()> on_end) override;
+  Progress pause(RunId id) override;
+  void forget(RunId paused) override;
 
   void links_changed(std::span<const LinkId> changed);
   bool crosses(RunId id, std::span<const LinkId> links) const;
@@ -28,18 +32,22 @@ class Rerouter final : public ProgramRunner {
   struct Run {
     Program program;
     std::function<void()> on_end;
+    double fraction = 1;  ///< The part of the program that is to run.
+    bool paused = false;
+    bool routed = false;  ///< Whether its speed and bundles are those of the present routes.
     Throttle throttle;
     Progress before;  ///< Its progress up to `since`.
     Time since;
-    RunId inner;                       ///< Invalid while it is stalled.
-    double speed = 1;                  ///< Its time alone without faults ÷ its time alone with them.
-    bool fault_free = true;            ///< No fault affects its routes.
-    std::vector<std::size_t> bundles;  ///< The bundles that it uses, sorted.
+    RunId inner;                         ///< Invalid while it is stalled.
+    double speed = 1;                    ///< Its time alone without faults ÷ its time alone with them.
+    bool fault_free = true;              ///< No fault affects its routes.
+    std::vector<std::uint32_t> bundles;  ///< The bundles that it uses, sorted.
   };
 
   void evaluate_routes(Run& run);
   void resume(Run& run);
   void suspend(Run& run);
+  bool crosses(const Run& run, std::span<const LinkId> links) const;
   void pass_throttle(const Run& run);
 
   EventQueue& events_;

@@ -194,6 +194,20 @@ TEST(LinkFaults, MoveTrafficToThePathsThatAreLeft) {
   }
 }
 
+// Without a spine the job runs at half its speed. Its one checkpoint comes after 50 s of work, and takes 10 s.
+TEST(LinkFaults, ThatBeginOrEndDuringACheckpointChangeTheRoutesAfterIt) {
+  for (const std::string forward : {"true", "false"}) {
+    const auto lost_s = [&](const std::string& event) {
+      const std::vector<std::string> set{"workload.checkpoint={size: 400GB, every: 50s}", "storage.write_rate=40GB/s",
+                                         "fabric.fast_forward=" + forward, events(event)};
+      return simulate_yaml(across_leaves(), set).end_s("a") - 110;
+    };
+    EXPECT_NEAR(lost_s("{at: 55s, for: 25s, spine: 0}"), 10, 0.01) << forward;
+    EXPECT_NEAR(lost_s("{at: 40s, for: 25s, spine: 0}"), 10, 0.01) << forward;
+    EXPECT_NEAR(lost_s("{at: 52s, for: 3s, spine: 0}"), 0, 0.01) << forward;
+  }
+}
+
 TEST(LinkFaults, StallAJobUntilTheFabricConvergesAndKillItAfterItsTimeout) {
   const auto simulated = [](const std::string& convergence, const std::string& set = "seed=1") {
     return simulate_yaml(across_leaves(),

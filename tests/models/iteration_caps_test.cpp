@@ -24,7 +24,8 @@ TEST(IterationCaps, CountARoundOfSampledUpdatesThatNeverConverges) {
   for (int job = 0; job < 2; ++job) sharing.add(uses, 0, 1, {.job = job}, Random(1, "caps", 0));
   std::array<int, 2> updates{};
   while (const std::optional<SenderId> sender = sharing.update_next())
-    sharing.set_active_window(*sender, 0, ++updates.at(sender->index()) % 2 == 0 ? 1 : 0.5);
+    sharing.set_active_windows(*sender,
+                               std::array{SampledSharing::Window{0, ++updates.at(sender->index()) % 2 == 0 ? 1 : 0.5}});
   EXPECT_THAT(updates, ElementsAre(32, 32));
   EXPECT_EQ(sharing.cap_count().capped, 1);
 
@@ -46,7 +47,7 @@ TEST(IterationCaps, CountAJobWhoseLoadKeepsChangingAtOneInstant) {
   const SenderId sender = sharing.add(uses, 0, 1e9, {}, Random(1, "caps", 0));
   coupling.add(sender, uses, 0);
   for (int change = 1; change <= 20; ++change) {
-    sharing.set_active_window(sender, 0, change % 2 == 0 ? 1 : 0.5);
+    sharing.set_active_windows(sender, std::array{SampledSharing::Window{0, change % 2 == 0 ? 1 : 0.5}});
     coupling.update(sender);
     EXPECT_EQ(coupling.cap_count().capped, change > 16 ? 1 : 0) << change;
   }

@@ -103,10 +103,11 @@ TEST(SharingRule, BothDriversGiveTheSameRatesToSendersThatAreAlwaysActive) {
       const std::size_t lane = random.below(lane_weights.size());
       const double solo_rate = std::min(capacities[links[0]], capacities[links[1]]);
       senders.emplace_back(exact.add(uses, lane), sampled.add(uses, lane, solo_rate, {.job = job}, random));
-      sampled.set_active_window(senders.back().second, 0, 1);
+      sampled.set_active_windows(senders.back().second, std::array{SampledSharing::Window{0, 1}});
     }
     exact.solve();
-    while (const std::optional<SenderId> sender = sampled.update_next()) sampled.set_active_window(*sender, 0, 1);
+    while (const std::optional<SenderId> sender = sampled.update_next())
+      sampled.set_active_windows(*sender, std::array{SampledSharing::Window{0, 1}});
     for (const auto& [demand, sender] : senders)
       EXPECT_NEAR(sampled.mean_rate(sender) / exact.rate(demand), 1, 0.03) << "seed " << seed;
   }

@@ -60,7 +60,7 @@ void Congestion::find_pressures(Entry& entry) {
     for (const Footprint::Link& link : claimant.footprint->links) {
       const double pressure = link.load * claimant.footprint->top_rate / std::min(link.capacity, link.limit);
       Pressure& known = on[link.resource];
-      known = {std::max(known.most, pressure), known.total + pressure};
+      known = {std::max(known.most, pressure), known.total + claimant.repeats * pressure};
     }
   }
   entry.pressures.clear();
@@ -69,7 +69,7 @@ void Congestion::find_pressures(Entry& entry) {
   }
   for (Claimant& claimant : entry.claimants.size() > 1 ? entry.claimants : std::span<Claimant>()) {
     for (const Footprint::Link& link : claimant.footprint->links) {
-      claimant.presence.push_back(on[link.resource].most / on[link.resource].total);
+      claimant.presence.push_back(claimant.repeats * on[link.resource].most / on[link.resource].total);
     }
   }
 }

@@ -1,6 +1,7 @@
 #include "models/network/flow/link_map.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <tuple>
 #include <utility>
@@ -9,6 +10,7 @@
 
 #include "models/network/relay.hpp"
 #include "models/network/sharing/rule.hpp"
+#include "topologies/hashed_counts.hpp"
 #include "topologies/mesh_routes.hpp"
 
 namespace tenantsim {
@@ -16,6 +18,9 @@ namespace {
 
 /// Rates within this factor differ only by rounding.
 constexpr double kSameRate = 1 + 1e-9;
+/// An all-to-all with this many connections has its links' loads drawn, and not hashed. A choice: a link that can limit
+/// it then carries over 700 connections, so their count is very nearly normal.
+constexpr double kLeastDrawnConnections = 1 << 19;
 
 /// Resources are numbered like channels: up, then down, for each link. With pooled routing, blocks take the place of
 /// links and the endpoints follow them.
@@ -69,6 +74,11 @@ void LinkMap::append(std::span<const double> capacities) {
   capacities_.insert(capacities_.end(), capacities.begin(), capacities.end());
 }
 
+void LinkMap::set_state(LinkId link, LinkState state) {
+  health_.set(link, state);
+  memo_.forget_those_with_faults();
+}
+
 ResourceId LinkMap::sending(EndpointId endpoint) const {
   return ResourceId(2 * (routes_ ? topology_[endpoint].link.index() : blocks_.all().size() + endpoint.index()));
 }
@@ -116,8 +126,6 @@ Routes& LinkMap::routes_around_faults(VertexId leaf, EndpointId destination, std
 void LinkMap::split(VertexId leaf, EndpointId destination) {
   const VertexId to = topology_[destination].leaf;
   Routes& routes = applies_faults() && health_.detours().reaches(leaf, to) ? health_.detours() : *routes_;
-  if (leaf != to && applies_faults() && routes.toward(leaf, to).ports != routes_->toward(leaf, to).ports)
-    route_ = RouteState::kImpaired;
   turns_.clear();
   using Arrival = std::pair<ResourceId, bool>;  // By which link, and whether it may still take a detour.
   for (std::map<Arrival, double> level{{{{}, takes_detours_}, 1}}; !level.empty();) {
@@ -130,6 +138,7 @@ void LinkMap::split(VertexId leaf, EndpointId destination) {
         continue;
       }
       const std::vector<Routes::Port>& shortest = routes.toward(at, to).ports;
+      if (&routes != &*routes_ && shortest != routes_->toward(at, to).ports) route_ = RouteState::kImpaired;
       const std::vector<Routes::Port> longer = may_detour ? detour_ports(routes, at, to) : std::vector<Routes::Port>();
       const double part = arriving / static_cast<double>(shortest.size() + longer.size());
       for (const auto* ports : {&shortest, &longer}) {
@@ -206,10 +215,31 @@ void LinkMap::add_connections(const Transfer& transfer, std::uint64_t flow, Vert
   }
 }
 
+/// Draws how many of a large all-to-all's connections are hashed onto each link. Returns false where each connection's
+/// own path is needed: for the queues, and to move those that a fault has hit.
+bool LinkMap::add_drawn_connections(const Transfer& transfer, std::span<const Mesh::Member> part) {
+  const int count = queue_pairs(transfer);
+  if (static_cast<double>(part.size() * part.size()) * count < kLeastDrawnConnections || has_queues()) return false;
+  std::vector<AllToAllMember> members;
+  members.reserve(part.size());
+  for (const Mesh::Member& member : part) members.push_back({topology_[member.endpoint].leaf, member.node});
+  const std::vector<HashedCount> counts = hashed_counts(topology_, *routes_, members, count);
+  const auto is_avoided = [&](const HashedCount& on) { return health_.avoids(link_of(on.channel)); };
+  if (applies_faults() && std::ranges::any_of(counts, is_avoided)) return false;
+  const double each = part.front().bytes_per_pair / transfer.sender_bytes / count;
+  const std::uint64_t key = hash(transfer, transfer.mesh.pair_number(part.front(), part.front()), 0);
+  for (const auto& [channel, mean, variance] : counts) {
+    const double drawn = std::round(mean + std::sqrt(variance) * Random(key, "links", channel.index()).normal());
+    if (drawn > 0) add(ResourceId(channel.value()), drawn * each);
+  }
+  return true;
+}
+
 void LinkMap::add_mesh(const Transfer& transfer, std::span<const Mesh::Member> part) {
   const double amount = part.front().bytes_per_pair / transfer.sender_bytes;
   std::map<VertexId, int> senders;  // The count on each leaf, without those of the receiving node.
   for (const Mesh::Member& member : part) ++senders[topology_[member.endpoint].leaf];
+  const bool drawn = fabric_.routing == Routing::kHashed && add_drawn_connections(transfer, part);
 
   Mesh::for_each_run(part, &Mesh::Member::node, [&](std::span<const Mesh::Member> node) {
     const auto peers = static_cast<double>(part.size() - node.size());
@@ -217,6 +247,7 @@ void LinkMap::add_mesh(const Transfer& transfer, std::span<const Mesh::Member> p
     for (const Mesh::Member& to : node) {
       add_sender(transfer, to.endpoint, peers * amount);
       add(receiving(to.endpoint), peers * amount);
+      if (drawn) continue;
       if (fabric_.routing == Routing::kHashed) {
         for (const Mesh::Member& from : part) {
           if (from.node == to.node) continue;
@@ -253,9 +284,9 @@ std::span<const Use> LinkMap::finish(const Transfer& transfer) {
 
 /// A switch takes detours once a queue builds, so a transfer does if it would queue behind itself on shortest paths,
 /// unless they would slow it.
-std::span<const Use> LinkMap::with_useful_detours(auto find_uses) {
+std::span<const Use> LinkMap::with_useful_detours(auto list_uses) {
   takes_detours_ = false;
-  find_uses();
+  list_uses();
   if (fabric_.routing != Routing::kSplit || !fabric_.mechanisms || !fabric_.mechanisms->detours) return uses_;
   const auto rate_on = [&](auto counts) {
     double rate = kUnlimited;
@@ -268,15 +299,34 @@ std::span<const Use> LinkMap::with_useful_detours(auto find_uses) {
   const double shortest = rate_on(any);
   if (shortest * kSameRate >= rate_on([&](ResourceId resource) { return holds_back_a_sender(resource); })) return uses_;
   takes_detours_ = true;
-  find_uses();
+  list_uses();
   takes_detours_ = rate_on(any) * kSameRate >= shortest;
-  return takes_detours_ ? uses_ : find_uses();
+  return takes_detours_ ? uses_ : list_uses();
 }
 
-std::span<const Use> LinkMap::uses(const Transfer& transfer) {
+std::span<const Use> LinkMap::find_uses(const Transfer& transfer) {
   std::optional<Transfer> moved;
   const Transfer& sent = topology_.relays() ? moved.emplace(relayed(transfer, topology_)) : transfer;
   return with_useful_detours([&] { return uses_as_sent(sent); });
+}
+
+std::span<const Use> LinkMap::uses(const Transfer& transfer) {
+  return transfer.lockstep ? route(transfer).uses : find_uses(transfer);  // A single flow is quick to route again.
+}
+
+const Route& LinkMap::route(const Transfer& transfer) {
+  if (const Route* known = memo_.find(transfer, applies_faults())) {
+    route_ = known->state;
+    takes_detours_ = known->takes_detours;
+    return *known;
+  }
+  find_uses(transfer);
+  Route& added = memo_.add(transfer, applies_faults());
+  added.uses = uses_;
+  added.rates = rates_of(uses_);
+  added.state = route_;
+  added.takes_detours = takes_detours_;
+  return added;
 }
 
 std::span<const Use> LinkMap::uses_as_sent(const Transfer& transfer) {
@@ -305,17 +355,28 @@ std::span<const Use> LinkMap::uses(const Transfer& transfer, int queue_pair) {
   });
 }
 
+RouteRates LinkMap::rates_of(std::span<const Use> uses) const {
+  RouteRates rates;
+  for (const Use& use : uses) {
+    const std::size_t bundle = use.resource.index() / 2;
+    double& least =
+        bundle < bundles_.size() && !endpoint_on_[bundle].valid() ? rates.between_switches : rates.elsewhere;
+    least = std::min(least, capacities_[use.resource.index()] / use.amount);
+  }
+  return rates;
+}
+
 double LinkMap::solo_rate(const Transfer& transfer, std::span<const Use> uses) const {
+  return solo_rate_on(transfer, rates_of(uses));
+}
+
+double LinkMap::solo_rate_on(const Transfer& transfer, RouteRates rates) const {
   std::optional<Transfer> moved;
   const Transfer& sent = topology_.relays() ? moved.emplace(relayed(transfer, topology_)) : transfer;
   double rate = sent.least_s > 0 ? sent.sender_bytes / sent.least_s : kUnlimited;
   if (!over_tcp(transfer)) rate = std::min(rate, limits_.window_rate(sent));
-  double between_switches = kUnlimited;
-  for (const Use& use : uses) {
-    const std::size_t bundle = use.resource.index() / 2;
-    double& least = bundle < bundles_.size() && !endpoint_on_[bundle].valid() ? between_switches : rate;
-    least = std::min(least, capacities_[use.resource.index()] / use.amount);
-  }
+  rate = std::min(rate, rates.elsewhere);
+  const double between_switches = rates.between_switches;
   // A collective that overloads a link by itself also pays for congestion control.
   return between_switches < rate ? between_switches * useful_part(between_switches / rate, efficiency(transfer)) : rate;
 }
@@ -337,7 +398,7 @@ std::optional<LinkId> LinkMap::dead_link(const Transfer& transfer) {
 
 double LinkMap::fault_free_rate(const Transfer& transfer) {
   ignores_faults_ = true;
-  const double rate = solo_rate(transfer, uses(transfer));
+  const double rate = solo_rate_on(transfer, route(transfer).rates);
   ignores_faults_ = false;
   return rate;
 }

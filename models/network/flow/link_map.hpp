@@ -8,6 +8,7 @@
 #include "models/network/fabric.hpp"
 #include "models/network/flow/link_health.hpp"
 #include "models/network/flow/rate_limits.hpp"
+#include "models/network/flow/route_memo.hpp"
 #include "models/network/sharing/resource.hpp"
 #include "models/network/transfer.hpp"
 #include "topologies/blocks.hpp"
@@ -24,9 +25,6 @@ struct RouteTurn {
 
 /// What a window of rule (3) belongs to: a sender's port on its leaf, a receiver's port, or a connection.
 enum class Windows : std::uint8_t { kAtIngress, kAtEgress, kByConnection };
-
-/// How faults affect some traffic: not at all, by a degraded link or a detour, or by stopping it.
-enum class RouteState : std::uint8_t { kHealthy, kImpaired, kCut };
 
 /// Turns a fabric into the resources of the sharing rule, and traffic into uses of them.
 ///
@@ -54,11 +52,13 @@ class LinkMap {
 
   /// What a whole transfer uses for each byte of its busiest sender. Valid until the next call.
   std::span<const Use> uses(const Transfer& transfer);
+  /// The same, with what follows from it. Valid until the next call of this or of uses().
+  const Route& route(const Transfer& transfer);
   /// What one queue pair of a transfer of one flow uses. Valid until the next call.
   std::span<const Use> uses(const Transfer& transfer, int queue_pair);
 
   /// Affects only the uses that are computed from here on.
-  void set_state(LinkId link, LinkState state) { health_.set(link, state); }
+  void set_state(LinkId link, LinkState state);
   /// The two directions of bundle b are the resources 2b and 2b + 1.
   std::size_t bundle_of(LinkId link) { return health_.bundle_of(link); }
   /// How many of the bundle's cables run between switches.
@@ -98,6 +98,7 @@ class LinkMap {
 
   /// The rate of the transfer's busiest sender when there is no other traffic.
   double solo_rate(const Transfer& transfer, std::span<const Use> uses) const;
+  double solo_rate_on(const Transfer& transfer, RouteRates rates) const;
   /// The time from when the last byte is sent until the transfer ends.
   Duration latency(const Transfer& transfer) const;
   /// The one-way latency of the cables between two NICs.
@@ -117,17 +118,20 @@ class LinkMap {
   const ControlFit* control_fit(const Transfer& transfer) const;
   bool over_tcp(const Transfer& transfer) const { return traffic_.lanes[lane(transfer)].tcp; }
   bool applies_faults() const { return !health_.all_healthy() && !ignores_faults_; }
+  RouteRates rates_of(std::span<const Use> uses) const;
+  std::span<const Use> find_uses(const Transfer& transfer);
   void clear();
   void add(ResourceId resource, double amount);
   void add_sender(const Transfer& transfer, EndpointId nic, double amount);
   void add_route(VertexId leaf, EndpointId destination, std::uint64_t hash, double amount);
   void split(VertexId leaf, EndpointId destination);
-  std::span<const Use> with_useful_detours(auto find_uses);
+  std::span<const Use> with_useful_detours(auto list_uses);
   std::span<const Use> uses_as_sent(const Transfer& transfer);
   void walk(Routes& routes, VertexId leaf, EndpointId destination, std::uint64_t hash, auto visit);
   /// Connections that a fault does not affect keep their routes.
   Routes& routes_around_faults(VertexId leaf, EndpointId destination, std::uint64_t hash);
   void add_connections(const Transfer& transfer, std::uint64_t flow, VertexId leaf, EndpointId to, double amount);
+  bool add_drawn_connections(const Transfer& transfer, std::span<const Mesh::Member> part);
   void add_mesh(const Transfer& transfer, std::span<const Mesh::Member> part);
   std::span<const Use> finish(const Transfer& transfer);
 
@@ -140,6 +144,7 @@ class LinkMap {
   std::vector<Bundle> bundles_;
   RateLimits limits_;
   LinkHealth health_;
+  RouteMemo memo_;
   bool ignores_faults_ = false;
   bool takes_detours_ = false;
   RouteState route_ = RouteState::kHealthy;

@@ -23,7 +23,8 @@ struct Claimant {
   SenderId sender;  ///< Invalid unless it is fast-forwarded.
   double duty_cycle = 1;
   int owner = kBulkTraffic;
-  int group = 0;  ///< Equal for the transfers of one job's step, which take turns and so do not block each other.
+  int group = 0;    ///< Equal for the transfers of one job's step, which take turns and so do not block each other.
+  int repeats = 1;  ///< How many transfers of its step it stands for.
   /// By link of its footprint: the part of its load that counts. Empty if all of it does.
   std::vector<double> presence;
 };

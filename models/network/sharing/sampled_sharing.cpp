@@ -77,25 +77,42 @@ SenderId SampledSharing::add(std::span<const Use> uses, std::size_t lane, double
 
   sender.uses.resize(uses.size());
   std::ranges::transform(uses, sender.uses.begin(), [&](const Use& use) {
-    return LinkUse{use.resource, use.amount / links_[use.resource.index()].capacity};
+    return LinkUse{use.resource, 1, use.amount / links_[use.resource.index()].capacity};
   });
   prefetch(sender.uses);
-  for (const LinkUse& link_use : sender.uses) {
+  if (!siblings_.empty() && siblings_.front()->source.job != source.job) siblings_.clear();
+  const bool takes_turns = !siblings_.empty() && source.concurrent == 0;
+  for (LinkUse& link_use : sender.uses) {
     Link& link = links_[link_use.link.index()];
-    link.members.push_back({id, static_cast<float>(link_use.weight)});
-    set_offered(link_use.link, link.offered + link_use.weight * solo_rate);
+    const auto on_link = static_cast<float>(link_use.weight);
+    if (takes_turns) link_use.counted = counted_part(link, on_link * solo_rate);
+    link.members.push_back({id, on_link});
+    set_offered(link_use.link, link.offered + link_use.counted * link_use.weight * solo_rate);
   }
+  siblings_.push_back(&sender);
   return id;
+}
+
+/// Senders that take turns offer a link no more than the heaviest of them does.
+float SampledSharing::counted_part(const Link& link, double load) const {
+  double heaviest = 0;
+  for (auto member = link.members.rbegin(); member != link.members.rend(); ++member) {
+    const auto sibling = std::ranges::find(siblings_, member->sender, &Sender::id);
+    if (sibling == siblings_.end()) break;
+    heaviest = std::max(heaviest, member->weight * (*sibling)->solo_rate);
+  }
+  return load > heaviest ? static_cast<float>(1 - heaviest / load) : 0;
 }
 
 void SampledSharing::remove(SenderId id) {
   Sender& sender = *senders_[id];
   set_blockages(sender, {});
+  siblings_.clear();
   prefetch(sender.uses);
   for (const LinkUse& link_use : sender.uses) {
     Link& link = links_[link_use.link.index()];
     link.members.erase(std::ranges::find(link.members, id, &Member::sender));
-    double offered = link.offered - link_use.weight * sender.solo_rate;
+    double offered = link.offered - link_use.counted * link_use.weight * sender.solo_rate;
     if (link.members.empty()) {  // Drops the rounding errors of the running sum.
       offered = 0;
       for (const External& external : external_on(link_use.link)) offered += external.load;
@@ -103,7 +120,7 @@ void SampledSharing::remove(SenderId id) {
     set_offered(link_use.link, offered);
   }
   if (std::exchange(sender.queued, false)) std::erase(queue_, &sender);
-  sender.bottlenecks_stale = sender.deferred = false;
+  sender.bottlenecks_stale = sender.deferred = sender.paused = false;
   sender.skipped = 0;
   sender.uses.clear();
   sender.bottlenecks.clear();
@@ -223,6 +240,7 @@ bool SampledSharing::competes_with(SenderId id, std::size_t jobs, std::size_t cl
 }
 
 void SampledSharing::enqueue(Sender& sender, bool urgent) {
+  if (sender.paused) return;
   if (std::exchange(sender.round, round_) != round_) sender.updates = 0;
   if (sender.deferred && !urgent) {
     ++sender.skipped;
@@ -265,6 +283,8 @@ void SampledSharing::set_offered(ResourceId id, double offered, bool urgent) {
 /// they can keep against the sender. In its own lane, each has at most the sender's solo level.
 double SampledSharing::list_competitors(Sender& sender, Bottleneck& bottleneck, bool same_lane) {
   double most = 0;
+  int job = -1;
+  double of_job = 0;  // The most that one of that job's senders has added.
   for (const Member& member : links_[bottleneck.link.index()].members) {
     Sender& competitor = *senders_[member.sender];
     const bool same_job = competitor.source.job == sender.source.job;
@@ -275,8 +295,12 @@ double SampledSharing::list_competitors(Sender& sender, Bottleneck& bottleneck, 
     sender.claims.push_back(
         {same_job ? &competitor.level_if_active : &competitor.published_level, weight, competitor.lane});
     bottleneck.checksum += static_cast<std::uint32_t>(competitor.id.index());
-    most += member.weight * (same_lane ? std::min(competitor.solo_rate, sender.solo_level() * competitor.weight)
-                                       : competitor.solo_rate);
+    const double load =
+        member.weight *
+        (same_lane ? std::min(competitor.solo_rate, sender.solo_level() * competitor.weight) : competitor.solo_rate);
+    if (std::exchange(job, competitor.source.job) != competitor.source.job) of_job = 0;
+    most += competitor.source.concurrent == 0 ? std::max(0.0, load - of_job) : load;
+    of_job = std::max(of_job, load);
   }
   const std::span<External> lanes = external_on(bottleneck.link);
   for (std::uint32_t lane = 0; lane < lanes.size(); ++lane) {
@@ -428,25 +452,41 @@ std::optional<std::pair<SampledSharing::Source, ResourceId>> SampledSharing::lar
                    most_loaded);
 }
 
-void SampledSharing::set_active_window(SenderId id, double begin, double end) {
+void SampledSharing::set_active_windows(SenderId id, std::span<const Window> windows) {
   Sender& sender = *senders_[id];
-  const auto from = static_cast<float>(begin);
-  const auto until = static_cast<float>(end);
-  Samples published_level;
-  Samples moved;
-  for (std::size_t s = 0; s < kSamples; ++s) {
-    const float begun = sender.position[s] >= from ? 1 : 0;
-    const float unended = sender.position[s] < until ? 1 : 0;
-    published_level[s] = begun * unended * sender.level_if_active[s];
-    moved[s] = std::abs(published_level[s] - sender.published_level[s]);
+  Samples published_level{};
+  float inactive = 1;
+  for (const Window& window : windows) {
+    const auto from = static_cast<float>(window.begin);
+    const auto until = static_cast<float>(window.end);
+    inactive -= until - from;
+    for (std::size_t s = 0; s < kSamples; ++s) {
+      const float begun = sender.position[s] >= from ? 1 : 0;
+      const float unended = sender.position[s] < until ? 1 : 0;
+      published_level[s] += begun * unended * sender.level_if_active[s];
+    }
   }
-  const float threshold =
-      (kPublishThreshold + kPublishSlackWhileInactive * (1 - (until - from))) * sum(sender.level_if_active);
+  Samples moved;
+  for (std::size_t s = 0; s < kSamples; ++s) moved[s] = std::abs(published_level[s] - sender.published_level[s]);
+  const float threshold = (kPublishThreshold + kPublishSlackWhileInactive * inactive) * sum(sender.level_if_active);
   if (sum(moved) <= (sender.mean_level == 0 ? 0 : threshold)) return;
   const bool urgent =
       sender.mean_level > 0 && sum(published_level) - sum(sender.published_level) > kUrgentRiseInThresholds * threshold;
   sender.published_level = published_level;
   sender.mean_level = sum(published_level) / kSamples;
+  tell_competitors(sender, urgent);
+}
+
+void SampledSharing::set_paused(SenderId id, bool paused) {
+  Sender& sender = *senders_[id];
+  sender.paused = paused;
+  if (!paused) return enqueue(sender, true);
+  if (std::exchange(sender.queued, false)) std::erase(queue_, &sender);
+  sender.published_level.fill(0);
+  if (std::exchange(sender.mean_level, 0.0F) > 0) tell_competitors(sender, false);
+}
+
+void SampledSharing::tell_competitors(Sender& sender, bool urgent) {
   if (std::exchange(sender.bottlenecks_stale, false)) find_bottlenecks(sender);
   for (Sender* competitor : sender.competitors) enqueue(*competitor, urgent);
   for (Sender* victim : sender.victims) enqueue(*victim);

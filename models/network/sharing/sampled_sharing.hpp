@@ -46,7 +46,7 @@
 
 namespace tenantsim {
 
-/// A sender is one transfer of a job's step.
+/// A sender is one transfer of a job's step, or several that differ only in size and take turns.
 class SampledSharing {
  public:
   /// Which phase of which job a sender is.
@@ -54,14 +54,20 @@ class SampledSharing {
     int job = 0;
     int phase = 0;
     std::uint64_t concurrent = 0;  ///< A bit for each phase of the same job that can run at the same time.
-    double sending_s = 0;          ///< Its time alone.
+    double sending_s = 0;          ///< The time alone of its longest transfer.
   };
 
   SampledSharing(std::span<const double> capacities, std::span<const double> lane_weights);
 
-  /// `random` decides where the job is in its step in each sample, so pass equal copies for all phases of one job.
+  /// A job's senders must be added one after another, and removed so too. `random` decides where the job is in its step
+  /// in each sample, so pass equal copies for all of them.
   SenderId add(std::span<const Use> uses, std::size_t lane, double solo_rate, Source source, Random random,
                double weight = 1, double efficiency = 1);
+  /// The sender stands for a further transfer, which takes this long alone.
+  void lengthen(SenderId id, double sending_s) {
+    double& longest_s = senders_[id]->source.sending_s;
+    longest_s = std::max(longest_s, sending_s);
+  }
   /// No sender's standing may name it any more.
   void remove(SenderId id);
   void set_standing(SenderId id, const Standing& standing);
@@ -85,9 +91,16 @@ class SampledSharing {
   /// One fixed-point step from `guess` towards S, the sender's mean time ÷ its time alone.
   double slowdown(SenderId id, double duty_cycle, double guess) const;
 
-  /// The sender is active from `begin` to `end`, as fractions of its job's step. If that changes its rates enough, its
-  /// competitors are queued for an update.
-  void set_active_window(SenderId id, double begin, double end);
+  /// A part of a job's step, as fractions of it.
+  struct Window {
+    double begin = 0;
+    double end = 0;
+  };
+  /// The sender is active in these windows, which do not overlap. If that changes its rates enough, its competitors are
+  /// queued for an update.
+  void set_active_windows(SenderId id, std::span<const Window> windows);
+  /// A paused sender keeps its links, but is active in no sample and is not updated. Set its windows once it resumes.
+  void set_paused(SenderId id, bool paused);
 
   /// The competitor that takes the most of the sender's most loaded link, and that link. External traffic is job -1.
   std::optional<std::pair<Source, ResourceId>> largest_competitor(SenderId id);
@@ -126,11 +139,12 @@ class SampledSharing {
   static constexpr std::size_t kInlineMembers = 11;
   struct alignas(64) Link {
     double capacity = 0;
-    double offered = 0;  ///< The fraction of it that its senders would take at their solo rates.
+    double offered = 0;  ///< The fraction of it that its jobs can take at their solo rates.
     boost::container::small_vector<Member, kInlineMembers> members;
   };
   struct LinkUse {
     ResourceId link;
+    float counted = 1;  ///< The part of its load that it adds to what its job's earlier senders offer.
     double weight = 0;
   };
   /// A link on which competitors can slow a sender.
@@ -156,6 +170,7 @@ class SampledSharing {
     bool queued = false;
     bool bottlenecks_stale = false;
     bool deferred = false;
+    bool paused = false;
     int skipped = 0;              ///< Changes since its last update, while it was deferred.
     int updates = 0;              ///< In `round`.
     double overload = 0;          ///< The sum over its links of (offered - 1)², where more is offered than fits.
@@ -179,6 +194,8 @@ class SampledSharing {
     return external_.empty() ? std::span<External>() : external_[link.index()];
   }
   void prefetch(std::span<const LinkUse> uses) const;
+  float counted_part(const Link& link, double load) const;
+  void tell_competitors(Sender& sender, bool urgent);
   void set_offered(ResourceId id, double offered, bool urgent = false);
   void find_bottlenecks(Sender& sender);
   double list_competitors(Sender& sender, Bottleneck& bottleneck, bool same_lane);
@@ -190,6 +207,7 @@ class SampledSharing {
   std::vector<std::vector<External>> external_;  ///< By link and lane. Empty until there is external traffic.
   std::vector<std::uint8_t> overloaded_;         ///< By link. Kept outside Link so that it stays in the cache.
   std::vector<LinkUse> contended_;               ///< Scratch space of find_bottlenecks().
+  std::vector<const Sender*> siblings_;          ///< The senders that have just been added, all of one job.
   std::vector<double> lane_weights_;
   Slab<SenderId, std::unique_ptr<Sender>> senders_;
   std::deque<Sender*> queue_;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "models/network/sharing/standing.hpp"
@@ -92,6 +93,17 @@ class ProgramRunner {
   /// Must be called once for each start: from `on_end`, or earlier to cut the program short.
   virtual Progress stop(RunId id) = 0;
   virtual void throttle(RunId id, Throttle throttle) = 0;
+
+  // A job runs its program in parts, from one checkpoint to the next. A runner may keep what it has set up between
+  // them.
+
+  /// Runs this fraction of `whole`. `paused` is invalid, or a part of the same program with the same `on_end`.
+  virtual RunId start_part(RunId /*paused*/, const Program& whole, double fraction, std::function<void()> on_end) {
+    return fraction == 1 ? start(whole, std::move(on_end)) : start(whole.part(fraction), std::move(on_end));
+  }
+  /// Takes the place of stop(). The id must then be passed to start_part() or to forget().
+  virtual Progress pause(RunId id) { return stop(id); }
+  virtual void forget(RunId /*paused*/) {}
 };
 
 }  // namespace tenantsim
