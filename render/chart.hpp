@@ -12,7 +12,7 @@ struct Series {
   std::vector<double> y;       ///< For ranges, where each ends.
   std::vector<double> x_ends;  ///< The points' intervals, if they have any: a low and a high end for each point.
   std::vector<double> y_ends;
-  std::vector<std::string> labels;  ///< The points' names, for their tooltips.
+  std::vector<std::string> labels;  ///< The points' names, for their tooltips. For ranges, the category of each.
   bool is_guide = false;            ///< Drawn as a dashed line, as for a limit.
   int colour = -1;                  ///< An index into the palette; by default the position of the series.
 };

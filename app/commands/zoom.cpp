@@ -12,7 +12,12 @@ class ZoomCommand : public Command {
   void declare(Options& options) override {
     declare_run_source(options, request_.run);
     options.option("--at", "TIME", request_.at, "the moment, such as 12.5d (default: the most congested one)");
-    options.option("--for", "TIME", request_.length, "how long to simulate (default: 5ms)");
+    options.option(
+        "--for", "TIME", request_.length,
+        "how long to simulate (default: three steps of the slowest job, or less if that takes many packets)");
+    options.option("--phases", "WHICH", request_.phases,
+                   "real: jobs compute and communicate in turn; sending: all communicate at once (default: real, "
+                   "unless --for is under 10ms and shorter than every step)");
     options.option("--fabric", "KIND", request_.fabric, "uses another fabric; short for --set fabric.kind=KIND");
     options.repeated("--set", "KEY=VALUE", request_.assignments,
                      "changes one setting of the network, such as fabric.roce.ecn=false; may be repeated");

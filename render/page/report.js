@@ -33,7 +33,9 @@ function dataset(spec, series) {
   const common = {label: series.name, backgroundColor: colour, borderColor: colour};
   if (spec.kind === "bars") return {...common, data: series.x, maxBarThickness: 26};
   if (spec.kind === "ranges") {
-    return {...common, data: series.x.map((x, i) => (x === null ? null : [x, series.y[i]])), maxBarThickness: 22, grouped: false};
+    const bar = (/** @type {number} */ x, /** @type {number} */ i) => ({x: [x, series.y[i]], y: series.labels[i]});
+    const data = series.labels.length > 0 ? series.x.map(bar) : series.x.map((x, i) => (x === null ? null : [x, series.y[i]]));
+    return {...common, data, maxBarThickness: 22, grouped: false};
   }
   const data = series.x.map((x, i) => ({x, y: series.y[i]}));
   if (series.guide) {

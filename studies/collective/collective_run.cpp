@@ -41,7 +41,7 @@ void time_with_packets(const Scenario& scenario, const IdleCluster& cluster, con
   }
   for (std::size_t i = 0; i < rows.size(); ++i) {
     if (transfers[i].transfer.sender_bytes == 0) continue;
-    const std::optional<Time> end = simulate_packets(testbed, {&transfers[i], 1}, whole).transfer_results.front().end;
+    const std::optional<Time> end = simulate_packets(testbed, {{&transfers[i], 1}}, whole).transfer_results.front().end;
     if (!end) throw RunError(fmt::format("the collective of {} would never end.", to_text(rows[i].size)));
     // The latency already includes the cables' delay, so that is taken off the last packet's arrival time.
     rows[i].seconds =

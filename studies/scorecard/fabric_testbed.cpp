@@ -109,7 +109,7 @@ PacketWindow FabricTestbed::simulate_for(const Trial& trial, Duration length) co
   if (packets_in(network, trial.transfers, window) > static_cast<double>(fabric.packets.limit)) {
     throw NoFigure("It would send more packets than fabric.packets.limit allows.");
   }
-  return simulate_packets(network, trial.transfers, window);
+  return simulate_packets(network, {trial.transfers}, window);
 }
 
 PacketWindow FabricTestbed::simulate_to_end(const Trial& trial) const {

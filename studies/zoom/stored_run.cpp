@@ -165,14 +165,6 @@ class StoredPlans {
   std::map<std::tuple<std::string, int, PoolId>, StepPlanner::Plan> plans_;
 };
 
-bool spans_domains(const Allocation& allocation, const Layout& layout) {
-  const NodeId first = allocation.holdings.front().node;
-  const Pool& pool = layout[layout.pool_of(first)];
-  return std::ranges::any_of(allocation.holdings, [&](const Holding& holding) {
-    return pool.domain_of(holding.node) != pool.domain_of(first);
-  });
-}
-
 std::vector<StoredAttempt> read_attempts(const RunResults& results, Scenario& scenario, const Layout& layout) {
   const StoredTable jobs(results, "jobs");
   // Results from before jobs had plans lack the column.
@@ -200,9 +192,13 @@ std::vector<StoredAttempt> read_attempts(const RunResults& results, Scenario& sc
       plan = plans.of(plan_key(job), static_cast<int>(held->second.devices.size()),
                       layout.pool_of(held->second.holdings.front().node));
     }
-    attempts.push_back({name, jobs.text("tenant", job), jobs.text("pattern", job), jobs.number("share", job),
-                        std::bit_cast<std::uint64_t>(table.integer("key", row)), table.time("start_s", row),
-                        table.time("end_s", row), std::move(held->second), std::move(plan)});
+    const Comm comm{jobs.text("pattern", job), jobs.number("share", job), jobs.number("overlap", job),
+                    jobs.time("step_s", job)};
+    require_intact(comm.step > Duration{});
+    const double missing_s = plan && plan->work.replay ? (1 - comm.share) * comm.step.seconds() : 0;
+    attempts.push_back({name, jobs.text("tenant", job), comm, std::bit_cast<std::uint64_t>(table.integer("key", row)),
+                        table.time("start_s", row), table.time("end_s", row), std::move(held->second), std::move(plan),
+                        from_seconds(missing_s)});
   }
   return attempts;
 }
@@ -231,8 +227,13 @@ std::vector<StoredBurst> read_bursts(const RunResults& results, const Layout& la
     require_intact(held != allocations.end());
     const bool writes = table.text("way", row) == "write";
     bursts.push_back(
-        {{name, table.text("tenant", row), writes ? "checkpoint" : "restore", 1,
-          std::bit_cast<std::uint64_t>(attempts.integer("key", attempt)), start, end, held->second},
+        {{name,
+          table.text("tenant", row),
+          {writes ? "checkpoint" : "restore", 1},
+          std::bit_cast<std::uint64_t>(attempts.integer("key", attempt)),
+          start,
+          end,
+          held->second},
          {table.text("tier", row) == "object" ? Tier::kObject : Tier::kShared,
           writes ? IoDirection::kWrite : IoDirection::kRead, static_cast<double>(table.integer("bytes", row))},
          table.integer("writers", row) == 1,
@@ -259,19 +260,6 @@ std::vector<StoredFlow> read_flows(const StoredTable& table, int nics, Time cuto
 }
 
 }  // namespace
-
-Transfer StoredAttempt::transfer(ProgramFactory& programs, const Layout& layout, Duration length) const {
-  const Job always{.tenant = TenantId(0), .comm = {.pattern = pattern, .share = 1}, .plan = plan};
-  const Duration step = plan ? from_seconds(plan->reference.step_s()) : always.comm.step;
-  Transfer largest;
-  for (Phase& phase : programs.of(always, step, allocation, key).phases) {
-    if (phase.transfer && phase.transfer->sender_bytes > largest.sender_bytes) largest = std::move(*phase.transfer);
-  }
-  const NodeConfig& node = layout[layout.pool_of(allocation.holdings.front().node)].node;
-  const double bytes = std::max(kSecond, length * 2).seconds() * node.port_rate().bytes_per_s * node.nics_per_gpu();
-  if (largest.sender_bytes > 0) largest.scale(bytes / largest.sender_bytes);
-  return largest;
-}
 
 double StoredFlow::bytes_left(Time time) const {
   if (!end || time <= start) return size.value();

@@ -6,28 +6,11 @@
 #include <vector>
 
 #include "io/scenario/load.hpp"
-#include "models/cluster/cluster.hpp"
 #include "models/storage/io_record.hpp"
-#include "models/workload/steps/program_factory.hpp"
 #include "studies/stored/run_results.hpp"
+#include "studies/zoom/stored_attempt.hpp"
 
 namespace tenantsim {
-
-/// An attempt of a job that communicates across nodes.
-struct StoredAttempt {
-  std::string job;
-  std::string tenant;
-  std::string pattern;
-  double share = 0;
-  std::uint64_t key = 0;
-  Time start;
-  Time end;
-  Allocation allocation;
-  std::shared_ptr<const StepPlan> plan;
-
-  /// Its collective, or the one of its plan that sends the most, with enough data to outlast `length` at any rate.
-  Transfer transfer(ProgramFactory& programs, const Layout& layout, Duration length) const;
-};
 
 /// A checkpoint that was written or read in full. Its pattern is `checkpoint` or `restore`.
 struct StoredBurst : StoredAttempt {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <map>
 
 #include <fmt/core.h>
@@ -18,6 +19,14 @@ namespace tenantsim {
 namespace {
 
 constexpr double kNotableDisagreement = 0.25;
+/// The default window where every job communicates throughout.
+constexpr Duration kSendingWindow = kMillisecond * 5;
+/// A window under this length that is also shorter than every step would show little but computing.
+constexpr Duration kShortestPhasedWindow = kMillisecond * 10;
+/// The default window holds this many steps of each job, so that two end in it even if contention slows them.
+constexpr double kStepsInAWindow = 3;
+/// It ends early once this many packets have been played, which takes ten to twenty seconds.
+constexpr std::int64_t kPacketsOfDefaultWindow = 40'000'000;
 
 bool is_within(std::string_view key, std::string_view section) {
   return key.starts_with(section) && (key.size() == section.size() || key[section.size()] == '.');
@@ -25,6 +34,8 @@ bool is_within(std::string_view key, std::string_view section) {
 
 LoadedScenario changed_scenario(const StoredRun& run, Overrides set) {
   set.push_back({"fabric.fidelity", "packet"});
+  // At flow fidelity, the run's own setting was about steps and not about packets.
+  if (!run.loaded.scenario.fabric.simulates_packets()) set.insert(set.begin(), {"fabric.fast_forward", "true"});
   LoadedScenario loaded = run.loaded.with_only(set);
   loaded.scenario.topology.graph = run.loaded.scenario.topology.graph;
   if (loaded.scenario.topology.planes != run.loaded.scenario.topology.planes)
@@ -68,87 +79,200 @@ Plane plane_of(const StoredBurst& burst, const Scenario& scenario) {
   return plane_named(scenario.storage.value_or(StorageConfig{}).remote(burst.access.tier).plane);
 }
 
-/// Returns the checkpoints that cross the fabric.
-std::vector<StoredBurst> find_traffic(const StoredRun& run, Zoom& zoom) {
-  const Time at = zoom.window.from;
-  const Scenario& scenario = zoom.loaded.scenario;
-  std::vector<StoredBurst> bursts = run.bursts_at(at);
-  for (const StoredAttempt& attempt : run.attempts) {
-    const auto stops_it = [&](const StoredBurst& burst) { return burst.blocks && burst.job == attempt.job; };
-    if (attempt.start <= at && at < attempt.end && std::ranges::none_of(bursts, stops_it))
-      zoom.jobs.push_back({attempt});
-  }
-  std::erase_if(bursts, [&](const StoredBurst& burst) {
-    return scenario.planes.carrier(plane_of(burst, scenario)) != Plane::kCompute;
-  });
-  for (const StoredFlow& flow : run.flows) {
-    if (flow.start < zoom.window.until && at < flow.end.value_or(kNever)) zoom.flows.push_back({flow});
-  }
-  if (zoom.jobs.empty() && zoom.flows.empty() && bursts.empty()) refuse_moment_without_traffic(run, at);
-  return bursts;
-}
+/// Sets up a zoom's window and traffic, and simulates them.
+class ZoomSimulation {
+ public:
+  ZoomSimulation(const StoredRun& run, const ZoomOptions& options, Zoom& zoom)
+      : run_(run),
+        options_(options),
+        zoom_(zoom),
+        scenario_(zoom.loaded.scenario),
+        at_(moment_of(run, options.at)),
+        layout_(scenario_.pools),
+        links_(zoom.topology = with_key_locations(zoom.loaded.origins, [&] { return scenario_.cable(layout_); }),
+               scenario_.fabric.model(), scenario_.seed_at()),
+        programs_(layout_, scenario_.collectives, links_, scenario_.workload.reference_rate),
+        bursts_(run.bursts_at(at_)) {}
 
-/// The jobs' transfers and then the flows'. Their tenants are added to `tenants`.
-std::vector<TimedTransfer> transfers_of(const Zoom& zoom, const Layout& layout, std::vector<std::string>& tenants) {
-  std::map<std::string_view, std::size_t> numbers;
-  const auto number_of = [&](std::string_view tenant) {
-    if (numbers.emplace(tenant, tenants.size()).second) tenants.emplace_back(tenant);
-    return numbers[tenant];
-  };
-  const Window& window = zoom.window;
-  const Scenario& scenario = zoom.loaded.scenario;
-  const LinkMap links(zoom.topology, scenario.fabric.model(), 0);
-  ProgramFactory programs(layout, scenario.collectives, links, scenario.workload.reference_rate);
-  std::vector<TimedTransfer> transfers;
-  for (const auto& job : zoom.jobs) {
-    transfers.push_back({job.stored.transfer(programs, layout, window.until - window.from), window.from});
-    transfers.back().transfer.tenant = number_of(job.stored.tenant);
-  }
-  for (const auto& replayed : zoom.flows) {
-    const StoredFlow& flow = replayed.stored;
-    transfers.push_back({single_flow({flow.source, flow.destination, flow.bytes_left(window.from)}, flow_key(flow.row),
-                                     number_of(flow.owner())),
-                         std::max(flow.start, window.from)});
-  }
-  return transfers;
-}
+  IterationCounts simulate() {
+    choose_window();
+    add_jobs();
+    std::erase_if(bursts_, [&](const StoredBurst& burst) {
+      return scenario_.planes.carrier(plane_of(burst, scenario_)) != Plane::kCompute;
+    });
+    add_flows();
+    if (zoom_.jobs.empty() && zoom_.flows.empty() && bursts_.empty()) refuse_moment_without_traffic(run_, at_);
+    if (!bursts_.empty()) tenants_.emplace_back(kPlanesTenant);
+    Testbed testbed = with_key_locations(zoom_.loaded.origins, [&] {
+      return Testbed{zoom_.topology,
+                     scenario_.fabric,
+                     scenario_.traffic_of(tenants_),
+                     locate_faults(scenario_.faults, zoom_.topology),
+                     scenario_.seed_at(),
+                     scenario_.workload.jitter};
+    });
+    add_checkpoints(testbed.traffic);
+    if (!most_packets()) check_packet_count(testbed);
 
-/// Each checkpoint is listed among the jobs, as a tenant of its own whose rate limit is the mean rate that it had in
-/// the run.
-void add_checkpoint_transfers(std::span<const StoredBurst> bursts, const Layout& layout, Zoom& zoom,
-                              TrafficPlan& traffic, std::vector<TimedTransfer>& transfers) {
-  const Scenario& scenario = zoom.loaded.scenario;
-  const std::size_t lane = traffic.tenants.back().lane;
-  EventQueue unused;
-  Streams streams(unused);
-  const Planes planes(scenario.planes, layout, &zoom.topology, 0, streams);
-  for (const StoredBurst& burst : bursts) {
-    const Clients clients = planes.clients(burst.allocation, burst.key, burst.one_writer);
-    Transfer transfer = *planes.stream(plane_of(burst, scenario), burst.access.way, clients, 1).crossing;
-    std::map<EndpointId, double> parts;
-    double busiest = 0;
-    transfer.for_each_sender(
-        [&](EndpointId sender, double part) { busiest = std::max(busiest, parts[sender] += part); });
-    transfer.tenant = traffic.tenants.size();
-    transfer.scale(burst.mean_rate() * std::max(kSecond, (zoom.window.until - zoom.window.from) * 2).seconds());
-    traffic.tenants.push_back({fmt::format("{} of {}", burst.pattern, burst.job), lane,
-                               Rate{busiest * burst.mean_rate() / scenario.fabric.model().host_efficiency}});
-    transfers.insert(transfers.begin() + std::ssize(zoom.jobs), {std::move(transfer), zoom.window.from});
-    zoom.jobs.push_back({burst});  // NOLINT(cppcoreguidelines-slicing): the rows need no more.
+    PacketWindow packets = with_key_locations(zoom_.loaded.origins, [&] {
+      return simulate_packets(testbed, {transfers_, jobs_}, zoom_.window, options_.progress, most_packets());
+    });
+    zoom_.ended_early = packets.until < zoom_.window.until;
+    set_length(packets.until - at_);
+    IterationCounts iterations;
+    WindowResults fluid = simulate_flows(testbed, {transfers_, jobs_}, zoom_.window, &iterations);
+    zoom_.report = std::move(packets.report);
+    fill_rows(packets, fluid);
+    return iterations;
   }
-}
 
-void check_packet_count(const Testbed& testbed, std::span<const TimedTransfer> transfers, const Window& window) {
-  const double packets = packets_in(testbed, transfers, window);
-  const std::int64_t limit = testbed.fabric.packets.limit;
-  if (packets <= static_cast<double>(limit)) return;
-  const double length_s = (window.until - window.from).seconds();
-  throw InputError(
-      fmt::format("command line: --for: {} of this traffic is up to {:.2g} packets, and "
-                  "fabric.packets.limit is {}. Keep it under {}, or raise that limit with --set.",
-                  readable_seconds(length_s), packets, with_commas(limit),
-                  readable_seconds(length_s * static_cast<double>(limit) / packets)));
-}
+ private:
+  Duration length() const { return zoom_.window.until - at_; }
+  void set_length(Duration length) { zoom_.window = {at_, at_ + Duration{length.ns / 2}, at_ + length}; }
+  std::optional<std::int64_t> most_packets() const {
+    if (options_.length || !zoom_.has_real_phases) return std::nullopt;
+    return std::min(kPacketsOfDefaultWindow, scenario_.fabric.packets.limit / 2 + 1);
+  }
+
+  std::size_t number_of(std::string_view tenant) {
+    const auto [known, is_new] = tenant_numbers_.emplace(tenant, tenants_.size());
+    if (is_new) tenants_.emplace_back(tenant);
+    return known->second;
+  }
+
+  void choose_window() {
+    std::vector<double> steps_s;
+    for (const StoredAttempt& attempt : run_.attempts) {
+      if (attempt.start <= at_ && at_ < attempt.end)
+        steps_s.push_back(timeline_alone(attempt.step(programs_, 0), links_).lay_out());
+    }
+    const auto fits = [&](double step_s) { return step_s <= options_.length->seconds(); };
+    const bool has_room = options_.length
+                              ? *options_.length >= kShortestPhasedWindow || std::ranges::any_of(steps_s, fits)
+                              : !steps_s.empty();
+    zoom_.has_real_phases = options_.real_phases.value_or(has_room);
+    Duration usual = kSendingWindow;
+    if (zoom_.has_real_phases && !steps_s.empty()) {
+      const double milliseconds = std::ceil(kStepsInAWindow * std::ranges::max(steps_s) / kMillisecond.seconds());
+      usual = std::max(kShortestPhasedWindow, kMillisecond * static_cast<std::int64_t>(milliseconds));
+    }
+    set_length(options_.length.value_or(usual));
+  }
+
+  void add_jobs() {
+    for (const StoredAttempt& attempt : run_.attempts) {
+      if (attempt.end <= at_) continue;
+      Time start = std::max(at_, attempt.start);
+      for (const StoredBurst& burst : bursts_) {
+        if (burst.blocks && burst.job == attempt.job) start = std::max(start, burst.end);
+      }
+      if (zoom_.has_real_phases && start < std::min(attempt.end, zoom_.window.until)) {
+        add_steps(attempt, start);
+      } else if (start == at_) {
+        zoom_.jobs.push_back({attempt});
+        transfers_.push_back({attempt.transfer(programs_, layout_, length()), at_});
+        transfers_.back().transfer.tenant = number_of(attempt.tenant);
+      }
+    }
+  }
+
+  /// A run does not record where a job was in its step, so that is drawn, unless the job is in its first.
+  void add_steps(const StoredAttempt& attempt, Time start) {
+    const Program step = attempt.step(programs_, number_of(attempt.tenant));
+    Timeline timeline = timeline_alone(step, links_);
+    const double step_s = timeline.lay_out();
+    double elapsed_s = start > at_ ? 0 : (at_ - attempt.start).seconds();
+    if (elapsed_s >= step_s) elapsed_s = step_s * Random(scenario_.seed_at(), "zoom phase", attempt.key).uniform();
+    jobs_.push_back({rest_of_step(step, timeline, elapsed_s), step, start, attempt.end, step_s});
+    jobs_.back().later_steps.steps = std::numeric_limits<std::int64_t>::max();
+    zoom_.jobs.push_back({.stored = attempt, .phases = ReplayedPhases{start, attempt.end}});
+  }
+
+  void add_flows() {
+    for (const StoredFlow& flow : run_.flows) {
+      if (flow.start >= zoom_.window.until || flow.end.value_or(kNever) <= at_) continue;
+      zoom_.flows.push_back({flow});
+      transfers_.push_back({single_flow({flow.source, flow.destination, flow.bytes_left(at_)}, flow_key(flow.row),
+                                        number_of(flow.owner())),
+                            std::max(flow.start, at_)});
+    }
+  }
+
+  /// Each checkpoint is listed among the jobs, as a tenant of its own whose rate limit is the mean rate that it had in
+  /// the run.
+  void add_checkpoints(TrafficPlan& traffic) {
+    if (bursts_.empty()) return;
+    const std::size_t lane = traffic.tenants.back().lane;
+    EventQueue unused;
+    Streams streams(unused);
+    const Planes planes(scenario_.planes, layout_, &zoom_.topology, 0, streams);
+    for (const StoredBurst& burst : bursts_) {
+      const Clients clients = planes.clients(burst.allocation, burst.key, burst.one_writer);
+      Transfer transfer = *planes.stream(plane_of(burst, scenario_), burst.access.way, clients, 1).crossing;
+      std::map<EndpointId, double> parts;
+      double busiest = 0;
+      transfer.for_each_sender(
+          [&](EndpointId sender, double part) { busiest = std::max(busiest, parts[sender] += part); });
+      transfer.tenant = traffic.tenants.size();
+      const Duration lasts = zoom_.has_real_phases ? burst.end - at_ : std::max(kSecond, length() * 2);
+      transfer.scale(burst.mean_rate() * lasts.seconds());
+      traffic.tenants.push_back({fmt::format("{} of {}", burst.comm.pattern, burst.job), lane,
+                                 Rate{busiest * burst.mean_rate() / scenario_.fabric.model().host_efficiency}});
+      transfers_.insert(transfers_.end() - std::ssize(zoom_.flows), {std::move(transfer), at_});
+      zoom_.jobs.push_back({burst});  // NOLINT(cppcoreguidelines-slicing): the rows need no more.
+    }
+  }
+
+  void check_packet_count(const Testbed& testbed) const {
+    const double packets = least_packets_played(testbed, {transfers_, jobs_}, zoom_.window);
+    const std::int64_t limit = testbed.fabric.packets.limit;
+    if (packets <= static_cast<double>(limit)) return;
+    throw InputError(
+        fmt::format("command line: --for: {} of this traffic would play about {:.2g} packets, and "
+                    "fabric.packets.limit is {}. Keep it under {}, or raise that limit with --set.",
+                    readable_seconds(length().seconds()), packets, with_commas(limit),
+                    readable_seconds(length().seconds() * static_cast<double>(limit) / packets)));
+  }
+
+  /// Drops the rows of what would have begun after the window, if that ended early.
+  void fill_rows(WindowResults& packets, WindowResults& fluid) {
+    std::size_t job = 0;
+    std::size_t transfer = 0;
+    const auto fill = [&](auto& row) {
+      if (row.phases) {
+        row.phases = {row.phases->start, std::min(row.phases->end, zoom_.window.until),
+                      std::move(packets.activities[job]), std::move(fluid.activities[job])};
+        ++job;
+        row.packets.settled_rate = {ratio(row.phases->packets.bytes, row.phases->packets.communicating.seconds())};
+        row.fluid.settled_rate = {ratio(row.phases->fluid.bytes, row.phases->fluid.communicating.seconds())};
+        return;
+      }
+      row.packets = packets.transfer_results[transfer];
+      row.fluid = fluid.transfer_results[transfer++];
+      if (!zoom_.has_real_phases) return;
+      row.packets.settled_rate = row.packets.rate;
+      row.fluid.settled_rate = row.fluid.rate;
+    };
+    std::ranges::for_each(zoom_.jobs, fill);
+    std::ranges::for_each(zoom_.flows, fill);
+    std::erase_if(zoom_.jobs, [](const auto& row) { return row.phases && row.phases->start >= row.phases->end; });
+    std::erase_if(zoom_.flows, [&](const auto& row) { return row.stored.start >= zoom_.window.until; });
+  }
+
+  const StoredRun& run_;
+  const ZoomOptions& options_;
+  Zoom& zoom_;
+  const Scenario& scenario_;
+  Time at_;
+  Layout layout_;
+  LinkMap links_;
+  ProgramFactory programs_;
+  std::vector<StoredBurst> bursts_;
+  std::map<std::string, std::size_t, std::less<>> tenant_numbers_;
+  std::vector<std::string> tenants_;
+  std::vector<TimedTransfer> transfers_;  ///< Those of the rows without phases, in the same order.
+  std::vector<TimedJob> jobs_;            ///< Those of the other rows.
+};
 
 Diagnostics zoom_diagnostics(const Zoom& zoom, const Overrides& set) {
   Diagnostics found{.warnings = zoom.report.warnings};
@@ -176,8 +300,7 @@ Diagnostics zoom_diagnostics(const Zoom& zoom, const Overrides& set) {
 }  // namespace
 
 void check_zoom_key(const std::string& key) {
-  const bool of_network = (is_within(key, "fabric") && key != "fabric.fidelity" && key != "fabric.fast_forward" &&
-                           key != "fabric.sample_crowds") ||
+  const bool of_network = (is_within(key, "fabric") && key != "fabric.fidelity" && key != "fabric.sample_crowds") ||
                           is_within(key, "topology") || is_within(key, "faults") || is_within(key, "planes") ||
                           key == "seed" || (is_within(key, "collectives") && key != "collectives.nccl_conf") ||
                           (key.starts_with("tenants.") && key.find(".network") != std::string::npos) ||
@@ -191,36 +314,8 @@ void check_zoom_key(const std::string& key) {
 
 Zoom zoom_into(const StoredRun& run, const ZoomOptions& options) {
   Zoom zoom{changed_scenario(run, options.set)};
-  const Scenario& scenario = zoom.loaded.scenario;
-  const Time at = moment_of(run, options.at);
-  zoom.window = {at, at + Duration{options.length.ns / 2}, at + options.length};
-  const Layout layout(scenario.pools);
-  zoom.topology = with_key_locations(zoom.loaded.origins, [&] { return scenario.cable(layout); });
-  const std::vector<StoredBurst> bursts = find_traffic(run, zoom);
-  std::vector<std::string> tenants;
-  std::vector<TimedTransfer> transfers = transfers_of(zoom, layout, tenants);
-  if (!bursts.empty()) tenants.emplace_back(kPlanesTenant);
-  Testbed testbed = with_key_locations(zoom.loaded.origins, [&] {
-    return Testbed{zoom.topology, scenario.fabric, scenario.traffic_of(tenants),
-                   locate_faults(scenario.faults, zoom.topology), scenario.seed_at()};
-  });
-  add_checkpoint_transfers(bursts, layout, zoom, testbed.traffic, transfers);
-  check_packet_count(testbed, transfers, zoom.window);
-
-  IterationCounts iterations;
-  const std::vector<TransferResult> fluid = simulate_flows(testbed, transfers, zoom.window, &iterations);
-  PacketWindow packets = with_key_locations(
-      zoom.loaded.origins, [&] { return simulate_packets(testbed, transfers, zoom.window, options.progress); });
-  std::size_t next = 0;
-  const auto fill = [&](auto& rows) {
-    for (auto& row : rows) {
-      row.packets = packets.transfer_results[next];
-      row.fluid = fluid[next++];
-    }
-  };
-  fill(zoom.jobs);
-  fill(zoom.flows);
-  zoom.report = std::move(packets.report);
+  const IterationCounts iterations = ZoomSimulation(run, options, zoom).simulate();
+  zoom.has_default_length = !options.length;
   zoom.is_most_congested = !options.at;
   zoom.diagnostics = zoom_diagnostics(zoom, options.set);
   for (std::string& warning : iteration_cap_warnings(iterations))

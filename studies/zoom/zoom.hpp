@@ -15,10 +15,19 @@
 namespace tenantsim {
 
 struct ZoomOptions {
-  std::optional<Time> at;  ///< By default the most congested moment.
-  Duration length = kMillisecond * 5;
-  Overrides set;                         ///< Of keys that check_zoom_key() accepts.
+  std::optional<Time> at;          ///< By default the most congested moment.
+  std::optional<Duration> length;  ///< By default a few steps, if they do not take too many packets.
+  std::optional<bool>
+      real_phases;  ///< Otherwise every job communicates throughout. By default it depends on the length.
+  Overrides set;    ///< Of keys that check_zoom_key() accepts.
   std::function<void(double)> progress;  ///< From 0 to 1.
+};
+
+struct ReplayedPhases {
+  Time start;  ///< The part of the window in which the job runs its steps.
+  Time end;
+  JobActivity packets;
+  JobActivity fluid;
 };
 
 /// A job or a flow of the stored run, with its result on each engine.
@@ -27,6 +36,8 @@ struct Replayed {
   Stored stored;
   TransferResult packets;
   TransferResult fluid;
+  // For a job in its real phases. Its `settled_rate` is then its mean rate while it communicates.
+  std::optional<ReplayedPhases> phases;
 };
 
 struct Zoom {
@@ -38,7 +49,10 @@ struct Zoom {
   NetworkReport report;
   Diagnostics diagnostics;
   Overrides set;
-  bool is_most_congested = false;      ///< The user gave no moment, so this one was searched for.
+  bool is_most_congested = false;  ///< The user gave no moment, so this one was searched for.
+  bool has_real_phases = false;
+  bool has_default_length = false;
+  bool ended_early = false;            ///< The default window used up its packets.
   std::optional<std::string> variant;  ///< If the run is one of a comparison.
 };
 

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "sim/text.hpp"
 #include "studies/zoom/zoom_results.hpp"
 
 namespace tenantsim {
@@ -33,6 +34,11 @@ CommandResults zoom_command(const ZoomRequest& request) {
   ZoomOptions options{.progress = progress_between(first_part, 1)};
   if (request.at) options.at = parse_duration_option("--at", *request.at, {});
   if (request.length) options.length = parse_duration_option("--for", *request.length, kMicrosecond);
+  if (request.phases) {
+    if (request.phases != "real" && request.phases != "sending")
+      throw InputError(fmt::format("command line: --phases: {} is neither real nor sending.", quote(*request.phases)));
+    options.real_phases = request.phases == "real";
+  }
   if (request.fabric) options.set.push_back({"fabric.kind", *request.fabric});
   for (const std::string& assignment : request.assignments) options.set.push_back(parse_override(assignment));
   for (const Override& change : options.set) check_zoom_key(change.key);

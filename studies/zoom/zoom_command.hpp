@@ -14,6 +14,7 @@ struct ZoomRequest {
   OutputOptions output;
   std::optional<std::string> at;      ///< A duration such as "12.5d", from the start of the run.
   std::optional<std::string> length;  ///< A duration.
+  std::optional<std::string> phases;  ///< "real" or "sending".
   std::optional<std::string> fabric;
   std::vector<std::string> assignments;  ///< "KEY=VALUE", as --set takes them.
   ProgressCallback progress;

@@ -18,16 +18,69 @@ namespace {
 
 using Json = nlohmann::json;
 
+using JobRow = Replayed<StoredAttempt>;
+
+/// The part of its time in the window in which the job communicated, as packets.
+double communicating_part(const JobRow& job) {
+  return job.phases
+             ? ratio(job.phases->packets.communicating.seconds(), (job.phases->end - job.phases->start).seconds())
+             : 1;
+}
+
+/// Over the whole steps that both engines simulated, so that both have the same jitter.
+std::optional<double> mean_step_s(const JobRow& job, JobActivity ReplayedPhases::* engine) {
+  if (!job.phases) return std::nullopt;
+  const std::size_t marks = std::min(job.phases->packets.step_marks.size(), job.phases->fluid.step_marks.size());
+  if (marks < 2) return std::nullopt;
+  const std::vector<Time>& own = ((*job.phases).*engine).step_marks;
+  return (own[marks - 1] - own.front()).seconds() / static_cast<double>(marks - 1);
+}
+
+Table phases_table(const Zoom& zoom) {
+  struct Row {
+    std::string_view job;
+    std::string_view fidelity;
+    bool communicates = false;
+    Time start;
+    Time end;
+  };
+  std::vector<Row> rows;
+  const auto add = [&](const JobRow& job, std::string_view fidelity, const JobActivity& activity) {
+    Time from = job.phases->start;
+    for (const auto& [start, end] : activity.spans) {
+      if (from < start) rows.push_back({job.stored.job, fidelity, false, from, start});
+      rows.push_back({job.stored.job, fidelity, true, start, from = end});
+    }
+    if (from < job.phases->end && activity.spans.size() < JobActivity::kMaxSpans)
+      rows.push_back({job.stored.job, fidelity, false, from, job.phases->end});
+  };
+  for (const JobRow& job : zoom.jobs) {
+    if (!job.phases) continue;
+    add(job, "packet", job.phases->packets);
+    add(job, "flow", job.phases->fluid);
+  }
+  TableBuilder table("phases", rows);
+  table.text("job", [](const Row& r) { return r.job; });
+  table.text("fidelity", [](const Row& r) { return r.fidelity; });
+  table.text("phase", [](const Row& r) -> std::string_view { return r.communicates ? "communicating" : "computing"; });
+  table.time("start_s", [](const Row& r) { return r.start; });
+  table.time("end_s", [](const Row& r) { return r.end; });
+  return table.finish();
+}
+
 Table job_rates_table(const Zoom& zoom) {
   using Row = const Replayed<StoredAttempt>&;
   TableBuilder table("job_rates", zoom.jobs);
   table.names("job", [](Row r) -> std::string_view { return r.stored.job; });
   table.text("tenant", [](Row r) -> std::string_view { return r.stored.tenant; });
   table.integer("gpus", "GPUs", [](Row r) { return std::ssize(r.stored.allocation.devices); });
-  table.text("pattern", [](Row r) -> std::string_view { return r.stored.pattern; });
-  table.number("share", "ratio", [](Row r) { return r.stored.share; });
+  table.text("pattern", [](Row r) -> std::string_view { return r.stored.comm.pattern; });
+  table.number("share", "ratio", [](Row r) { return r.stored.comm.share; });
   table.number("packet_gbps", "Gb/s", [](Row r) { return r.packets.settled_rate.gbps(); });
   table.number("flow_gbps", "Gb/s", [](Row r) { return r.fluid.settled_rate.gbps(); });
+  table.number("communicating", "ratio", communicating_part);
+  table.number("packet_step_s", "s", [](Row r) { return mean_step_s(r, &ReplayedPhases::packets); });
+  table.number("flow_step_s", "s", [](Row r) { return mean_step_s(r, &ReplayedPhases::fluid); });
   return table.finish();
 }
 
@@ -79,6 +132,9 @@ std::string zoom_json(const Zoom& zoom) {
             {"seed", scenario.seed},
             {"at_s", zoom.window.from.seconds()},
             {"for_s", (zoom.window.until - zoom.window.from).seconds()},
+            {"phases", zoom.has_real_phases ? "real" : "sending"},
+            {"default_length", zoom.has_default_length},
+            {"ended_early", zoom.ended_early},
             {"fabric", scenario.fabric.kind},
             {"routing", scenario.routing()},
             {"set", Json::array()},
@@ -87,12 +143,17 @@ std::string zoom_json(const Zoom& zoom) {
             {"network", parse_json(network_json(zoom.report))}};
   if (zoom.variant) json["variant"] = *zoom.variant;
   for (const Override& change : zoom.set) json["set"].push_back(change.key + '=' + change.value);
-  for (const auto& [job, packets, fluid] : zoom.jobs) {
+  const auto or_null = [](std::optional<double> value) { return value ? Json(*value) : Json(); };
+  for (const JobRow& row : zoom.jobs) {
+    const auto& [job, packets, fluid, phases] = row;
     json["job_rates"].push_back({{"job", job.job},
                                  {"tenant", job.tenant},
                                  {"gpus", job.allocation.devices.size()},
                                  {"packet_gbps", packets.settled_rate.gbps()},
-                                 {"flow_gbps", fluid.settled_rate.gbps()}});
+                                 {"flow_gbps", fluid.settled_rate.gbps()},
+                                 {"communicating", communicating_part(row)},
+                                 {"packet_step_s", or_null(mean_step_s(row, &ReplayedPhases::packets))},
+                                 {"flow_step_s", or_null(mean_step_s(row, &ReplayedPhases::fluid))}});
   }
   for (const auto& [tenant, rates] : mean_flow_rates(zoom)) {
     json["flow_rates"][tenant] = {
@@ -109,6 +170,7 @@ Results zoom_results(const Zoom& zoom) {
                   zoom.loaded.resolved,
                   zoom_json(zoom),
                   {job_rates_table(zoom), flow_rates_table(zoom)}};
+  if (zoom.has_real_phases) results.tables.push_back(phases_table(zoom));
   add_network_tables(zoom.topology, zoom.report, results.tables);
   results.tables.push_back(link_loads_table(zoom.topology, zoom.report));
   Overview facts;

@@ -10,6 +10,7 @@
 namespace tenantsim::testing {
 namespace {
 
+using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::StartsWith;
 using Json = nlohmann::json;
@@ -33,7 +34,8 @@ class ZoomTest : public ::testing::Test {
   }
 
   Json summary(std::vector<std::string> words, const std::string& length = "1ms") const {
-    words.insert(words.end(), {"--for", length, "--json"});
+    if (!length.empty()) words.insert(words.end(), {"--for", length});
+    words.emplace_back("--json");
     const CommandResult called = zoom(words);
     EXPECT_EQ(called.status, 0) << called.err;
     return Json::parse(called.out);
@@ -70,6 +72,72 @@ TEST_F(ZoomTest, FindsTheMomentAtWhichTwoJobsHalveALink) {
   ASSERT_EQ(alone.size(), 1U);
   EXPECT_NEAR(alone[0]["flow_gbps"], kRoceGbps, 0.01);
   EXPECT_NEAR(alone[0]["packet_gbps"], kRoceGbps, 2);
+}
+
+// Alone, a step computes for 7 ms, and sends 3 ms of 400 Gb/s at InfiniBand's payload rate.
+TEST_F(ZoomTest, ShowsAJobComputingAndCommunicatingInTurn) {
+  store(leaf_spine(2, 2, 1) + jobs({"id: a, gpus: 2, nodes: [0, 2], runtime: 1h, comm: {share: 0.3, step: 10ms}"}),
+        {"workload.jitter=0"});
+  const double sending_s = 0.003 * 400 / kInfiniBandGbps;
+  const Json zoomed = summary({"--at", "1m", "--out", scratch.path("zoom")}, "");
+  EXPECT_EQ(zoomed["phases"], "real");
+  EXPECT_EQ(zoomed["for_s"], 0.031);  // Three steps, rounded up.
+  const Json& job = zoomed["job_rates"].at(0);
+  EXPECT_NEAR(job["flow_step_s"], 0.007 + sending_s, 1e-8);
+  EXPECT_NEAR(job["packet_step_s"], 0.007 + sending_s, 7e-5);
+  EXPECT_NEAR(job["communicating"], 0.31, 0.025);
+  EXPECT_NEAR(job["flow_gbps"], kInfiniBandGbps, 0.01);
+  EXPECT_NEAR(job["packet_gbps"], kInfiniBandGbps, 8);
+  // Two NICs send 4,096 bytes a packet over four links, but only while the job communicates.
+  const double hops = 2 * 4 * job["communicating"].get<double>() * 0.031 * kInfiniBandGbps * 125e6 / 4096;
+  EXPECT_NEAR(zoomed["network"]["packet_hops"], hops, 0.02 * hops);
+  EXPECT_THAT(call({"export", scratch.path("zoom"), "phases"}).out,
+              AllOf(HasSubstr("\na,packet,computing,60."), HasSubstr("\na,flow,communicating,60.")));
+  EXPECT_THAT(call({"report", scratch.path("zoom"), "--markdown"}).out, HasSubstr("--phases real"));
+
+  const Json worst = summary({"--at", "1m", "--phases", "sending"}, "10ms")["job_rates"].at(0);
+  EXPECT_EQ(worst["communicating"], 1);
+  EXPECT_TRUE(worst["packet_step_s"].is_null());
+}
+
+// b begins 5 ms after a, so each sends in the half of its step in which the other computes. It ends after two steps.
+TEST_F(ZoomTest, JobsThatTakeTurnsDoNotSlowEachOther) {
+  const std::string comm = ", comm: {share: 0.4, step: 10ms}";
+  store(leaf_spine(2, 2, 1) + jobs({"id: a, gpus: 2, nodes: [0, 2], runtime: 1s" + comm,
+                                    "id: b, gpus: 2, nodes: [1, 3], submit: 5ms, runtime: 20ms" + comm}),
+        {"workload.jitter=0", "fabric.fast_forward=false"});
+  const Json in_turn = summary({"--at", "0s"}, "30ms")["job_rates"];
+  ASSERT_EQ(in_turn.size(), 2U);
+  for (const Json& job : in_turn) {
+    EXPECT_NEAR(job["packet_gbps"], kInfiniBandGbps, 8);
+    EXPECT_NEAR(job["communicating"], 0.4, 0.01);
+  }
+  for (const Json& job :
+       summary({"--at", "6ms", "--phases", "sending"}, "2ms").at("job_rates").get<std::vector<Json>>())
+    EXPECT_NEAR(job["packet_gbps"], kInfiniBandGbps / 2, 4);
+  EXPECT_THAT(zoom({"--at", "0s", "--for", "30ms"}).out,
+              ::testing::ContainsRegex("\na +\\|\\.{8}#{5}[.+]{7,9}#{5,6}[.+]{7,9}#{5}\\|"));
+  EXPECT_THAT(zoom({"--at", "0s", "--for", "1ms", "--phases", "real"}).out, HasSubstr("No packet was sent"));
+}
+
+TEST_F(ZoomTest, DrawsWhereEachJobIsInItsStep) {
+  store(rivals);
+  int communicating = 0;
+  for (int seed = 1; seed <= 60; ++seed) {
+    const Json job = summary({"--at", "30m", "--phases", "real", "--set", "seed=" + std::to_string(seed)}, "10us");
+    communicating += job["job_rates"].at(0)["communicating"] > 0.5 ? 1 : 0;
+  }
+  EXPECT_NEAR(communicating, 0.3 * 60, 10);  // Three standard deviations.
+}
+
+TEST_F(ZoomTest, TheDefaultWindowEndsWhenItsPacketsAreUsedUp) {
+  store(leaf_spine(2, 2, 1) + jobs({"gpus: 2, nodes: [0, 2], runtime: 1h, comm: {share: 1, step: 10ms}"}));
+  // Half the limit is 100,000 packets, which two NICs send in 4.1 ms.
+  const Json cut = summary({"--set", "fabric.packets.limit=200000", "--set", "fabric.fast_forward=false"}, "");
+  EXPECT_EQ(cut["for_s"], 0.005);
+  EXPECT_EQ(cut["ended_early"], true);
+  EXPECT_NEAR(cut["job_rates"].at(0)["flow_gbps"], kInfiniBandGbps, 0.01);
+  EXPECT_NEAR(cut["job_rates"].at(0)["packet_gbps"], kInfiniBandGbps, 2);
 }
 
 // Four flows each way hash onto four spines. The run's slowdown tells the worst collision, which the packets must meet.
@@ -116,7 +184,9 @@ TEST_F(ZoomTest, SaysWhyItCannot) {
   EXPECT_THAT(refused({"--at", "1m"}), HasSubstr("nothing crosses the network at 1m. Try 10m"));
   EXPECT_THAT(refused({"--at", "3d"}), HasSubstr("ends at 2."));
   EXPECT_THAT(refused({"--at", "5"}), StartsWith("command line: --at: \"5\" has no unit"));
-  EXPECT_THAT(refused({"--for", "1h"}), HasSubstr("fabric.packets.limit is 1,000,000,000. Keep it under 20.5 s"));
+  EXPECT_THAT(refused({"--for", "1h", "--phases", "sending", "--set", "fabric.fast_forward=false"}),
+              HasSubstr("fabric.packets.limit is 1,000,000,000. Keep it under 20.5 s"));
+  EXPECT_THAT(refused({"--phases", "all"}), HasSubstr("neither real nor sending"));
   EXPECT_THAT(refused({"--fabric", "ideal"}), HasSubstr("has no packet model"));
   EXPECT_THAT(refused({"--set", "scheduler.policy=sjf"}), HasSubstr("Set only fabric"));
   EXPECT_THAT(refused({"--out", run + "/."}), HasSubstr("would replace the run"));

@@ -38,6 +38,9 @@ class Nics {
 
   Nics(const PacketNetworkConfig& config, TimingWheel& wheel, Ports& ports, Hooks hooks);
 
+  /// The data packets that have been sent one by one, which fabric.packets.limit bounds.
+  std::int64_t played() const { return sent_; }
+
   Index open(const Request& request);
   /// Begins the next message. None of its packets may be sent until release().
   void begin(Index id);

@@ -194,6 +194,8 @@ void PacketEngine::process() {
   if (const Time next = network_->next(busy_); next < horizon_) process_.set(std::max(next, events_.now()));
 }
 
+std::int64_t PacketEngine::played() const { return network_->nics().played(); }
+
 double PacketEngine::alone_s(TransferId id) const { return transfers_[id]->alone_s; }
 
 double PacketEngine::delivered(TransferId id) const {

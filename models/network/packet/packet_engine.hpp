@@ -46,6 +46,8 @@ class PacketEngine final : public TransferEngine {
   double delivered(TransferId id) const;
   /// The statistics up to the current time.
   NetworkReport report();
+  /// The data packets so far that were not skipped.
+  std::int64_t played() const;
 
  private:
   struct OpenTransfer;
