@@ -5,6 +5,7 @@
 #include <string>
 
 #include "app/command.hpp"
+#include "studies/audit/audit.hpp"
 #include "studies/common/command.hpp"
 
 namespace tenantsim {
@@ -26,6 +27,12 @@ inline void declare_first_seed(Options& options, ScenarioInput& scenario) {
 
 inline void declare_threads(Options& options, int& threads) {
   options.number("--jobs", threads, 1, 1024, "threads to use (default: one per core); the results do not depend on it");
+}
+
+inline void declare_audit(Options& options, int& moments) {
+  options.number("--audit", moments, 0, kMaxAuditMoments,
+                 "moments of the leading designs to check against packets; 0 for none (default: up to 6, in at most "
+                 "half the time of the runs)");
 }
 
 inline void declare_replace(Options& options, bool& replace) {

@@ -164,6 +164,7 @@ Outcome simulate(const Inputs& inputs, std::uint64_t seed, const RunHooks& hooks
                       simulation.network ? &simulation.network->links() : nullptr,
                       simulation.faults ? &*simulation.faults : nullptr);
   }
+  if (hooks.on_outcome) hooks.on_outcome(inputs, outcome);
   return outcome;
 }
 

@@ -12,6 +12,8 @@ namespace tenantsim {
 
 using SchedulerEdit = std::function<void(SchedulerParts&)>;
 
+using OutcomeHook = std::function<void(const Inputs&, const Outcome&)>;
+
 struct RunHooks {
   /// Changes each job before the run, for a what-if.
   std::function<void(Job&)> edit_job;
@@ -23,6 +25,8 @@ struct RunHooks {
   bool only_check = false;
   /// Shifts a trace's submit times slightly, as studies do for every seed after the first.
   bool jitters_arrivals = false;
+  /// Sees the outcome of a run that has finished.
+  OutcomeHook on_outcome;
 };
 
 /// Runs one simulation. It opens no file and changes no shared state, so many can run at once. Before the first event

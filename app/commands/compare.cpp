@@ -17,6 +17,7 @@ class CompareCommand : public Command {
     declare_threads(options, request_.threads);
     options.flag("--sensitivity", request_.sensitivity,
                  "repeats the comparison with half and double the communication share, and with all-to-all traffic");
+    declare_audit(options, request_.audit);
     declare_results(options, request_.output);
   }
 

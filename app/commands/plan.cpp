@@ -14,6 +14,7 @@ class PlanCommand : public Command {
                    "runs that each design starts with; more are added while the choice is in doubt (default: 5)");
     declare_first_seed(options, request_.scenario);
     declare_threads(options, request_.threads);
+    declare_audit(options, request_.audit);
     declare_results(options, request_.output);
   }
 

@@ -79,8 +79,10 @@ CommandResults run(const ScenarioInput& scenario, const OutputOptions& output, c
 
 CommandResults compare_variants(const ScenarioInput& scenario, const OutputOptions& output, const py::object& parts,
                                 const std::map<std::string, py::object>& parts_of_variant,
-                                const std::vector<std::string>& vary, int seeds, int threads, bool sensitivity) {
+                                const std::vector<std::string>& vary, int seeds, int threads, bool sensitivity,
+                                std::optional<int> audit) {
   CompareRequest request{scenario, output, vary, seeds, threads, sensitivity, edit_with(parts)};
+  request.audit = audit.value_or(kAffordableMoments);
   for (const auto& [name, own] : parts_of_variant) request.edit_scheduler_of_variant[name] = edit_with(own);
   return interruptibly([&](const ProgressCallback& progress) {
     request.progress = progress;
@@ -173,6 +175,7 @@ void bind(py::module_& module) {
       .def(
           "write", [](const CommandResults& output) { return output.folder ? write_results(output) : ""; },
           WithoutGil());
+  module.attr("MAX_AUDIT_MOMENTS") = kMaxAuditMoments;
   module.def("magnitude", magnitude_of);
   module.def("estimate", estimate_with);
   module.def("run", run).def("compare", compare_variants).def("sweep", sweep).def("check", check);

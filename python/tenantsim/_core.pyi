@@ -2,6 +2,8 @@ from collections.abc import Callable
 
 from tenantsim.results import Results
 
+MAX_AUDIT_MOMENTS: int
+
 class InputError(ValueError): ...
 
 class RunError(RuntimeError):
@@ -70,6 +72,7 @@ def compare(
     seeds: int,
     jobs: int,
     sensitivity: bool,
+    audit: int | None,
     /,
 ) -> Stored: ...
 def sweep(

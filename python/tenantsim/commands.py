@@ -98,6 +98,7 @@ def compare(
     seed: int | None = None,
     scheduler: Scheduler | None = None,
     sensitivity: bool = False,
+    audit: int | None = None,
     jobs: int = 0,
     out: PathLike | None = None,
     replace: bool = False,
@@ -105,9 +106,12 @@ def compare(
     """Simulates the same jobs on several designs, over several seeds.
 
     `vary` maps keys to their values, and makes a variant of each combination. `variants` instead maps each variant's
-    name to its settings. Among those, the key "parts" gives the variant a scheduler of its own.
+    name to its settings. Among those, the key "parts" gives the variant a scheduler of its own. `audit` is the
+    number of moments to check against packets, as --audit.
     """
     _check_counts(seeds, jobs)
+    if audit is not None and not 0 <= audit <= _core.MAX_AUDIT_MOMENTS:
+        raise _core.InputError(f"`audit` must be from 0 to {_core.MAX_AUDIT_MOMENTS}.")
     parts = maker(instances(scheduler))
     designs = {name: dict(settings) for name, settings in (variants or {}).items()}
     parts_of_variant = {
@@ -119,7 +123,7 @@ def compare(
     cleared = {**(set or {}), **({"variants": None} if designs else {})}
     source = _scenario_input(scenario, cleared, {"seed": seed, "variants": designs or None})
     output = _core.OutputOptions(_path(out), replace)
-    return _written(_core.compare(source, output, parts, parts_of_variant, axes, seeds, jobs, sensitivity))
+    return _written(_core.compare(source, output, parts, parts_of_variant, axes, seeds, jobs, sensitivity, audit))
 
 
 def sweep(
@@ -209,6 +213,7 @@ def zoom(
     inputs: PathLike | Iterable[PathLike] = (),
     at: str | None = None,
     length: str | None = None,
+    phases: str | None = None,
     fabric: str | None = None,
     set: Settings | None = None,
     out: PathLike | None = None,
@@ -216,7 +221,8 @@ def zoom(
 ) -> Results:
     """Simulates one moment of a stored run, or of a comparison's `variant`, packet by packet. `length` is --for."""
     words = _run_options(variant, inputs)
-    words += [f"--{flag}={value}" for flag, value in (("at", at), ("for", length), ("fabric", fabric)) if value]
+    options = {"at": at, "for": length, "phases": phases, "fabric": fabric}
+    words += [f"--{flag}={value}" for flag, value in options.items() if value]
     return _results_of_program("zoom", words, [folder], set, out, replace)
 
 

@@ -295,6 +295,19 @@ def test_other_threads_run_meanwhile_and_ctrl_c_stops_it(simulate):
         timer.cancel()
 
 
+def test_compare_audits_the_moments_that_it_is_asked_to():
+    scenario = {
+        "pools": {"main": {"nodes": 2, "node": {"gpus": 1}}},
+        "workload": {"jobs": [{"id": "a", "gpus": 2, "runtime": "1h", "comm": {"share": 0.5}}]},
+    }
+    audited = ts.compare(scenario, seeds=1, audit=2)
+    assert "Checked against packets at 2 moments" in repr(audited)
+    assert audited["audit"].error.abs().max() == audited.summary["audit"]["largest_error"]
+    assert ts.compare(scenario, seeds=1, audit=0).summary["audit"]["checked"] == 0
+    with pytest.raises(ts.InputError, match="from 0 to 100"):
+        ts.compare(scenario, audit=-1)
+
+
 def test_explain_and_zoom_look_into_a_variant(tmp_path):
     scenario = {
         "pools": {"main": {"nodes": 2, "node": {"gpus": 1}}},

@@ -12,7 +12,7 @@ struct Variant {
   std::string name;
   Overrides set;
   std::string label;  ///< Its name in a sentence: "RoCE with oversubscription 2" for "roce/oversubscription=2".
-  std::unique_ptr<const PreparedScenario> setup;
+  std::shared_ptr<const PreparedScenario> setup;
 };
 
 struct Variants {

@@ -42,7 +42,7 @@ std::vector<WorkRank> ranks_without_budget(const std::vector<Runs>& variants) {
 }
 
 Contest contest_of(const Comparison& comparison, const std::vector<Runs>& runs, std::string_view metric) {
-  Contest contest{.unit = "per useful GPU-hour"};
+  Contest contest{.unit = "per useful GPU-hour", .found = comparison.audit.found_errors()};
   contest.definition = fmt::format("{} Its cost covers equipment, building, energy and support, {}.",
                                    useful_gpu_hour_definition(comparison.variants.all.front().setup->layout),
                                    metric == kBacklogCost ? "with the cluster kept full" : "at the simulated demand");
@@ -157,13 +157,23 @@ class CheapestBuilder {
   Cheapest found_;
 };
 
-}  // namespace
-
-std::optional<Cheapest> cheapest_of(const Comparison& comparison) {
+std::optional<std::string_view> cost_metric_of(const Comparison& comparison) {
   for (const std::string_view metric : {kBacklogCost, kDemandCost}) {
-    if (all_runs_have(comparison.runs, metric)) return CheapestBuilder(comparison, metric).finish();
+    if (all_runs_have(comparison.runs, metric)) return metric;
   }
   return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Contest> contest_of(const Comparison& comparison) {
+  const std::optional<std::string_view> metric = cost_metric_of(comparison);
+  return metric ? std::optional(contest_of(comparison, comparison.runs, *metric)) : std::nullopt;
+}
+
+std::optional<Cheapest> cheapest_of(const Comparison& comparison) {
+  const std::optional<std::string_view> metric = cost_metric_of(comparison);
+  return metric ? std::optional(CheapestBuilder(comparison, *metric).finish()) : std::nullopt;
 }
 
 }  // namespace tenantsim

@@ -27,6 +27,9 @@ struct Cheapest {
   std::vector<std::string> caveats;  ///< What would change the answer.
 };
 
+/// The contest behind cheapest_of().
+std::optional<Contest> contest_of(const Comparison& comparison);
+
 /// With a full backlog where all variants have one. Nothing if some run did no useful work.
 std::optional<Cheapest> cheapest_of(const Comparison& comparison);
 

@@ -46,6 +46,7 @@ CommandResults compare_command(const CompareRequest& request) {
   ComparisonOptions options{.seeds = request.seeds,
                             .threads = request.threads,
                             .sensitivity = request.sensitivity,
+                            .audit = request.audit,
                             .details = request.output.needs_all_tables(),
                             .progress = request.progress};
   for (const Variant& variant : variants.all) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/simulate.hpp"
+#include "studies/audit/audit.hpp"
 #include "studies/common/command.hpp"
 
 namespace tenantsim {
@@ -18,6 +19,7 @@ struct CompareRequest {
   bool sensitivity = false;
   SchedulerEdit edit_scheduler;
   std::map<std::string, SchedulerEdit> edit_scheduler_of_variant;  ///< By name, instead of `edit_scheduler`.
+  int audit = kAffordableMoments;                                  ///< The moments to replay as packets.
   ProgressCallback progress;
 };
 

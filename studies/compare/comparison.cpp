@@ -9,6 +9,7 @@
 #include "metrics/run_tables.hpp"
 #include "studies/common/full_load_run.hpp"
 #include "studies/common/parallel.hpp"
+#include "studies/compare/cheapest.hpp"
 #include "studies/compare/same_training.hpp"
 #include "studies/report/chart_tables.hpp"
 
@@ -37,6 +38,19 @@ constexpr auto kSensitivityEdits = std::to_array<JobEdit>({
      [](Job& job) { job.comm.pattern = "all-to-all"; }},
 });
 
+/// `samples` are by variant and then by seed, and those of the sensitivity cases follow.
+Audit audit_leaders(const Comparison& comparison, std::span<const AuditSample> samples,
+                    const ComparisonOptions& options) {
+  const auto design_of = [&](std::size_t v) {
+    const Variant& variant = comparison.variants.all[v];
+    return AuditedDesign{variant.setup, samples.subspan(v * to_index(options.seeds), to_index(options.seeds))};
+  };
+  SampleTotals runs;
+  runs.add(samples);
+  return audit_of([&] { return contest_of(comparison); }, design_of,
+                  {options.audit, options.threads, runs, options.progress});
+}
+
 }  // namespace
 
 Comparison compare(Variants variants, const ComparisonOptions& options) {
@@ -50,6 +64,8 @@ Comparison compare(Variants variants, const ComparisonOptions& options) {
                             full_loads.empty() ? nullptr : full_loads.data());
   std::vector<std::string> backlog_failures(summaries.size());
   std::vector<std::vector<Table>> details(options.details ? std::min(kMaxDetailed, variants.all.size()) : 0);
+  std::vector<AuditSample> samples(summaries.size());
+  const double part_of_runs = progress_before_audit(options.audit);
   std::atomic<double> done = 0;
   run_in_parallel(summaries.size(), options.threads, [&](std::size_t index) {
     const std::size_t variant = index % per_edit / seeds;
@@ -57,14 +73,15 @@ Comparison compare(Variants variants, const ComparisonOptions& options) {
     double reported = 0;
     const auto report = [&](double fraction) {
       const double total = done += fraction - std::exchange(reported, fraction);
-      if (options.progress) options.progress(total / static_cast<double>(summaries.size()));
+      if (options.progress) options.progress(part_of_runs * total / static_cast<double>(summaries.size()));
     };
     const std::uint64_t seed = setup.scenario.seed_at() + index % seeds;
     const auto hooks = [&](int stage) {
       return RunHooks{.edit_job = kSensitivityEdits[index / per_edit].apply,
                       .edit_scheduler = variant < options.schedulers.size() ? options.schedulers[variant] : nullptr,
                       .progress = full_loads[variant].progress_of(stage, report),
-                      .jitters_arrivals = index % seeds > 0};
+                      .jitters_arrivals = index % seeds > 0,
+                      .on_outcome = samples[index].hook(options.audit, options.seeds)};
     };
     {
       const Outcome outcome = simulate(setup, seed, hooks(0));
@@ -93,6 +110,7 @@ Comparison compare(Variants variants, const ComparisonOptions& options) {
     std::vector<Runs>& runs = first < per_edit ? comparison.runs : comparison.sensitivity.back().runs;
     runs.push_back(gather(std::span(summaries).subspan(first, seeds)));
   }
+  comparison.audit = audit_leaders(comparison, samples, options);
   return comparison;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/simulate.hpp"
+#include "studies/audit/audit.hpp"
 #include "studies/common/diagnostics.hpp"
 #include "studies/common/runs.hpp"
 #include "studies/common/variants.hpp"
@@ -27,6 +28,7 @@ struct Comparison {
   std::vector<SensitivityCase> sensitivity;
   std::vector<Table> details;   ///< For the page: the chart tables of the variants' first runs, stacked.
   std::string backlog_failure;  ///< A note, if a run with a full backlog was wanted and failed.
+  Audit audit;
 
   const Scenario& baseline_scenario() const { return variants.all.front().setup->scenario; }
 };
@@ -35,12 +37,13 @@ struct ComparisonOptions {
   int seeds = 5;
   int threads = 0;
   bool sensitivity = false;
+  int audit = kAffordableMoments;
   bool details = false;                   ///< Whether to keep what the charts of the page need.
   std::vector<SchedulerEdit> schedulers;  ///< By variant, if there are any.
   std::function<void(double)> progress;   ///< From 0 to 1; called from any thread.
 };
 
-/// Runs each variant with its scenario's seed and the ones after it.
+/// Runs each variant with its scenario's seed and the ones after it, and then audits the leading ones.
 Comparison compare(Variants variants, const ComparisonOptions& options);
 
 /// The warnings and notes of its runs, each once, and those about the comparison itself.

@@ -6,6 +6,7 @@
 #include "metrics/table/json_text.hpp"
 #include "render/number_text.hpp"
 #include "sim/text.hpp"
+#include "studies/audit/audit_output.hpp"
 #include "studies/common/metric_kinds.hpp"
 #include "studies/compare/comparison_rows.hpp"
 #include "studies/compare/criterion.hpp"
@@ -164,6 +165,7 @@ Document comparison_document(const nlohmann::json& summary, const Results& resul
       .answer = cheapest.value("answer", ranking_answer(best, ranked_by, rankings)),
       .caveats = cheapest.value("unless", std::vector<std::string>())};
   open_with_verdict(document, cheapest);
+  open_with_audit(document, summary);
   Body& body = document.body;
   if (baseline.mean("jobs.submitted") > 0 || baseline.mean("overview.has_jobs") > 0) {
     body.add(
@@ -190,6 +192,7 @@ Document comparison_document(const nlohmann::json& summary, const Results& resul
     body.add(Heading{"Ranking", "~ joins variants that are within the noise of each other."});
     add_rankings(body, *rankings, summary, baseline);
   }
+  add_audit_section(body, summary);
   add_replay_of_baseline(body, baseline);
   add_design_sections(
       body, variants,
@@ -203,6 +206,7 @@ std::vector<std::string> comparison_options(const nlohmann::json& summary) {
   for (const nlohmann::json& axis : summary.value("vary", nlohmann::json::array()))
     words.insert(words.end(), {"--vary", axis});
   if (summary.at("rankings").size() > 1) words.emplace_back("--sensitivity");
+  add_audit_option(words, summary);
   return words;
 }
 

@@ -8,6 +8,7 @@
 #include "io/scenario/prepared_scenario.hpp"
 #include "metrics/table/json_text.hpp"
 #include "sim/text.hpp"
+#include "studies/audit/audit_output.hpp"
 #include "studies/common/assumptions.hpp"
 #include "studies/common/study_json.hpp"
 #include "studies/compare/cheapest.hpp"
@@ -142,6 +143,7 @@ std::string comparison_json(const Comparison& comparison, const std::vector<Case
             {"seeds", comparison.seeds},
             {"baseline", variants.front().name},
             {"ranked_by", criterion_of(comparison).metric},
+            {"audit", json_of(comparison.audit)},
             {"warnings", diagnostics.warnings}};
   for (std::size_t v = 0; v < variants.size(); ++v) {
     json["variants"].push_back(variant_json(variants[v], comparison.runs[v], comparison.runs.front()));
@@ -171,6 +173,7 @@ Results comparison_results(const Comparison& comparison, const Diagnostics& diag
   for (const Variant& variant : comparison.variants.all)
     stack(bom_table(variant.setup->bill), variant.name, results.tables);
   results.tables.insert(results.tables.end(), comparison.details.begin(), comparison.details.end());
+  results.tables.push_back(audit_table(comparison.audit));
   results.tables.push_back(rankings_table(cases, comparison.variants.all));
   for (const Variant& variant : comparison.variants.all)
     stack(variant_overview(*variant.setup), variant.name, results.tables);

@@ -6,6 +6,7 @@
 
 #include "engine/arrival_jitter.hpp"
 #include "sim/text.hpp"
+#include "studies/audit/audit_output.hpp"
 #include "studies/common/cost_text.hpp"
 #include "studies/common/run_warnings.hpp"
 #include "studies/common/study_diagnostics.hpp"
@@ -32,6 +33,7 @@ class ComparisonChecker {
         of_runs.add(variants_[v].name, diagnostics_of_figures(*variants_[v].setup, run));
     }
     found_ = of_runs.merged();
+    for (std::string& warning : audit_warnings(comparison_.audit)) found_.warnings.push_back(std::move(warning));
     check_load();
     check_jobs();
     explain_intervals();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "studies/audit/audit.hpp"
 #include "studies/common/command.hpp"
 
 namespace tenantsim {
@@ -8,7 +9,8 @@ struct PlanRequest {
   ScenarioInput scenario;
   OutputOptions output;
   int seeds = 5;
-  int threads = 0;  ///< 0 is one for each core.
+  int threads = 0;                 ///< 0 is one for each core.
+  int audit = kAffordableMoments;  ///< The moments to replay as packets.
   ProgressCallback progress;
 };
 

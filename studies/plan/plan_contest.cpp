@@ -58,7 +58,8 @@ double size_deviation(std::span<const Objective> objectives, const CandidateDesi
 
 Contest contest_among(const Plan& plan, const std::vector<CandidateDesign*>& designs) {
   Contest contest{.seeks_work = plan.seeks_work,
-                  .unit = plan.seeks_work ? "useful GPU-hours an hour" : "a year at full use"};
+                  .unit = plan.seeks_work ? "useful GPU-hours an hour" : "a year at full use",
+                  .found = plan.audit.found_errors()};
   const auto most_seeds = to_index(std::ranges::max(designs, {}, &CandidateDesign::seeds)->seeds());
   bool any_is_sized_by_budget = false;
   for (const CandidateDesign* design : designs) {

@@ -8,6 +8,7 @@
 #include "metrics/table/json_text.hpp"
 #include "render/number_text.hpp"
 #include "sim/text.hpp"
+#include "studies/audit/audit_output.hpp"
 #include "studies/report/chart_axes.hpp"
 #include "studies/report/report.hpp"
 #include "studies/report/sections.hpp"
@@ -77,6 +78,7 @@ Document plan_document(const Json& summary, const Results& results) {
                     .caveats = summary.at("unless").get<std::vector<std::string>>()};
   if (designs.empty()) return document;
   open_with_verdict(document, summary.value("cheapest", Json::object()));
+  open_with_audit(document, summary);
 
   Body& body = document.body;
   TextTable shortlist;
@@ -91,6 +93,8 @@ Document plan_document(const Json& summary, const Results& results) {
   if (TextTable frontier = plan_frontier_table(designs, entries); frontier.rows.size() > 1)
     body.add(std::move(frontier));
 
+  add_audit_section(body, summary);
+
   const auto chosen = std::ranges::find(designs, summary.value("chosen", ""), &VariantView::name);
   if (chosen == designs.end()) return document;
   body.add(Heading{"Acceptance sheet",
@@ -101,7 +105,11 @@ Document plan_document(const Json& summary, const Results& results) {
   return document;
 }
 
-std::vector<std::string> plan_options(const Json& summary) { return {"--seeds", compact_json(summary.at("seeds"))}; }
+std::vector<std::string> plan_options(const Json& summary) {
+  std::vector<std::string> words{"--seeds", compact_json(summary.at("seeds"))};
+  add_audit_option(words, summary);
+  return words;
+}
 
 const Registry<ReportKind>::Add kPlanReport({"plan", plan_document, plan_options});
 

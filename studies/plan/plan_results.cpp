@@ -14,6 +14,7 @@
 #include "sim/line_wrap.hpp"
 #include "sim/sorting.hpp"
 #include "sim/text.hpp"
+#include "studies/audit/audit_output.hpp"
 #include "studies/common/assumptions.hpp"
 #include "studies/common/cost_text.hpp"
 #include "studies/common/metric_kinds.hpp"
@@ -186,7 +187,9 @@ Diagnostics shortlist_diagnostics(const Plan& plan) {
   for (const CandidateDesign* design : shortlist_of(plan)) {
     for (const Diagnostics& remarks : design->remarks) all.add(design->name, remarks);
   }
-  return all.merged();
+  Diagnostics merged = all.merged();
+  for (std::string& warning : audit_warnings(plan.audit)) merged.warnings.push_back(std::move(warning));
+  return merged;
 }
 
 }  // namespace
@@ -202,9 +205,11 @@ CommandResults plan_results(const Plan& plan) {
             {"unless", caveats},
             {"shortlist", shortlist_rows(plan)},
             {"designs", designs_json(plan)},
+            {"audit", json_of(plan.audit)},
             {"acceptance", Json::array()}};
-  CommandResults output{{"plan", plan.base.scenario.seed_at(), plan.base.resolved, "", {designs_table(plan)}},
-                        shortlist_diagnostics(plan)};
+  CommandResults output{
+      {"plan", plan.base.scenario.seed_at(), plan.base.resolved, "", {designs_table(plan), audit_table(plan.audit)}},
+      shortlist_diagnostics(plan)};
   json["warnings"] = output.diagnostics.warnings;
   if (chosen != nullptr) {
     add_chosen_design(plan, *chosen, json, output);

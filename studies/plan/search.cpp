@@ -46,17 +46,19 @@ class DesignSearch {
   }
 
   void run(const std::function<void(double)>& progress) {
+    const double part_of_runs = progress_before_audit(plan_.audit.requested);
     std::atomic<int> done = 0;
     run_in_parallel(families_.size(), threads_, [&](std::size_t i) {
       choose_counts(families_[i]);
       bisect(families_[i]);
-      if (progress) progress(0.5 * ++done / static_cast<double>(families_.size()));
+      if (progress) progress(part_of_runs * 0.5 * ++done / static_cast<double>(families_.size()));
     });
     share_counts();
     for (int round = 2; add_seeds(); ++round) {
       share_counts();
-      if (progress) progress(1 - 1.0 / (round + 1));  // How many rounds it takes is not known.
+      if (progress) progress(part_of_runs * round / (round + 1));  // How many rounds it takes is not known.
     }
+    audit_finalists(progress);
     std::set<std::string> causes;
     for (SearchedFamily& family : families_) {
       for (auto& [nodes, design] : family.simulated) plan_.simulated.push_back(std::move(design));
@@ -198,10 +200,12 @@ class DesignSearch {
     const std::size_t first = summaries.size();
     summaries.resize(to_index(seeds));
     design.remarks.resize(summaries.size());
+    design.samples.resize(summaries.size());
     run_in_parallel(summaries.size() - first, threads, [&](std::size_t added) {
       const std::size_t i = first + added;
       const std::uint64_t seed = setup.scenario.seed_at(static_cast<int>(i));
-      const RunHooks hooks{.jitters_arrivals = i > 0};
+      const RunHooks hooks{.jitters_arrivals = i > 0,
+                           .on_outcome = design.samples[i].hook(plan_.audit.requested, plan_.seeds)};
       summaries[i] = summarise(setup, simulate(setup, seed, hooks));
       design.remarks[i] = diagnostics_of_figures(setup, summaries[i]);
       if (const std::string failure = full_load ? full_load->add_cost(seed, hooks, summaries[i]) : ""; !failure.empty())
@@ -307,6 +311,21 @@ class DesignSearch {
     return added;
   }
 
+  /// Renews the verdict with what the audit finds.
+  void audit_finalists(const std::function<void(double)>& progress) {
+    SampleTotals runs;
+    for (const SearchedFamily& family : families_) {
+      for (const auto& [nodes, design] : family.simulated) runs.add(design.samples);
+    }
+    const std::vector<CandidateDesign*> best = finalists();
+    const auto design_of = [&](std::size_t i) {
+      return AuditedDesign{std::make_shared<const PreparedScenario>(plan_.setup_of(best[i]->set)), best[i]->samples};
+    };
+    plan_.audit = audit_of([&] { return plan_.verdict ? std::optional(plan_.verdict->contest) : std::nullopt; },
+                           design_of, {plan_.audit.requested, threads_, runs, progress});
+    if (!plan_.audit.found_errors().empty()) plan_.verdict.emplace(contest_among(plan_, best));
+  }
+
   Plan& plan_;
   int threads_;
   std::vector<SearchedFamily> families_;
@@ -331,8 +350,9 @@ PreparedScenario Plan::setup_of(const Overrides& set) const {
   return {base.with(all), own};
 }
 
-Plan search_designs(LoadedScenario base, int seeds, int threads, const std::function<void(double)>& progress) {
-  Plan plan{.base = std::move(base), .seeds = seeds};
+Plan search_designs(LoadedScenario base, int seeds, int audit, int threads,
+                    const std::function<void(double)>& progress) {
+  Plan plan{.base = std::move(base), .seeds = seeds, .audit = {.requested = audit}};
   const Scenario& scenario = plan.base.scenario;
   validate_checks(plan.base.scenario, plan.base.origins);
   std::vector<DesignFamily> families;

@@ -38,6 +38,7 @@ struct CandidateDesign {
   double full_use_usd_per_year = 0;
   Runs runs;
   std::vector<Diagnostics> remarks;  ///< By seed.
+  std::vector<AuditSample> samples;  ///< By seed.
   std::vector<std::string> misses;   ///< The objectives that it misses, and other reasons to rule it out.
   bool needs_more_nodes = false;
   bool leaves_work_undone = false;  ///< It leaves jobs undone, beyond what the scenario's checks allow.
@@ -61,6 +62,7 @@ struct Plan {
   std::vector<CandidateDesign> simulated;  ///< The cheapest first.
   std::vector<std::string> skip_reasons;   ///< Why other designs were not simulated, each reason once.
   std::optional<Verdict> verdict;          ///< Among the designs that meet the objectives, if any do.
+  Audit audit;
   InputCache cache;
 
   /// The verdict's winner, or null.
@@ -68,7 +70,9 @@ struct Plan {
   PreparedScenario setup_of(const Overrides& set) const;
 };
 
-/// `progress` is called from any thread. Throws InputError or RunError.
-Plan search_designs(LoadedScenario base, int seeds, int threads, const std::function<void(double)>& progress);
+/// `audit` is the number of moments to replay as packets. `progress` is called from any thread. Throws InputError or
+/// RunError.
+Plan search_designs(LoadedScenario base, int seeds, int audit, int threads,
+                    const std::function<void(double)>& progress);
 
 }  // namespace tenantsim

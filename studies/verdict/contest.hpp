@@ -33,6 +33,13 @@ struct ContestError {
   std::string title;
 };
 
+/// The errors of the flow model that an audit found on one network.
+struct FoundError {
+  std::string network;         ///< As in Contender.
+  std::vector<double> errors;  ///< For each moment that was replayed, the logarithm of packets' time ÷ flows'.
+  int drawn = 0;               ///< The moments, including those that were not replayed.
+};
+
 /// What a design is, for a reader who has not seen its scenario.
 struct DesignWords {
   std::string gpus;
@@ -63,6 +70,8 @@ struct Contender {
   int tier = 0;
   bool can_be_built = true;
   std::string shortcoming;  ///< Why its tier is not 0, as in "rejects more jobs".
+  /// The same for designs whose networks differ in no setting. Empty if the flow model has no error to find.
+  std::string network;
   std::vector<Payment> payments;
   std::vector<Exposure> exposures;
   std::vector<double> seed_noise;  ///< The logarithm of each seed's score, less their mean. Empty if it has none.
@@ -74,6 +83,7 @@ struct Contest {
   std::string definition;  ///< What that unit means.
   std::vector<ContestPrice> prices;
   std::vector<ContestError> errors;
+  std::vector<FoundError> found;  ///< Set it before the contenders are added.
   std::vector<Contender> contenders;
   std::vector<std::string> features_off;  ///< For each fabric, what it was not set to do.
 

@@ -8,6 +8,7 @@
 
 #include "models/workload/machines.hpp"
 #include "render/number_text.hpp"
+#include "sim/random.hpp"
 #include "sim/text.hpp"
 #include "studies/common/estimate.hpp"
 #include "topologies/blocks.hpp"
@@ -106,7 +107,44 @@ void expose_to_gpus(Contest& contest, Contender& design, const PreparedScenario&
   }
 }
 
-void expose_to_fabric(Contest& contest, Contender& design, const PreparedScenario& setup, double network_part) {
+/// Includes the settings that only packets read, so that designs which flows cannot tell apart are audited separately.
+std::uint64_t hash_of_network_settings(const Overrides& set) {
+  std::uint64_t hash = 0;
+  for (const Override& change : set) {
+    const std::string& key = change.key;
+    const std::string& value = change.value;
+    const std::string section = key.substr(0, key.find('.'));
+    if (section == "fabric" || section == "topology" || section == "pools" || section == "collectives" ||
+        section == "calibration" || (section == "tenants" && (key + value).find("network") != std::string::npos))
+      hash = mix(mix(hash, key_of(key)), key_of(value));
+  }
+  return hash;
+}
+
+/// The mean that an audit found, with its sign, is the part that designs with one fabric share. The doubt about that
+/// mean is the network's own part. The usual error counts as one more observation of the moments' spread, so that a few
+/// moments that happen to agree prove little, and it stays in force for the moments that could not be replayed.
+FlowError error_after_audit(const FlowError& usual, const FoundError& found) {
+  const double usual_variance = std::pow(usual.shared, 2) + std::pow(usual.own, 2);
+  const double mean = mean_of(found.errors);
+  double squares = usual_variance;
+  for (const double error : found.errors) squares += std::pow(error - mean, 2);
+  const auto replayed = static_cast<double>(found.errors.size());
+  return {mean, std::sqrt(squares / replayed / replayed + (1 - replayed / found.drawn) * usual_variance)};
+}
+
+/// For a network that was not audited: the usual error, or a larger one that was found with the same fabric.
+double shared_error_beside(std::span<const FoundError> found, const std::string& fabric, double usual) {
+  double largest = 0;
+  for (const FoundError& other : found) {
+    const double mean = other.network.starts_with(fabric + " (") ? mean_of(other.errors) : 0;
+    if (std::abs(mean) > std::abs(largest)) largest = mean;
+  }
+  return std::copysign(std::max(usual, std::abs(largest)), largest);
+}
+
+void expose_to_fabric(Contest& contest, Contender& design, const Overrides& set, const PreparedScenario& setup,
+                      double network_part) {
   const FabricConfig& fabric = setup.scenario.fabric;
   if (!fabric.has_network()) return;
   const FabricModel model = fabric.model();
@@ -120,9 +158,18 @@ void expose_to_fabric(Contest& contest, Contender& design, const PreparedScenari
   if (fabric.simulates_packets()) return;
   const std::string key = title + ' ' + model.description;
   const std::string ratio = oversubscription_text(setup);
-  expose(contest, design, {key, "speed of " + title}, network_part * model.flow_error.shared);
-  expose(contest, design, {key + ' ' + ratio, "contention on " + title + (ratio.empty() ? "" : " at " + ratio)},
-         network_part * model.flow_error.own);
+  if (model.mechanisms) design.network = fmt::format("{} ({} {:x})", key, ratio, hash_of_network_settings(set));
+  const auto found = std::ranges::find(contest.found, design.network, &FoundError::network);
+  const bool is_audited = found != contest.found.end();
+  const FlowError error =
+      is_audited ? error_after_audit(model.flow_error, *found)
+                 : FlowError{shared_error_beside(contest.found, key, model.flow_error.shared), model.flow_error.own};
+  expose(contest, design, {key, "speed of " + title}, network_part * error.shared);
+  const std::string place = title + (ratio.empty() ? "" : " at " + ratio);
+  expose(contest, design,
+         is_audited ? ContestError{design.network, "audit's margin on " + design.label}
+                    : ContestError{key + ' ' + ratio, "contention on " + place},
+         network_part * error.own);
 }
 
 }  // namespace
@@ -149,7 +196,7 @@ Contender& add_contender(Contest& contest, const std::string& name, const std::s
     training_part += run.training_part / static_cast<double>(runs.size());
   }
   expose_to_gpus(contest, design, setup, training_part);
-  expose_to_fabric(contest, design, setup, network_part);
+  expose_to_fabric(contest, design, set, setup, network_part);
   return design;
 }
 
