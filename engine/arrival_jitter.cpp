@@ -15,15 +15,16 @@ Duration arrival_jitter_of(const Scenario& scenario) {
   return workload.arrival_jitter.value_or(kSecond * 60);
 }
 
-void jitter_arrivals(const Scenario& scenario, std::uint64_t seed, std::vector<Job>& jobs) {
+void jitter_arrivals(const Scenario& scenario, std::uint64_t seed, JobList& list) {
   const Duration most = arrival_jitter_of(scenario);
   if (most == Duration{}) return;
   std::set<Time> fixed{Time{}, scenario.warmup, scenario.duration.value_or(kNever), kNever};
   for (const JobRequest& listed : scenario.workload.jobs) fixed.insert(listed.submit);
+  std::vector<PackedJob>& jobs = list.packed();
   Time previous;
   for (auto first = jobs.begin(); first != jobs.end();) {
     const Time at = first->submit;
-    const auto last = std::find_if(first, jobs.end(), [&](const Job& job) { return job.submit != at; });
+    const auto last = std::find_if(first, jobs.end(), [&](const PackedJob& job) { return job.submit != at; });
     if (const auto bound = fixed.lower_bound(at); at > Time{} && bound != fixed.end() && *bound != at) {
       // A submit time moves less than halfway to its neighbours, so two never meet or cross.
       const Time before = std::max(previous, *std::prev(bound));
@@ -32,7 +33,7 @@ void jitter_arrivals(const Scenario& scenario, std::uint64_t seed, std::vector<J
       const auto latest = static_cast<double>(std::min(most.ns, ((after - at).ns - 1) / 2));
       const double draw = Random(seed, "arrival jitter", static_cast<std::uint64_t>(at.ns)).uniform();
       const Duration shift{static_cast<std::int64_t>(std::lerp(earliest, latest, draw))};
-      std::for_each(first, last, [&](Job& job) { job.submit = at + shift; });
+      std::for_each(first, last, [&](PackedJob& job) { job.submit = at + shift; });
     }
     previous = at;
     first = last;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/scenario.hpp"
+#include "models/workload/job_list.hpp"
 
 namespace tenantsim {
 
@@ -15,6 +16,6 @@ Duration arrival_jitter_of(const Scenario& scenario);
 
 /// `jobs` must be sorted by submit time. Jobs keep their order, those that were submitted together stay together, and
 /// none crosses the warm-up's end, the duration or the submit time of a listed job.
-void jitter_arrivals(const Scenario& scenario, std::uint64_t seed, std::vector<Job>& jobs);
+void jitter_arrivals(const Scenario& scenario, std::uint64_t seed, JobList& jobs);
 
 }  // namespace tenantsim

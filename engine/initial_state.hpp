@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "models/workload/job.hpp"
+#include "models/workload/job_list.hpp"
 
 namespace tenantsim {
 
@@ -41,7 +41,7 @@ struct InitialState {
 
 /// Gives the named jobs their submit times and ages, and keeps `jobs` in order of submit time. Throws InputError for a
 /// state that is impossible whatever GPUs are free; JobLifecycle::restore() checks the GPUs.
-void apply_initial_state(const InitialState& initial, bool has_backlog, std::vector<Job>& jobs);
+void apply_initial_state(const InitialState& initial, bool has_backlog, JobList& jobs);
 
 /// Throws InputError. `problem` completes "the job NAME ...", and says how to mend the state.
 [[noreturn]] void refuse_initial_job(const std::string& job, const std::string& problem);

@@ -114,9 +114,9 @@ void require_some_work(const Scenario& scenario, bool has_list) {
 }
 
 /// A backlog of jobs that take no time would resubmit them endlessly, without the clock advancing.
-void check_backlog(const std::vector<Job>& jobs, const Layout& layout) {
+void check_backlog(const JobList& jobs, const Layout& layout) {
   std::map<PoolId, Duration> longest;
-  for (const Job& job : jobs) {
+  for (const PackedJob& job : jobs.packed()) {
     if (job.gpus <= layout[job.pool].gpus()) longest[job.pool] = std::max(longest[job.pool], job.runtime);
   }
   for (const auto& [pool, runtime] : longest) {
@@ -208,7 +208,7 @@ Workload workload_of(const Inputs& inputs, std::uint64_t seed, const std::functi
        scenario.scheduler.kueue ? FlavorRouter(inputs.accounts, inputs.layout)
                                 : job_routing(scenario.scheduler, inputs.layout)},
       inputs.layout, seed);
-  if (edit) std::ranges::for_each(built.jobs, edit);
+  if (edit) built.jobs.edit_each(edit);
   if (scenario.workload.backlog) check_backlog(built.jobs, inputs.layout);
   if (inputs.topology && scenario.fabric.has_network()) {
     check_jobs(built.jobs, inputs.layout, *inputs.topology, scenario.topology.kind == "file");

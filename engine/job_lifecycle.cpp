@@ -25,7 +25,11 @@ JobLifecycle::JobLifecycle(EventQueue& events, const Inputs& inputs, SchedulerPa
                .inputs = inputs,
                .network = network,
                .storage = storage,
-               .on_complete = [this](JobId id) { end(id, JobState::kCompleted); }},
+               .on_complete =
+                   [this](JobId id) {
+                     forget_ended_jobs();
+                     end(id, JobState::kCompleted);
+                   }},
       cutoff_(scenario_.duration.value_or(kNever)),
       progress_(scenario_.scheduler.progress()),
       scheduler_(events, scheduler_setup(inputs, outcome.tenants, job_source_.all(), outcome.seed), std::move(parts),
@@ -49,6 +53,7 @@ bool JobLifecycle::idle() const { return !more_arrivals_due() && ended_ + replic
 bool JobLifecycle::draining() const { return !more_arrivals_due() && scenario_.cut() == kNever; }
 
 void JobLifecycle::submit_due() {
+  forget_ended_jobs();
   while (job_source_.next_submit() <= context_.events.now()) submit(job_source_.submit_next());
   if (job_source_.next_submit() < cutoff_) next_submit_.set(job_source_.next_submit());
 }
@@ -59,16 +64,17 @@ void JobLifecycle::restore(const InitialState& initial, Misfits misfits) {
   std::unordered_map<std::string_view, const InitialState::Running*> running;
   for (const InitialState::Running& job : initial.running) running.emplace(job.job, &job);
   while (job_source_.next_submit() < Time{}) {
-    const Job& job = job_source_.submit_next();
-    const auto found = running.find(job.name);
+    const PackedJob& packed = job_source_.submit_next();
+    const auto found = running.find(packed.name);
     if (found == running.end()) {
-      submit(job);
+      submit(packed);
       continue;
     }
     const InitialState::Running& state = *found->second;
-    JobRecord& record = add_record(job);
-    record.start_before_zero = state.start;
-    record.done = record.work_before_zero = state.work_done;
+    const Job& job = add_record(packed);
+    JobRecord& record = outcome_.jobs.back();
+    record.edit_notes().start_before_zero = state.start;
+    record.done = record.edit_notes().work_before_zero = state.work_done;
     try {
       scheduler_.restore_running(job, state.gpus, state.start);
     } catch (const ValueError& error) {
@@ -79,20 +85,35 @@ void JobLifecycle::restore(const InitialState& initial, Misfits misfits) {
   }
 }
 
-JobRecord& JobLifecycle::add_record(const Job& job) {
-  active_.emplace_back();
-  return outcome_.jobs.emplace_back(JobRecord{.job = &job});
+const Job& JobLifecycle::add_record(const PackedJob& packed) {
+  outcome_.jobs.emplace_back().job = &packed;
+  return live_.add(packed).job;
 }
 
-void JobLifecycle::submit(const Job& job) {
-  add_record(job);
+void JobLifecycle::complete_record(JobRecord& record) {
+  const JobEntry& entry = scheduler_.state().jobs[record.job->id];
+  record.account = entry.account;
+  record.waited = PackedWaitTimes(scheduler_.waited(record.job->id));
+  if (entry.reclaimed_in) record.edit_notes().reclaimed_in = entry.reclaimed_in;
+}
+
+void JobLifecycle::forget_ended_jobs() {
+  for (const JobId id : to_forget_) {
+    complete_record(outcome_.jobs[id.index()]);
+    if (scheduler_.forget(live_[id].job)) live_.erase(id);
+  }
+  to_forget_.clear();
+}
+
+void JobLifecycle::submit(const PackedJob& packed) {
+  const Job& job = add_record(packed);
   if (std::optional<std::string> refusal = scheduler_.submit(job)) reject(job, std::move(*refusal));
 }
 
 void JobLifecycle::reject(const Job& job, std::string reason) {
   JobRecord& record = outcome_.jobs[job.id.index()];
   record.state = JobState::kRejected;
-  record.reason = std::move(reason);
+  record.edit_notes().reason = std::move(reason);
   if (job.job_class == JobClass::kReplica) return;
   for (Attempt& attempt : record.attempts) attempt.kept = {};
   count_end(job);
@@ -115,7 +136,7 @@ bool JobLifecycle::refill() {
     for (std::size_t not_queued = 0; queues.waiting(pool) + elsewhere.size() < depth && !backlog_exhausted_[index];) {
       const std::size_t here = queues.waiting(pool);
       const std::size_t anywhere = waiting_in_all();
-      const Job* job = job_source_.submit_to(pool, context_.events.now());
+      const PackedJob* job = job_source_.submit_to(pool, context_.events.now());
       if (job != nullptr) submit(*job);
       const bool is_queued = job != nullptr && waiting_in_all() > anywhere;
       if (is_queued && queues.waiting(pool) == here) elsewhere.push_back(job->id);
@@ -131,8 +152,10 @@ void JobLifecycle::start(const RunningJob& running, Duration delay) {
   JobRecord& record = outcome_.jobs[job.id.index()];
   record.state = JobState::kRunning;
   const bool was_running = running.start < Time{};
-  if (record.attempts.empty() && !record.start_before_zero && speeds_.gain(job, running.pool) != 1)
-    speeds_.start_in(running.pool, job_source_.submitted(job.id));
+  if (record.attempts.empty() && !record.start_before_zero() && speeds_.gain(job, running.pool) != 1) {
+    speeds_.start_in(running.pool, live_[job.id].job);
+    job_source_.update(job);
+  }
   if (reconfigure_gpus(running.allocation) && !was_running) delay += scenario_.gpu_sharing.reconfigure;
   const Duration overhead = was_running ? Duration{} : scenario_.scheduler.overhead;
   delay += overhead;
@@ -142,8 +165,8 @@ void JobLifecycle::start(const RunningJob& running, Duration delay) {
     replica.on_change(job.id, &running.allocation, context_.events.now() + delay);
   }
   std::optional<Duration> work_before;
-  if (record.start_before_zero) work_before = was_running ? record.work_before_zero : Duration{};
-  ActiveAttempt& active = *(active_[job.id.index()] = std::make_unique<ActiveAttempt>(
+  if (record.start_before_zero()) work_before = was_running ? record.work_before_zero() : Duration{};
+  ActiveAttempt& active = *(live_[job.id].attempt = std::make_unique<ActiveAttempt>(
                                 context_, running, attempt_key(job, record.attempts.size()), delay, work_before));
   if (!slow_nodes_.empty() && job.job_class != JobClass::kReplica)
     active.execution.set_node_speed(slowest_node_speed(running.allocation));
@@ -168,8 +191,8 @@ void JobLifecycle::set_deadlines(const RunningJob& running, const JobRecord& rec
     const Duration until_idle = std::max(Duration{}, *job.idle_after - record.done);
     end_after(active.expiry, std::min(kNever, until_idle + *config.idle_timeout), JobState::kExpired);
   }
-  if (!job.holds || record.requeues >= std::ssize(job.holds->requeues)) return;
-  const Duration work = std::max(Duration{}, job.holds->requeues[to_index(record.requeues)] - record.done);
+  if (!job.holds || record.requeues() >= std::ssize(job.holds->requeues)) return;
+  const Duration work = std::max(Duration{}, job.holds->requeues[to_index(record.requeues())] - record.done);
   active.requeue.emplace(context_.events, Stage::kFault, [this, id = job.id] { requeue(id); })
       .set(context_.events.now() + overhead + work);
 }
@@ -177,15 +200,15 @@ void JobLifecycle::set_deadlines(const RunningJob& running, const JobRecord& rec
 void JobLifecycle::requeue(JobId id) {
   JobRecord& record = outcome_.jobs[id.index()];
   record.state = JobState::kWaiting;
-  ++record.requeues;
-  scheduler_.resubmit(*record.job, close_attempt(record, KeptWork::kAll));
+  ++record.edit_notes().requeues;
+  scheduler_.resubmit(live_[id].job, close_attempt(record, KeptWork::kAll));
 }
 
 Duration JobLifecycle::close_attempt(JobRecord& record, KeptWork keeps) {
-  const Job& job = *record.job;
-  const std::unique_ptr<ActiveAttempt> active = std::move(active_[job.id.index()]);
+  const Job& job = live_[record.job->id].job;
+  const std::unique_ptr<ActiveAttempt> active = std::move(live_[job.id].attempt);
   Execution& execution = active->execution;
-  Attempt& attempt = record.attempts.emplace_back(execution.close());
+  Attempt& attempt = record.attempts.push_back(execution.close());
   for (const DelayAttribution& attribution : execution.delay_attributions()) {
     outcome_.interference.push_back({job.id, attribution.owner, context_.network->link_name(attribution.link),
                                      from_seconds(attribution.delay_s), attribution.blocking});
@@ -198,18 +221,19 @@ Duration JobLifecycle::close_attempt(JobRecord& record, KeptWork keeps) {
   }
   Duration progress = attempt.kept;  // Negative if the job loses work from before time 0.
   if (keeps != KeptWork::kAll && !is_replica) {
-    const Duration work_before = record.attempts.size() == 1 ? record.work_before_zero : Duration{};
+    const Duration work_before = record.attempts.size() == 1 ? record.work_before_zero() : Duration{};
     progress = keeps == KeptWork::kNothing ? Duration{} - work_before : execution.saved(attempt.kept);
     attempt.kept = std::max(Duration{}, progress);
   }
   share_gpu(job, execution.allocation(), -1);
   if (is_replica) replicas_.at(job.id).on_change(job.id, nullptr, kNever);
-  attempt.allocation = scheduler_.release(job);
+  attempt.allocation = PackedAllocation(scheduler_.release(job));
   return record.done += is_replica ? Duration{} : progress;
 }
 
 void JobLifecycle::count_end(const Job& job) {
   ++ended_;
+  if (!context_.inputs.install_plugin) to_forget_.push_back(job.id);  // A plug-in may keep a pointer to any job.
   scheduler_.note_ended(job, outcome_.jobs[job.id.index()].state == JobState::kCompleted);
   if (context_.storage != nullptr && job.io)
     context_.storage->space.expire_at(job.id.value(), context_.events.now() + job.io->retain);
@@ -220,12 +244,13 @@ void JobLifecycle::end(JobId id, JobState state) {
   close_attempt(record, KeptWork::kAll);
   record.state = state;
   record.end = context_.events.now();
-  if (state == JobState::kExpired) record.reason = "was idle for the idle timeout";
+  if (state == JobState::kExpired) record.edit_notes().reason = "was idle for the idle timeout";
   if (state == JobState::kTimeout || state == JobState::kPreempted) {
-    record.reason = state == JobState::kTimeout ? "reached its limit" : "was cancelled when it was preempted";
+    record.edit_notes().reason =
+        state == JobState::kTimeout ? "reached its limit" : "was cancelled when it was preempted";
     for (Attempt& attempt : record.attempts) attempt.kept = {};
   }
-  count_end(*record.job);
+  count_end(live_[id].job);
 }
 
 Duration JobLifecycle::evict(const Job& job, const Eviction& eviction) {
@@ -246,10 +271,10 @@ void JobLifecycle::require_progress(const JobRecord& record) const {
   // A job with even a 1% chance to reach a checkpoint fails this many times in a row in only 1 of 23,000 tries.
   constexpr std::size_t kMaxAttemptsWithoutProgress = 1000;
   if (scenario_.cut() < kNever || record.attempts.size() < kMaxAttemptsWithoutProgress ||
-      record.job->job_class == JobClass::kReplica)
+      record.job->spec->job_class == JobClass::kReplica)
     return;
   const auto kept_any = [](const Attempt& attempt) { return attempt.kept > Duration{}; };
-  if (std::any_of(record.attempts.rbegin(), record.attempts.rbegin() + kMaxAttemptsWithoutProgress, kept_any)) return;
+  if (std::any_of(record.attempts.end() - kMaxAttemptsWithoutProgress, record.attempts.end(), kept_any)) return;
   throw RunError(
       fmt::format("faults stopped the job {} {} times in a row before it had saved any work, and it may never end. "
                   "Give it checkpoints, or more frequent ones, or set a duration.",
@@ -264,7 +289,7 @@ void JobLifecycle::interrupt(std::span<const JobId> jobs, std::span<const NodeId
     record.state = JobState::kWaiting;
     ++record.restarts;
     const Duration done = close_attempt(record, KeptWork::kCheckpointed);
-    stopped.push_back({id, done, &record.attempts.back().allocation});
+    stopped.push_back({id, done, record.attempts.back().allocation.unpacked()});
     require_progress(record);
   }
   scheduler_.recover(stopped, broken, scenario_.faults.restart);
@@ -334,7 +359,7 @@ void JobLifecycle::share_gpu(const Job& job, const Allocation& allocation, int s
 }
 
 std::optional<JobId> JobLifecycle::add_replica(Job job, Duration startup, ReplicaCallback on_change) {
-  const Job& numbered = job_source_.submit_other(std::move(job));
+  const PackedJob& numbered = job_source_.submit_other(std::move(job));
   replicas_.emplace(numbered.id, Replica{startup, std::move(on_change)});
   submit(numbered);
   return outcome_.jobs.back().state == JobState::kRejected ? std::nullopt : std::optional(numbered.id);
@@ -344,7 +369,7 @@ bool JobLifecycle::retire(JobId replica) {
   JobRecord& record = outcome_.jobs[replica.index()];
   if (record.state == JobState::kRunning)
     close_attempt(record, KeptWork::kAll);
-  else if (record.state == JobState::kWaiting && !scheduler_.withdraw(*record.job))
+  else if (record.state == JobState::kWaiting && !scheduler_.withdraw(live_[replica].job))
     return false;
   record.state = JobState::kCompleted;
   return true;
@@ -354,15 +379,12 @@ void JobLifecycle::finish() {
   outcome_.unallocated = scheduler_.idle_time().total();
   outcome_.unheld_in_warmup = scheduler_.idle_time().in_warmup();
   for (JobRecord& record : outcome_.jobs) {
-    const JobId id = record.job->id;
-    record.account = scheduler_.state().jobs[id].account;
-    record.waited = scheduler_.waited(id);
-    record.reclaimed_in = scheduler_.state().jobs[id].reclaimed_in;
+    if (live_.contains(record.job->id)) complete_record(record);
     if (record.state == JobState::kRunning) close_attempt(record, KeptWork::kAll);
   }
   if (!replicas_.empty()) {
     const auto replicas = std::ranges::stable_partition(
-        outcome_.jobs, [](const JobRecord& record) { return record.job->job_class != JobClass::kReplica; });
+        outcome_.jobs, [](const JobRecord& record) { return record.job->spec->job_class != JobClass::kReplica; });
     outcome_.replicas.assign(std::move_iterator(replicas.begin()), std::move_iterator(replicas.end()));
     outcome_.jobs.erase(replicas.begin(), replicas.end());
   }

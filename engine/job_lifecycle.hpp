@@ -41,7 +41,7 @@ class JobLifecycle final : private SchedulerHost {
   Scheduler& scheduler() { return scheduler_; }
   RunContext& context() { return context_; }
   /// The job must be running.
-  Execution& execution(JobId id) { return active_[id.index()]->execution; }
+  Execution& execution(JobId id) { return live_[id].attempt->execution; }
   /// The fault with this number stops these running jobs. They lose the work since their last checkpoints, and restart.
   void interrupt(std::span<const JobId> jobs, std::span<const NodeId> broken, std::size_t fault);
   /// A node starts (`sign` is 1) or stops (-1) running at this fraction of its speed.
@@ -68,6 +68,13 @@ class JobLifecycle final : private SchedulerHost {
     std::optional<Timer> expiry;
     std::optional<Timer> requeue;
   };
+  /// A job is unpacked only from its submit until soon after its end.
+  struct LiveJob {
+    explicit LiveJob(const PackedJob& packed) : job(packed.unpacked()) {}
+
+    Job job;
+    std::unique_ptr<ActiveAttempt> attempt;  ///< While it runs.
+  };
   struct Replica {
     Duration startup;
     ReplicaCallback on_change;
@@ -84,8 +91,12 @@ class JobLifecycle final : private SchedulerHost {
 
   bool more_arrivals_due() const;
   void submit_due();
-  JobRecord& add_record(const Job& job);
-  void submit(const Job& job);
+  const Job& add_record(const PackedJob& packed);
+  void submit(const PackedJob& packed);
+  /// Copies what the scheduler has recorded of the job.
+  void complete_record(JobRecord& record);
+  /// No caller may hold a reference to a job that has ended.
+  void forget_ended_jobs();
   void set_deadlines(const RunningJob& running, const JobRecord& record, ActiveAttempt& active, Duration overhead);
   /// The job gives up its GPUs and queues again by itself, and keeps its work.
   void requeue(JobId id);
@@ -117,7 +128,8 @@ class JobLifecycle final : private SchedulerHost {
   std::vector<bool> backlog_exhausted_;
   /// By pool: jobs of a backlog that wait in a fallback pool, because their own cannot run them.
   std::map<PoolId, std::vector<JobId>> queued_elsewhere_;
-  std::vector<std::unique_ptr<ActiveAttempt>> active_;  ///< By job.
+  ByLiveJob<LiveJob> live_;
+  std::vector<JobId> to_forget_;
   std::size_t ended_ = 0;
   std::map<JobId, Replica> replicas_;
   MigLayouts mig_;

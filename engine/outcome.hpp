@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "models/cluster/cluster.hpp"
+#include "models/cluster/packed_allocation.hpp"
 #include "models/network/packet/report.hpp"
 #include "models/network/sharing/iteration_caps.hpp"
 #include "models/network/traffic_plan.hpp"
@@ -22,6 +22,7 @@
 #include "models/workload/job.hpp"
 #include "models/workload/job_source.hpp"
 #include "sim/random.hpp"
+#include "sim/usually_one.hpp"
 
 namespace tenantsim {
 
@@ -33,7 +34,7 @@ enum class JobState : std::uint8_t { kWaiting, kRunning, kCompleted, kRejected, 
 struct Attempt {
   Time start;
   Time end;
-  Allocation allocation;
+  PackedAllocation allocation;
   Duration resuming;  ///< Restarting and reading its checkpoint, before it could work.
   Duration work;      ///< How much of the job's runtime it did.
   Duration kept;      ///< How much of that work was not lost.
@@ -52,33 +53,45 @@ struct Attempt {
 };
 
 /// The key of an attempt's routing hashes and random numbers.
-constexpr std::uint64_t attempt_key(const Job& job, std::size_t attempt) { return mix(job.key, attempt); }
+constexpr std::uint64_t attempt_key(const JobBasics& job, std::size_t attempt) { return mix(job.key, attempt); }
 
-struct JobRecord {
-  const Job* job = nullptr;
-  JobState state = JobState::kWaiting;
-  int preemptions = 0;
-  int restarts = 0;
-  int requeues = 0;  ///< Those of JobHolds::requeues that it has done.
-  Duration done;     ///< The work from which another attempt would resume.
-  AccountId account;
-  std::optional<Time> end;  ///< Once it has completed, timed out, expired, or been preempted for good.
-  std::optional<Duration> reclaimed_in;
-  WaitTimes waited{};  ///< Over all attempts.
-  std::vector<Attempt> attempts;
+/// What the records of few jobs have.
+struct JobNotes {
   std::string reason;
+  int requeues = 0;  ///< Those of JobHolds::requeues that it has done.
+  std::optional<Duration> reclaimed_in;
   // For a job that the InitialState has running. Its first attempt covers only the time from 0 on.
   std::optional<Time> start_before_zero;
   Duration work_before_zero;
+};
+
+struct JobRecord {
+  const PackedJob* job = nullptr;
+  JobState state = JobState::kWaiting;
+  AccountId account;
+  int preemptions = 0;
+  int restarts = 0;
+  Duration done;            ///< The work from which another attempt would resume.
+  std::optional<Time> end;  ///< Once it has completed, timed out, expired, or been preempted for good.
+  PackedWaitTimes waited;   ///< Over all attempts.
+  UsuallyOne<Attempt> attempts;
+  std::unique_ptr<JobNotes> notes;  ///< Null if it has none.
+
+  JobNotes& edit_notes() { return notes ? *notes : *(notes = std::make_unique<JobNotes>()); }
+  std::string reason() const { return notes ? notes->reason : ""; }
+  int requeues() const { return notes ? notes->requeues : 0; }
+  std::optional<Duration> reclaimed_in() const { return notes ? notes->reclaimed_in : std::nullopt; }
+  std::optional<Time> start_before_zero() const { return notes ? notes->start_before_zero : std::nullopt; }
+  Duration work_before_zero() const { return notes ? notes->work_before_zero : Duration{}; }
 
   std::optional<Time> first_start() const {
-    return start_before_zero || attempts.empty() ? start_before_zero : attempts.front().start;
+    return start_before_zero() || attempts.empty() ? start_before_zero() : attempts.front().start;
   }
   /// From its submit time to its first start, or to `now` if it has never started.
   Duration wait(Time now) const { return first_start().value_or(now) - job->submit; }
   Duration queued() const {
     Duration total;
-    for (const Duration time : waited) total += time;
+    for (std::size_t cause = 0; waited.any() && cause < kWaitCauses.size(); ++cause) total += waited[cause];
     return total;
   }
 };
@@ -164,7 +177,7 @@ struct Outcome {
   std::optional<StorageRecord> storage;
   UnallocatedGpuTime unallocated;
   UnallocatedGpuTime unheld_in_warmup;
-  std::vector<Availability> availability;
+  AvailabilityRows availability;
   std::optional<NetworkReport> network;   ///< At packet fidelity.
   IterationCounts iteration_counts;       ///< At flow fidelity.
   std::unique_ptr<JobSource> job_source;  ///< Owns the jobs that the records point to.

@@ -11,7 +11,7 @@
 
 namespace tenantsim {
 
-void check_packet_budget(const Inputs& inputs, std::span<const Job> jobs, std::span<const ListedFlow> flows) {
+void check_packet_budget(const Inputs& inputs, const JobList& jobs, std::span<const ListedFlow> flows) {
   const Scenario& scenario = inputs.scenario;
   const Topology& topology = *inputs.topology;
   const double mtu = scenario.fabric.model().mechanisms->framing.mtu.value();

@@ -44,7 +44,7 @@ void check_flows(const FlowList& list, const Topology& topology) {
   }
 }
 
-void check_jobs(std::span<const Job> jobs, const Layout& layout, const Topology& topology, bool is_from_file) {
+void check_jobs(const JobList& jobs, const Layout& layout, const Topology& topology, bool is_from_file) {
   const Blocks blocks(topology);
   if (blocks.join_all_nodes(topology)) return;
   for (const Job& job : jobs) {

@@ -6,7 +6,7 @@
 
 #include "models/cluster/layout.hpp"
 #include "models/workload/flow_list.hpp"
-#include "models/workload/job.hpp"
+#include "models/workload/job_list.hpp"
 #include "topologies/topology.hpp"
 
 namespace tenantsim {
@@ -15,6 +15,6 @@ namespace tenantsim {
 void check_flows(const FlowList& list, const Topology& topology);
 
 /// Throws SettingError for a job that could be given two NICs with no path between them.
-void check_jobs(std::span<const Job> jobs, const Layout& layout, const Topology& topology, bool is_from_file);
+void check_jobs(const JobList& jobs, const Layout& layout, const Topology& topology, bool is_from_file);
 
 }  // namespace tenantsim

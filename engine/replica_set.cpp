@@ -65,18 +65,18 @@ void ReplicaSet::scale(double needed) {
 bool ReplicaSet::add_replica() {
   const Inputs& inputs = jobs_.context().inputs;
   const std::string name = fmt::format("{}+{}", inputs.services[number_].name, submitted_++);
-  Job job{.tenant = record_.replicas.front().tenant,
-          .pool = inputs.layout.pool_or_first(config_.pool),
-          .gpus = config_.gpus,
-          .submit = now(),
-          .runtime = kNever,
-          .limit = kReplicaTimeLimit,
-          .job_class = JobClass::kReplica,
-          .priority = kReplicaPriority,
-          .key = key_of(name),
-          .name = name,
-          .comm = {.share = 0},
-          .speed = inputs.service_setups[number_].speed()};
+  Job job{{.tenant = record_.replicas.front().tenant,
+           .pool = inputs.layout.pool_or_first(config_.pool),
+           .gpus = config_.gpus,
+           .submit = now(),
+           .runtime = kNever,
+           .limit = kReplicaTimeLimit,
+           .key = key_of(name),
+           .name = name},
+          {.job_class = JobClass::kReplica,
+           .priority = kReplicaPriority,
+           .comm = {.share = 0},
+           .speed = inputs.service_setups[number_].speed()}};
   const auto on_change = [this](JobId id, const Allocation* allocation, Time ready) {
     if (finished_) return;
     before_change_();

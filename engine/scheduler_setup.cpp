@@ -5,16 +5,16 @@
 
 namespace tenantsim {
 
-SchedulerSetup scheduler_setup(const Inputs& inputs, std::span<const std::string> tenant_names,
-                               std::span<const Job> jobs, std::uint64_t seed) {
+SchedulerSetup scheduler_setup(const Inputs& inputs, std::span<const std::string> tenant_names, const JobList& jobs,
+                               std::uint64_t seed) {
   const Scenario& scenario = inputs.scenario;
   std::vector<Isolation> isolation;
   for (const std::string& name : scenario.isolates() ? tenant_names : std::span<const std::string>()) {
     isolation.push_back(scenario.tenant(name).isolated());
   }
   std::set<NodeId> pinned;
-  for (const Job& job : scenario.faults.any() ? jobs : std::span<const Job>()) {
-    for (const NodeShare& pin : job.pins) pinned.insert(pin.node);
+  for (const PackedJob& job : scenario.faults.any() ? jobs.packed() : std::span<const PackedJob>()) {
+    for (const NodeShare& pin : job.spec->pins) pinned.insert(pin.node);
   }
   return {scenario.scheduler,
           inputs.layout,

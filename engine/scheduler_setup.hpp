@@ -10,7 +10,7 @@
 namespace tenantsim {
 
 /// The part of the inputs that the scheduler needs. It refers to `inputs` and `tenant_names`.
-SchedulerSetup scheduler_setup(const Inputs& inputs, std::span<const std::string> tenant_names,
-                               std::span<const Job> jobs, std::uint64_t seed);
+SchedulerSetup scheduler_setup(const Inputs& inputs, std::span<const std::string> tenant_names, const JobList& jobs,
+                               std::uint64_t seed);
 
 }  // namespace tenantsim

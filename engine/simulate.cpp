@@ -28,12 +28,13 @@ namespace {
 
 constexpr std::uint64_t kEventsPerProgressReport = 4096;
 
-bool has_stepped_traffic(const Inputs& inputs, const std::vector<Job>& jobs) {
+bool has_stepped_traffic(const Inputs& inputs, const JobList& jobs) {
   const auto moves_caches = [](const Named<ServingConfig>& service) {
     return service.value.requests && service.value.requests->kv_cache.count > 0;
   };
-  return std::ranges::any_of(inputs.scenario.services, moves_caches) || std::ranges::any_of(jobs, [&](const Job& job) {
-           return job.plan || (job.communicates() && job.spans_nodes(inputs.layout[job.pool]));
+  return std::ranges::any_of(inputs.scenario.services, moves_caches) ||
+         std::ranges::any_of(jobs.packed(), [&](const PackedJob& job) {
+           return job.spec->plan || (job.spec->communicates() && job.spans_nodes(inputs.layout[job.pool]));
          });
 }
 
@@ -91,9 +92,9 @@ struct Simulation {
 
   void make_network(const Inputs& inputs, const Outcome& outcome) {
     const Scenario& scenario = inputs.scenario;
-    const auto gathers = [](const Job& job) { return job.io && job.io->gathers; };
+    const auto gathers = [](const PackedJob& job) { return job.spec->io && job.spec->io->gathers; };
     const bool streams_cross =
-        storage_system && (scenario.converges() || std::ranges::any_of(outcome.job_source->all(), gathers));
+        storage_system && (scenario.converges() || std::ranges::any_of(outcome.job_source->all().packed(), gathers));
     Streams* streams = streams_cross ? &storage_system->streams() : nullptr;
     if (scenario.fabric.simulates_packets()) {
       check_packet_budget(inputs, outcome.job_source->all(),

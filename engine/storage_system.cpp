@@ -38,7 +38,7 @@ std::vector<StorageOwner> owners_of(const Scenario& scenario, std::span<const st
 
 }  // namespace
 
-bool StorageSystem::is_needed(const Inputs& inputs, std::span<const Job> jobs) {
+bool StorageSystem::is_needed(const Inputs& inputs, const JobList& jobs) {
   const auto moves_data = [&](const Job& job) {
     return job.io && (job.io->young || job.io->data_rate || inputs.checkpoint_bytes(job) > 0);
   };
@@ -86,10 +86,12 @@ Duration StorageSystem::young_interval(const Job& job) const {
   return std::max(kMicrosecond, saver.young_interval(storage_, 1 / rate));
 }
 
-void StorageSystem::time_checkpoints(std::span<Job> jobs) const {
-  for (Job& job : jobs) {
-    if (job.io && job.io->young) job.checkpoint_every = young_interval(job);
-  }
+void StorageSystem::time_checkpoints(JobList& jobs) const {
+  const auto is_young = [](const JobSpec& spec) { return spec.io && spec.io->young; };
+  if (std::ranges::none_of(jobs.packed(), [&](const PackedJob& job) { return is_young(*job.spec); })) return;
+  jobs.edit_each([&](Job& job) {
+    if (is_young(job)) job.checkpoint_every = young_interval(job);
+  });
 }
 
 }  // namespace tenantsim

@@ -12,7 +12,7 @@ namespace tenantsim {
 class StorageSystem {
  public:
   /// Whether any job, service or repair uses it.
-  static bool is_needed(const Inputs& inputs, std::span<const Job> jobs);
+  static bool is_needed(const Inputs& inputs, const JobList& jobs);
 
   StorageSystem(EventQueue& events, const Inputs& inputs, std::span<const std::string> tenants,
                 const TrafficPlan& traffic);
@@ -22,7 +22,7 @@ class StorageSystem {
   Storage& storage() { return storage_; }
 
   /// Sets the checkpoint interval of each job that asks for Young's. Throws SettingError where that is undefined.
-  void time_checkpoints(std::span<Job> jobs) const;
+  void time_checkpoints(JobList& jobs) const;
 
  private:
   Duration young_interval(const Job& job) const;

@@ -23,8 +23,9 @@ TimeSteps::TimeSteps(JobLifecycle& jobs, const Outcome& outcome, Duration shorte
 void TimeSteps::end_jobs_early() {
   const Time now = jobs_.context().events.now();
   for (const auto& [end, job, start] : coming_ends_) {
+    if (outcome_.jobs[job.index()].state != JobState::kRunning) continue;
     const JobEntry& entry = jobs_.scheduler().state().jobs[job];
-    if (outcome_.jobs[job.index()].state != JobState::kRunning || entry.start != start) continue;
+    if (entry.start != start) continue;
     const double given_back = std::max(1, entry.job->gpus) * (end - now).seconds();
     double& idle = idle_gpu_seconds_[entry.pool.index()];
     if (idle < given_back / 2) continue;

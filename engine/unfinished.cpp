@@ -42,7 +42,7 @@ std::string why_running(const FaultInjector* faults) {
 }
 
 std::string why_waiting(const JobRecord& record, const Layout& layout, const FaultInjector* faults) {
-  const Job& job = *record.job;
+  const Job job = record.job->unpacked();
   const auto could_use = [&](const Unit& unit) {
     return job.pins.empty() ? layout[job.pool].contains(unit.node)
                             : std::ranges::count(job.pins, unit.node, &NodeShare::node) > 0;
@@ -51,8 +51,9 @@ std::string why_waiting(const JobRecord& record, const Layout& layout, const Fau
     return fault.kind != Fault::Kind::kSlowNode && std::ranges::any_of(fault.units, could_use);
   });
   if (!faults_on_nodes.empty()) return "waits for nodes that are out of service after " + faults_on_nodes;
+  const WaitTimes waited = record.waited.all();
   return fmt::format("waits ({}), and nothing is running or due to happen that would let it start.",
-                     kWaitCauses[to_index(std::ranges::max_element(record.waited) - record.waited.begin())]);
+                     kWaitCauses[to_index(std::ranges::max_element(waited) - waited.begin())]);
 }
 
 std::string why_flow_unfinished(const Outcome& outcome, std::size_t row, LinkMap& links) {

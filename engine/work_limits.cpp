@@ -37,7 +37,7 @@ bool simulates_every_step(const FabricConfig& fabric) {
   return fabric.has_network() && !fabric.fast_forward && !fabric.simulates_packets();
 }
 
-std::vector<PoolWork> work_by_pool(const Inputs& inputs, std::span<const Job> jobs) {
+std::vector<PoolWork> work_by_pool(const Inputs& inputs, const JobList& jobs) {
   const Scenario& scenario = inputs.scenario;
   const bool counts_steps = simulates_every_step(scenario.fabric);
   std::vector<int> usable_gpus;
@@ -72,7 +72,7 @@ void require_within(double count, std::int64_t limit, std::string_view what, con
 
 }  // namespace
 
-void check_work_limits(const Inputs& inputs, std::span<const Job> jobs, bool has_storage) {
+void check_work_limits(const Inputs& inputs, const JobList& jobs, bool has_storage) {
   const Scenario& scenario = inputs.scenario;
   const bool backlog = scenario.workload.backlog;
   if (!backlog && !has_storage && !simulates_every_step(scenario.fabric)) return;  // No limit could be reached.

@@ -13,19 +13,19 @@ namespace {
 std::vector<double> busy_parts(const Inputs& inputs, const Outcome& outcome) {
   const Time warmup = inputs.scenario.warmup;
   std::vector<double> busy(inputs.layout.pools().size());
-  const auto of = [&](const Allocation& held) -> double& {
-    return busy[inputs.layout.pool_of(held.holdings.front().node).index()];
-  };
+  const auto of = [&](NodeId node) -> double& { return busy[inputs.layout.pool_of(node).index()]; };
   for (const std::vector<JobRecord>* records : {&outcome.jobs, &outcome.replicas}) {
     for (const JobRecord& record : *records) {
       for (const Attempt& attempt : record.attempts)
-        of(attempt.allocation) += part_after(warmup, attempt) * record.job->used_gpus() * hours(attempt.work);
+        of(attempt.allocation.first_node()) +=
+            part_after(warmup, attempt) * record.job->used_gpus() * hours(attempt.work);
     }
   }
   for (std::size_t i = 0; i < outcome.services.size(); ++i) {
     const ServiceRecord& service = outcome.services[i];
-    of(service.replicas.front()) += inputs.services[i].value.gpus * replica_hours(service, warmup, outcome.end).up -
-                                    unused_gpu_hours(inputs.services[i].value.gpus, service, warmup);
+    of(service.replicas.front().holdings.front().node) +=
+        inputs.services[i].value.gpus * replica_hours(service, warmup, outcome.end).up -
+        unused_gpu_hours(inputs.services[i].value.gpus, service, warmup);
   }
   for (std::size_t pool = 0; pool < busy.size(); ++pool)
     busy[pool] = ratio(busy[pool], inputs.layout.pools()[pool].gpus() * hours(outcome.end - warmup));

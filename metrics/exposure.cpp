@@ -21,9 +21,9 @@ struct Occupancy {
   TenantId tenant;
   Time start;
   Time end;
-  const Job* job = nullptr;  ///< Null for a service.
+  const PackedJob* job = nullptr;  ///< Null for a service.
   std::uint64_t key = 0;
-  std::vector<const Allocation*> held;
+  std::vector<PackedAllocation> held;
   Transfer caches;  ///< Of a service.
 };
 
@@ -82,12 +82,14 @@ class ExposureCounter {
 
   HardwareUnits parts_of(const Occupancy& occupancy) {
     HardwareUnits parts;
-    for (const Allocation* allocation : occupancy.held) add_devices(*allocation, parts);
+    for (const PackedAllocation& allocation : occupancy.held) add_devices(allocation.unpacked(), parts);
     if (links_ && occupancy.job == nullptr) {
       add_links(occupancy.caches, parts);
-    } else if (links_ && occupancy.job->communicates() && occupancy.held.front()->holdings.size() > 1) {
-      for (const Phase& phase :
-           programs_->of(*occupancy.job, occupancy.job->comm.step, *occupancy.held.front(), occupancy.key).phases) {
+    } else if (links_ && occupancy.job->spec->communicates() && occupancy.held.front().nodes() > 1) {
+      for (const Phase& phase : programs_
+                                    ->of(occupancy.job->unpacked(), occupancy.job->spec->comm.step,
+                                         occupancy.held.front().unpacked(), occupancy.key)
+                                    .phases) {
         if (phase.transfer) add_links(*phase.transfer, parts);
       }
     }
@@ -127,7 +129,7 @@ Exposure exposure_of(const Inputs& inputs, const Outcome& outcome) {
                                attempt.end,
                                record.job,
                                attempt_key(*record.job, i),
-                               {&attempt.allocation}});
+                               {attempt.allocation}});
       }
     }
   }
@@ -138,11 +140,12 @@ Exposure exposure_of(const Inputs& inputs, const Outcome& outcome) {
     return all;
   };
   for (std::size_t i = 0; i < outcome.services.size(); ++i) {
-    Occupancy& occupancy = occupancies.emplace_back(
-        Occupancy{outcome.services[i].replicas.front().tenant, {}, outcome.end, nullptr, 0, replicas_of(i)});
+    Occupancy& occupancy =
+        occupancies.emplace_back(Occupancy{outcome.services[i].replicas.front().tenant, {}, outcome.end});
+    for (const Allocation& replica : outcome.services[i].replicas) occupancy.held.emplace_back(replica);
     if (inputs.service_setups[i].is_prefill) continue;
     occupancy.caches =
-        cache_traffic_of(inputs, i, occupancy.held, replicas_of(inputs.service_setups[i].prefill)).transfer;
+        cache_traffic_of(inputs, i, replicas_of(i), replicas_of(inputs.service_setups[i].prefill)).transfer;
   }
   return ExposureCounter(inputs, outcome).over(occupancies);
 }

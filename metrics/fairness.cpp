@@ -12,6 +12,8 @@ namespace {
 Distribution finish_time_fairness(const Inputs& inputs, const Outcome& outcome) {
   std::vector<const JobRecord*> present;
   std::vector<std::pair<Time, std::size_t>> ends;
+  present.reserve(outcome.jobs.size());
+  ends.reserve(outcome.jobs.size());
   for (const JobRecord& record : outcome.jobs) {
     if (record.state == JobState::kRejected) continue;
     ends.emplace_back(record.end.value_or(outcome.end), present.size());
@@ -20,6 +22,7 @@ Distribution finish_time_fairness(const Inputs& inputs, const Outcome& outcome) 
   std::ranges::sort(ends);
   std::vector<double> at_submit(present.size());
   std::vector<double> ratios;
+  ratios.reserve(present.size());
   double job_seconds = 0;
   Time now;
   std::size_t submitted = 0;
@@ -34,7 +37,7 @@ Distribution finish_time_fairness(const Inputs& inputs, const Outcome& outcome) 
     }
     advance(end);
     ++ended;
-    const Job& job = *present[index]->job;
+    const PackedJob& job = *present[index]->job;
     if (present[index]->state != JobState::kCompleted || job.runtime == Duration{} || end == job.submit ||
         job.submit < inputs.scenario.warmup || job.carried_over())
       continue;
@@ -59,13 +62,14 @@ Fairness fairness_of(const Inputs& inputs, const Outcome& outcome, const std::ve
   double free = 0;
   double fragmented = 0;
   std::vector<Time> until(inputs.layout.pools().size(), outcome.end);
-  for (auto row = outcome.availability.rbegin(); row != outcome.availability.rend(); ++row) {
-    const Time from = std::max(row->time, inputs.scenario.warmup);
+  for (std::size_t index = outcome.availability.size(); index-- > 0;) {
+    const Availability row = outcome.availability[index];
+    const Time from = std::max(row.time, inputs.scenario.warmup);
     const double hours =
-        std::max(Duration{}, std::exchange(until[row->pool.index()], row->time) - from).seconds() / kHour.seconds();
-    free += row->free * hours;
-    fragmented += row->fragmented * hours;
-    fairness.idle_while_waiting_gpu_hours += row->waiting_jobs > 0 ? row->free * hours : 0;
+        std::max(Duration{}, std::exchange(until[row.pool.index()], row.time) - from).seconds() / kHour.seconds();
+    free += row.free * hours;
+    fragmented += row.fragmented * hours;
+    fairness.idle_while_waiting_gpu_hours += row.waiting_jobs > 0 ? row.free * hours : 0;
   }
   fairness.fragmentation = ratio(fragmented, free);
   return fairness;

@@ -11,12 +11,13 @@ namespace tenantsim {
 namespace {
 
 /// The fraction of a job's stated runtime in which it communicates without computing.
-double exposed_share(const Job& job, const Attempt& attempt, bool has_network) {
-  if (job.plan) return job.plan->reference.communication_s() / job.plan->reference.step_s();
-  return has_network && attempt.allocation.holdings.size() > 1 ? job.comm.share : 0;
+double exposed_share(const PackedJob& job, const Attempt& attempt, bool has_network) {
+  if (job.spec->plan) return job.spec->plan->reference.communication_s() / job.spec->plan->reference.step_s();
+  return has_network && attempt.allocation.nodes() > 1 ? job.spec->comm.share : 0;
 }
 
-void add_attempt(const Job& job, const Attempt& attempt, const Scenario& scenario, bool has_network, GpuTime& time) {
+void add_attempt(const PackedJob& job, const Attempt& attempt, const Scenario& scenario, bool has_network,
+                 GpuTime& time) {
   const double weight = part_after(scenario.warmup, attempt) / static_cast<double>(kHour.ns);
   const auto add = [&](GpuTime::Part part, auto ns) {
     time.hours[part] += weight * job.used_gpus() * static_cast<double>(ns);
@@ -33,14 +34,14 @@ void add_attempt(const Job& job, const Attempt& attempt, const Scenario& scenari
   add(GpuTime::kRestart, attempt.resuming.ns);
   add(GpuTime::kStraggler, attempt.straggling.ns);
   add(GpuTime::kDown, attempt.checking.ns);
-  if (job.job_class == JobClass::kReplica) {
+  if (job.spec->job_class == JobClass::kReplica) {
     // A replica's idle time is subtracted exactly, so its start-up must be split exactly at the warm-up's end too.
     const Duration late = attempt.start + attempt.resuming - std::max(attempt.start, scenario.warmup);
     const double excess = job.used_gpus() * (weight * ns(attempt.resuming) - hours(std::max(Duration{}, late)));
     time.hours[GpuTime::kRestart] -= excess;
     time.hours[GpuTime::kUsefulCompute] += excess;
   }
-  if (job.fraction < 1)
+  if (job.spec->fraction < 1)
     time.hours[GpuTime::kReservedIdle] += weight * (job.held_gpus() - job.used_gpus()) * ns(attempt.length());
 }
 

@@ -37,49 +37,49 @@ void add_job_columns(TableBuilder<JobRecord>& table, const Inputs& inputs, const
   table.text("state", [](Row r) { return kStates[static_cast<std::size_t>(r.state)]; });
   table.integer("preemptions", "count", [](Row r) { return r.preemptions; });
   table.integer("restarts", "count", [](Row r) { return r.restarts; });
-  table.text("reason", [](Row r) -> std::string_view { return r.reason; });
+  table.text("reason", [](Row r) { return r.notes ? std::string_view(r.notes->reason) : ""; });
   table.text("pool", [&](Row r) -> std::string_view {
-    if (!r.job->route || r.attempts.empty()) return inputs.layout[r.job->pool].name;
-    return inputs.layout.pool_at(r.attempts.back().allocation.holdings.front().node).name;
+    if (!r.job->spec->route || r.attempts.empty()) return inputs.layout[r.job->pool].name;
+    return inputs.layout.pool_at(r.attempts.back().allocation.first_node()).name;
   });
-  table.text("user", [](Row r) -> std::string_view { return r.job->user; });
-  table.text("project", [](Row r) -> std::string_view { return r.job->project; });
+  table.text("user", [](Row r) -> std::string_view { return r.job->spec->user; });
+  table.text("project", [](Row r) -> std::string_view { return r.job->spec->project; });
   table.time("runtime_s", [](Row r) { return r.job->runtime; });
-  table.time("limit_s", [](Row r) { return only_if(r.job->states_limit, r.job->limit); });
+  table.time("limit_s", [](Row r) { return only_if(r.job->spec->states_limit, r.job->limit); });
   table.number("slowdown", "ratio", slowdown_of);
   table.time("fabric_delay_s", sum_over_attempts(&Attempt::fabric_delay));
   table.time("contention_delay_s", sum_over_attempts(&Attempt::contention_delay));
-  table.text("pattern", [](Row r) -> std::string_view { return r.job->comm.pattern; });
-  table.number("share", "ratio", [](Row r) { return r.job->comm.share; });
-  table.number("overlap", "ratio", [](Row r) { return r.job->comm.overlap; });
-  table.time("step_s", [](Row r) { return r.job->comm.step; });
+  table.text("pattern", [](Row r) -> std::string_view { return r.job->spec->comm.pattern; });
+  table.number("share", "ratio", [](Row r) { return r.job->spec->comm.share; });
+  table.number("overlap", "ratio", [](Row r) { return r.job->spec->comm.overlap; });
+  table.time("step_s", [](Row r) { return r.job->spec->comm.step; });
   table.text("class", [](Row r) {
-    return std::array{"batch", "interactive", "emergency"}[static_cast<std::size_t>(r.job->job_class)];
+    return std::array{"batch", "interactive", "emergency"}[static_cast<std::size_t>(r.job->spec->job_class)];
   });
-  table.integer("priority", "index", [](Row r) { return r.job->priority; });
+  table.integer("priority", "index", [](Row r) { return r.job->spec->priority; });
   table.time("recorded_wait_s", [](Row r) { return r.job->recorded_wait; });
-  table.time("reclaim_s", [](Row r) { return r.reclaimed_in; });
+  table.time("reclaim_s", [](Row r) { return r.reclaimed_in(); });
   table.time("queued_s", [](Row r) { return r.queued(); });
   table.time("age_s", [](Row r) { return only_if(r.job->carried_over(), r.job->age); });
   for (std::size_t cause = 0; cause < to_index(WaitCause::kOutage); ++cause) add_wait_column(table, cause);
-  table.text("plan", [](Row r) { return r.job->plan ? std::string_view(r.job->plan->key) : ""; });
+  table.text("plan", [](Row r) { return r.job->spec->plan ? std::string_view(r.job->spec->plan->key) : ""; });
 }
 
 void add_slurm_columns(TableBuilder<JobRecord>& table, const SlurmSite& site) {
   using Row = const JobRecord&;
   table.text("partition", [&](Row r) -> std::string_view {
-    return site.partitions()[to_index(r.job->route->partitions.front())].name;
+    return site.partitions()[to_index(r.job->spec->route->partitions.front())].name;
   });
   table.text("qos", [&](Row r) {
-    return r.job->route->qos < 0 ? "" : std::string_view(site.qos()[to_index(r.job->route->qos)].name);
+    return r.job->spec->route->qos < 0 ? "" : std::string_view(site.qos()[to_index(r.job->spec->route->qos)].name);
   });
 }
 
 void add_operations_columns(TableBuilder<JobRecord>& table) {
   using Row = const JobRecord&;
   add_wait_column(table, to_index(WaitCause::kOutage));
-  table.number("fraction", "ratio", [](Row r) { return only_if(r.job->fraction < 1, r.job->fraction); });
-  table.time("checkpoint_every_s", [](Row r) { return r.job->checkpoint_every; });
+  table.number("fraction", "ratio", [](Row r) { return only_if(r.job->spec->fraction < 1, r.job->spec->fraction); });
+  table.time("checkpoint_every_s", [](Row r) { return r.job->spec->checkpoint_every; });
   table.time("checkpoint_s", sum_over_attempts(&Attempt::checkpointing));
   table.time("input_stall_s", sum_over_attempts(&Attempt::input_stall));
   table.time("lost_work_s", sum_over_attempts([](const Attempt& attempt) { return attempt.work - attempt.kept; }));
@@ -89,12 +89,13 @@ void add_operations_columns(TableBuilder<JobRecord>& table) {
 }
 
 Table jobs_table(const Inputs& inputs, const Outcome& outcome) {
-  const bool has_operations = outcome.storage || inputs.scenario.faults.any() ||
-                              std::ranges::any_of(outcome.jobs, [](const JobRecord& r) { return r.job->fraction < 1; });
+  const bool has_operations =
+      outcome.storage || inputs.scenario.faults.any() ||
+      std::ranges::any_of(outcome.jobs, [](const JobRecord& r) { return r.job->spec->fraction < 1; });
   const bool has_racks = inputs.layout.has_racks();
   const SchedulerConfig& scheduler = inputs.scenario.scheduler;
   const bool has_holds = std::ranges::any_of(outcome.jobs, [](const JobRecord& r) {
-    return r.job->holds || r.waited[to_index(WaitCause::kHold)] > Duration{};
+    return r.job->spec->holds || r.waited[to_index(WaitCause::kHold)] > Duration{};
   });
   std::optional<SlurmSite> site;
   if (scheduler.slurm) site.emplace(scheduler, inputs.layout);
@@ -109,23 +110,31 @@ Table jobs_table(const Inputs& inputs, const Outcome& outcome) {
 }
 
 struct AttemptRow {
-  const Job* job;
+  const JobBasics* job;
   const Attempt* attempt;
   std::size_t number;
 };
 
-Table attempts_table(const std::vector<AttemptRow>& rows) {
+void each_attempt(const std::vector<JobRecord>& records, auto visit) {
+  for (const JobRecord& record : records) {
+    for (std::size_t i = 0; i < record.attempts.size(); ++i) visit(AttemptRow{record.job, &record.attempts[i], i});
+  }
+}
+
+Table attempts_table(const Outcome& outcome) {
   using Row = const AttemptRow&;
-  TableBuilder table("attempts", rows);
-  return table.in_blocks([&] {
-    table.names("job", [](Row r) -> std::string_view { return r.job->name; });
-    table.integer("attempt", "index", [](Row r) { return r.number; });
-    table.time("start_s", [](Row r) { return r.attempt->start; });
-    table.time("end_s", [](Row r) { return r.attempt->end; });
-    table.time("work_s", [](Row r) { return r.attempt->work; });
-    table.time("kept_s", [](Row r) { return r.attempt->kept; });
-    table.integer("key", "hash", [](Row r) { return std::bit_cast<std::int64_t>(attempt_key(*r.job, r.number)); });
-  });
+  TableBuilder<AttemptRow> table("attempts");
+  return table.in_blocks(
+      [&](auto add) { each_attempt(outcome.jobs, add); },
+      [&] {
+        table.names("job", [](Row r) -> std::string_view { return r.job->name; });
+        table.integer("attempt", "index", [](Row r) { return r.number; });
+        table.time("start_s", [](Row r) { return r.attempt->start; });
+        table.time("end_s", [](Row r) { return r.attempt->end; });
+        table.time("work_s", [](Row r) { return r.attempt->work; });
+        table.time("kept_s", [](Row r) { return r.attempt->kept; });
+        table.integer("key", "hash", [](Row r) { return std::bit_cast<std::int64_t>(attempt_key(*r.job, r.number)); });
+      });
 }
 
 /// "0-3 6".
@@ -140,63 +149,63 @@ std::string device_ranges(std::span<const Device> devices) {
   return text;
 }
 
-Table spans_table(const std::vector<AttemptRow>& attempts) {
-  struct SpanRow {
-    const AttemptRow* of;
-    const Holding* holding;
-    std::span<const Device> devices;
-  };
-  std::vector<SpanRow> rows;
-  for (const AttemptRow& row : attempts) {
-    row.attempt->allocation.for_each_node(
-        [&](const Holding& holding, std::span<const Device> devices) { rows.push_back({&row, &holding, devices}); });
-  }
+struct SpanRow : AttemptRow {
+  Holding holding;
+  std::string devices;
+  GpuPart part;
+  std::uint8_t slices;  ///< Of its first device.
+};
+
+void add_span_columns(TableBuilder<SpanRow>& table, bool has_parts) {
   using Row = const SpanRow&;
-  const bool has_parts =
-      std::ranges::any_of(attempts, [](const AttemptRow& row) { return row.attempt->allocation.part.size > 0; });
-  TableBuilder table("spans", rows);
-  return table.in_blocks([&] {
-    table.names("job", [](Row r) -> std::string_view { return r.of->job->name; });
-    table.integer("node", "index", [](Row r) { return r.holding->node.value(); });
-    table.integer("gpus", "GPUs", [](Row r) { return r.holding->gpus; });
-    table.time("start_s", [](Row r) { return r.of->attempt->start; });
-    table.time("end_s", [](Row r) { return r.of->attempt->end; });
-    table.integer("attempt", "index", [](Row r) { return r.of->number; });
-    table.text("devices", [](Row r) { return device_ranges(r.devices); });
-    table.number("cpus", "cores", [](Row r) { return only_if(r.holding->host.cpus > 0, r.holding->host.cpus); });
-    table.integer("memory_bytes", "B", [](Row r) {
-      return only_if(r.holding->host.memory_bytes > 0, static_cast<std::int64_t>(r.holding->host.memory_bytes));
-    });
-    if (!has_parts) return;
-    const auto part = [](Row r) { return r.of->attempt->allocation.part; };
-    table.number("fraction", "ratio", [&](Row r) { return only_if(part(r).size > 0, part(r).fraction()); });
-    table.integer("mig_slices", "bits",
-                  [&](Row r) { return only_if(part(r).is_mig(), r.devices.empty() ? 0 : r.devices.front().slices); });
+  table.names("job", [](Row r) -> std::string_view { return r.job->name; });
+  table.integer("node", "index", [](Row r) { return r.holding.node.value(); });
+  table.integer("gpus", "GPUs", [](Row r) { return r.holding.gpus; });
+  table.time("start_s", [](Row r) { return r.attempt->start; });
+  table.time("end_s", [](Row r) { return r.attempt->end; });
+  table.integer("attempt", "index", [](Row r) { return r.number; });
+  table.text("devices", [](Row r) -> std::string_view { return r.devices; });
+  table.number("cpus", "cores", [](Row r) { return only_if(r.holding.host.cpus > 0, r.holding.host.cpus); });
+  table.integer("memory_bytes", "B", [](Row r) {
+    return only_if(r.holding.host.memory_bytes > 0, static_cast<std::int64_t>(r.holding.host.memory_bytes));
   });
+  if (!has_parts) return;
+  table.number("fraction", "ratio", [](Row r) { return only_if(r.part.size > 0, r.part.fraction()); });
+  table.integer("mig_slices", "bits", [](Row r) { return only_if(r.part.is_mig(), r.slices); });
+}
+
+Table spans_table(const Inputs& inputs, const Outcome& outcome) {
+  std::deque<std::pair<JobBasics, Attempt>> services;
+  for (std::size_t i = 0; i < outcome.services.size(); ++i) {
+    for (const Allocation& allocation : outcome.services[i].replicas)
+      services.emplace_back(JobBasics{.name = inputs.services[i].name},
+                            Attempt{{}, outcome.end, PackedAllocation(allocation)});
+  }
+  const auto each_span = [&](auto add) {
+    Allocation held;
+    const auto add_spans = [&](const AttemptRow& row) {
+      row.attempt->allocation.unpack(held);
+      held.for_each_node([&](const Holding& holding, std::span<const Device> devices) {
+        add({row, holding, device_ranges(devices), held.part,
+             devices.empty() ? std::uint8_t{0} : devices.front().slices});
+      });
+    };
+    each_attempt(outcome.jobs, add_spans);
+    for (const auto& [job, attempt] : services) add_spans({&job, &attempt, 0});
+    each_attempt(outcome.replicas, add_spans);
+  };
+  const bool has_parts =
+      std::ranges::any_of(outcome.jobs, [](const JobRecord& r) { return r.job->spec->part && !r.attempts.empty(); });
+  TableBuilder<SpanRow> table("spans");
+  return table.in_blocks(each_span, [&] { add_span_columns(table, has_parts); });
 }
 
 }  // namespace
 
 void add_job_tables(const Inputs& inputs, const Outcome& outcome, std::vector<Table>& tables) {
-  std::vector<AttemptRow> attempts;
-  for (const JobRecord& record : outcome.jobs) {
-    for (std::size_t i = 0; i < record.attempts.size(); ++i) attempts.push_back({record.job, &record.attempts[i], i});
-  }
-  std::vector<AttemptRow> holders = attempts;
-  std::deque<std::pair<Job, Attempt>> services;
-  for (std::size_t i = 0; i < outcome.services.size(); ++i) {
-    for (const Allocation& allocation : outcome.services[i].replicas) {
-      const auto& [job, attempt] =
-          services.emplace_back(Job{.name = inputs.services[i].name}, Attempt{{}, outcome.end, allocation});
-      holders.push_back({&job, &attempt, 0});
-    }
-  }
-  for (const JobRecord& replica : outcome.replicas) {
-    for (std::size_t i = 0; i < replica.attempts.size(); ++i) holders.push_back({replica.job, &replica.attempts[i], i});
-  }
   tables.push_back(jobs_table(inputs, outcome));
-  tables.push_back(attempts_table(attempts));
-  tables.push_back(spans_table(holders));
+  tables.push_back(attempts_table(outcome));
+  tables.push_back(spans_table(inputs, outcome));
 }
 
 }  // namespace tenantsim

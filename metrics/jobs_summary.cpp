@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <limits>
 #include <utility>
 
@@ -20,21 +21,71 @@ constexpr auto kSizeBands =
 
 constexpr Duration kShortJob = kSecond * 10;  // The conventional threshold of the bounded slowdown.
 
-/// The figures of one job, which count towards all jobs, towards its tenant and towards its size.
+/// The figures of each job, by its position in the outcome. They count towards all jobs, towards its tenant and towards
+/// its size. An unfinished job counts with its times so far, so that a scheduler gains nothing by starving jobs.
 struct JobFigures {
-  JobFigures(const JobRecord& record, Time run_end)
-      : wait_s(record.wait(run_end).seconds()),
-        jct_s((record.end.value_or(run_end) - record.job->submit).seconds()),
-        bounded_slowdown(std::max(1.0, jct_s / std::max(kShortJob, record.job->runtime).seconds())),
-        queued_s(record.queued().seconds()),
-        slowdown(slowdown_of(record)) {}
+  explicit JobFigures(std::size_t jobs) {
+    for (std::vector<double>* figure : {&wait_s, &jct_s, &bounded_slowdown, &queued_s, &slowdown})
+      figure->reserve(jobs);
+  }
 
-  // An unfinished job counts with its times so far, so that a scheduler gains nothing by starving jobs.
-  double wait_s;
-  double jct_s;
-  double bounded_slowdown;
-  double queued_s;
-  std::optional<double> slowdown;
+  void add(const JobRecord& record, Time run_end) {
+    wait_s.push_back(record.wait(run_end).seconds());
+    jct_s.push_back((record.end.value_or(run_end) - record.job->submit).seconds());
+    bounded_slowdown.push_back(std::max(1.0, jct_s.back() / std::max(kShortJob, record.job->runtime).seconds()));
+    queued_s.push_back(record.queued().seconds());
+    slowdown.push_back(slowdown_of(record).value_or(std::numeric_limits<double>::quiet_NaN()));
+  }
+
+  std::vector<double> wait_s;
+  std::vector<double> jct_s;
+  std::vector<double> bounded_slowdown;
+  std::vector<double> queued_s;
+  std::vector<double> slowdown;  ///< NaN if it has none.
+};
+
+/// What an attempt adds to the totals of a JobsTally, in GPU-hours apart from the tokens.
+struct AttemptHours {
+  /// `weight` is that of work_weights() for the job's pool.
+  AttemptHours(const PackedJob& job, const Attempt& attempt, Time warmup, double weight) {
+    const double counted = part_after(warmup, attempt);
+    const double gpus = job.used_gpus();
+    const auto gpu_hours = [&](Duration time) {
+      return time == Duration{} ? 0 : counted * gpus * time.seconds() / kHour.seconds();
+    };
+    // With NICs or NVLink that are faster than the reference, the work takes less time than its runtime.
+    const double time_per_work = attempt.alone < attempt.work ? attempt.alone.seconds() / attempt.work.seconds() : 1;
+    const double kept = gpu_hours(attempt.kept);
+    all = gpu_hours(attempt.length());
+    useful = weight * job.spec->speed * kept;
+    working = time_per_work * kept;
+    runtime = gpu_hours(attempt.work + attempt.resuming);
+    lost = gpu_hours(attempt.lost()) - (1 - time_per_work) * gpu_hours(attempt.work - attempt.kept);
+    fabric = gpu_hours(std::max(Duration{}, attempt.fabric_delay()));
+    contention = gpu_hours(attempt.contention_delay());
+    if (attempt.allocation.nodes() > 1) {
+      network = std::max(0.0, job.spec->comm.share * gpu_hours(attempt.work) +
+                                  gpu_hours(attempt.fabric_delay() + attempt.contention_delay()));
+    }
+    const StepPlan* plan = job.spec->plan.get();
+    trains = plan != nullptr && plan->trains();
+    if (!trains) return;
+    const double step_s = plan->reference.step_s();
+    tokens = counted * plan->work.tokens * attempt.kept.seconds() / step_s;
+    at_peak = kept * plan->mfu(step_s);
+  }
+
+  double all = 0;
+  double useful = 0;
+  double working = 0;
+  double runtime = 0;
+  double lost = 0;
+  double fabric = 0;
+  double contention = 0;
+  double network = 0;
+  bool trains = false;
+  double tokens = 0;
+  double at_peak = 0;
 };
 
 class JobsTally {
@@ -42,9 +93,9 @@ class JobsTally {
   /// `weights` are those of work_weights().
   explicit JobsTally(std::span<const double> weights) : weights_(weights) {}
 
-  void add(const JobRecord& record, const JobFigures& figures, Time warmup, bool starved) {
-    const Job& job = *record.job;
-    for (const Attempt& attempt : record.attempts) add_hours(job, attempt, warmup);
+  /// Adds all but the job's hours. `position` is that in the outcome.
+  void add(const JobRecord& record, std::size_t position, Time warmup, bool starved) {
+    const PackedJob& job = *record.job;
     totals_.makespan_s = std::max(totals_.makespan_s, record.end.value_or(Time{}).seconds());
     // A job from before the measured time still counts if it was left undone, since that made room for measured jobs.
     const bool is_early = std::max(job.submit, Time{}) < warmup || job.carried_over();
@@ -63,13 +114,9 @@ class JobsTally {
     totals_.expired += record.state == JobState::kExpired ? 1 : 0;
     totals_.preemptions += record.preemptions;
     totals_.restarts += record.restarts;
-    waits_.push_back(figures.wait_s);
-    jcts_.push_back(figures.jct_s);
-    bounded_.push_back(figures.bounded_slowdown);
-    queued_.push_back(figures.queued_s);
-    if (record.reclaimed_in) reclaims_.push_back(record.reclaimed_in->seconds());
-    if (figures.slowdown) slowdowns_.push_back(*figures.slowdown);
-    for (std::size_t cause = 0; cause < kWaitCauses.size(); ++cause)
+    measured_.push_back(static_cast<std::uint32_t>(position));
+    if (record.reclaimed_in()) reclaims_.push_back(record.reclaimed_in()->seconds());
+    for (std::size_t cause = 0; record.waited.any() && cause < kWaitCauses.size(); ++cause)
       totals_.waited_s[cause] += record.waited[cause].seconds();
   }
 
@@ -81,40 +128,28 @@ class JobsTally {
     unused_gpu_hours_ += unused;
   }
 
-  void add_hours(const Job& job, const Attempt& attempt, Time warmup) {
-    const double counted = part_after(warmup, attempt);
-    const double gpus = job.used_gpus();
-    const auto gpu_hours = [&](Duration time) { return counted * gpus * time.seconds() / kHour.seconds(); };
-    // With NICs or NVLink that are faster than the reference, the work takes less time than its runtime.
-    const double time_per_work = attempt.alone < attempt.work ? attempt.alone.seconds() / attempt.work.seconds() : 1;
-    const double lost_work = gpu_hours(attempt.work - attempt.kept);
-    totals_.gpu_hours += gpu_hours(attempt.length());
-    const double useful = weights_[job.pool.index()] * job.speed * gpu_hours(attempt.kept);
-    totals_.useful_gpu_hours += useful;
-    working_gpu_hours_ += time_per_work * gpu_hours(attempt.kept);
-    runtime_gpu_hours_ += gpu_hours(attempt.work + attempt.resuming);
-    totals_.lost_gpu_hours += gpu_hours(attempt.lost()) - (1 - time_per_work) * lost_work;
-    totals_.fabric_gpu_hours += gpu_hours(std::max(Duration{}, attempt.fabric_delay()));
-    totals_.contention_gpu_hours += gpu_hours(attempt.contention_delay());
-    if (attempt.allocation.holdings.size() > 1) {
-      totals_.network_gpu_hours += std::max(0.0, job.comm.share * gpu_hours(attempt.work) +
-                                                     gpu_hours(attempt.fabric_delay() + attempt.contention_delay()));
-    }
-    const StepPlan* plan = job.plan.get();
-    if (plan == nullptr || !plan->trains()) return;
-    const double step_s = plan->reference.step_s();
-    totals_.training_gpu_hours += gpu_hours(attempt.length());
-    totals_.training_work += useful;
-    totals_.tokens += counted * plan->work.tokens * attempt.kept.seconds() / step_s;
-    peak_gpu_hours_ += gpu_hours(attempt.kept) * plan->mfu(step_s);
+  void add_hours(const AttemptHours& hours) {
+    totals_.gpu_hours += hours.all;
+    totals_.useful_gpu_hours += hours.useful;
+    working_gpu_hours_ += hours.working;
+    runtime_gpu_hours_ += hours.runtime;
+    totals_.lost_gpu_hours += hours.lost;
+    totals_.fabric_gpu_hours += hours.fabric;
+    totals_.contention_gpu_hours += hours.contention;
+    totals_.network_gpu_hours += hours.network;
+    if (!hours.trains) return;
+    totals_.training_gpu_hours += hours.all;
+    totals_.training_work += hours.useful;
+    totals_.tokens += hours.tokens;
+    peak_gpu_hours_ += hours.at_peak;
   }
 
-  JobsSummary finish(double all_gpu_hours) {
-    totals_.wait_s = describe(std::move(waits_));
-    totals_.jct_s = describe(std::move(jcts_));
-    totals_.slowdown = describe(std::move(slowdowns_));
-    totals_.bounded_slowdown = describe(std::move(bounded_));
-    totals_.queued_s = describe(std::move(queued_));
+  JobsSummary finish(const JobFigures& figures, double all_gpu_hours) {
+    totals_.wait_s = describe_measured(figures.wait_s);
+    totals_.jct_s = describe_measured(figures.jct_s);
+    totals_.slowdown = describe_measured(figures.slowdown);
+    totals_.bounded_slowdown = describe_measured(figures.bounded_slowdown);
+    totals_.queued_s = describe_measured(figures.queued_s);
     totals_.reclaim_s = describe(std::move(reclaims_));
     totals_.gpu_slowdown = ratio(totals_.gpu_hours - unused_gpu_hours_, runtime_gpu_hours_);
     totals_.utilization = std::min(1.0, ratio(totals_.gpu_hours, all_gpu_hours));  // Rounding could exceed 1.
@@ -124,17 +159,22 @@ class JobsTally {
   }
 
  private:
+  Distribution describe_measured(const std::vector<double>& figure) const {
+    std::vector<double> values;
+    values.reserve(measured_.size());
+    for (const std::uint32_t position : measured_) {
+      if (!std::isnan(figure[position])) values.push_back(figure[position]);
+    }
+    return describe(std::move(values));
+  }
+
   std::span<const double> weights_;
   JobsSummary totals_;
-  double peak_gpu_hours_ = 0;     ///< What the models' arithmetic would take at the GPUs' peak.
-  double working_gpu_hours_ = 0;  ///< The time of the work that was kept, on these GPUs.
-  double runtime_gpu_hours_ = 0;  ///< The runtime of all the work that was done, and the restarts.
-  double unused_gpu_hours_ = 0;   ///< Allocated to services, and not filled by requests.
-  std::vector<double> waits_;
-  std::vector<double> jcts_;
-  std::vector<double> slowdowns_;
-  std::vector<double> bounded_;
-  std::vector<double> queued_;
+  double peak_gpu_hours_ = 0;            ///< What the models' arithmetic would take at the GPUs' peak.
+  double working_gpu_hours_ = 0;         ///< The time of the work that was kept, on these GPUs.
+  double runtime_gpu_hours_ = 0;         ///< The runtime of all the work that was done, and the restarts.
+  double unused_gpu_hours_ = 0;          ///< Allocated to services, and not filled by requests.
+  std::vector<std::uint32_t> measured_;  ///< The positions of the jobs whose figures count.
   std::vector<double> reclaims_;
 };
 
@@ -143,11 +183,12 @@ double tokens_per_work(const Outcome& outcome, std::span<const double> weights) 
   std::array<double, 2> tokens{};
   std::array<double, 2> work{};
   for (const JobRecord& record : outcome.jobs) {
-    const Job& job = *record.job;
-    if (!job.plan || !job.plan->trains() || record.state == JobState::kRejected) continue;
+    const PackedJob& job = *record.job;
+    if (!job.spec->plan || !job.spec->plan->trains() || record.state == JobState::kRejected) continue;
     tokens.at(job.carried_over() ? 1 : 0) +=
-        job.plan->work.tokens * job.runtime.seconds() / job.plan->reference.step_s();
-    work.at(job.carried_over() ? 1 : 0) += weights[job.pool.index()] * job.speed * job.gpu_seconds() / kHour.seconds();
+        job.spec->plan->work.tokens * job.runtime.seconds() / job.spec->plan->reference.step_s();
+    work.at(job.carried_over() ? 1 : 0) +=
+        weights[job.pool.index()] * job.spec->speed * job.gpu_seconds() / kHour.seconds();
   }
   return work[0] > 0 ? tokens[0] / work[0] : ratio(tokens[1], work[1]);
 }
@@ -161,7 +202,7 @@ std::optional<double> slowdown_of(const JobRecord& record) {
     running += attempt.length();
     work += attempt.work;
   }
-  if (record.state == JobState::kCompleted) work = record.job->runtime - record.work_before_zero;
+  if (record.state == JobState::kCompleted) work = record.job->runtime - record.work_before_zero();
   if (work == Duration{}) return std::nullopt;
   return running.seconds() / work.seconds();
 }
@@ -176,20 +217,24 @@ void summarise_jobs(const Inputs& inputs, const Outcome& outcome, const std::vec
   JobsTally all(weights);
   std::vector<JobsTally> tenants(outcome.tenants.size(), all);
   std::vector<JobsTally> sizes(kSizeBands.size(), all);
+  JobFigures figures(outcome.jobs.size());
+  const auto add_hours = [&](const JobRecord& record, std::span<JobsTally* const> tallies) {
+    for (const Attempt& attempt : record.attempts) {
+      const AttemptHours hours(*record.job, attempt, warmup, weights[record.job->pool.index()]);
+      for (JobsTally* tally : tallies) tally->add_hours(hours);
+    }
+  };
   for (std::size_t index = 0; index < outcome.jobs.size(); ++index) {
     const JobRecord& record = outcome.jobs[index];
-    const JobFigures figures(record, outcome.end);
+    figures.add(record, outcome.end);
     const auto* band = std::ranges::lower_bound(kSizeBands, record.job->gpus, {}, &SizeBand::largest);
-    for (JobsTally* tally : {&all, &tenants[record.job->tenant.index()], &sizes[to_index(band - kSizeBands.begin())]})
-      tally->add(record, figures, warmup, starved[index]);
+    const std::array tallies{&all, &tenants[record.job->tenant.index()], &sizes[to_index(band - kSizeBands.begin())]};
+    add_hours(record, tallies);
+    for (JobsTally* tally : tallies) tally->add(record, index, warmup, starved[index]);
   }
 
-  for (const JobRecord& replica : outcome.replicas) {
-    for (const Attempt& attempt : replica.attempts) {
-      for (JobsTally* tally : {&all, &tenants[replica.job->tenant.index()]})
-        tally->add_hours(*replica.job, attempt, warmup);
-    }
-  }
+  for (const JobRecord& replica : outcome.replicas)
+    add_hours(replica, std::array{&all, &tenants[replica.job->tenant.index()]});
   for (std::size_t i = 0; i < outcome.services.size(); ++i) {
     const ServiceRecord& service = outcome.services[i];
     const double gpu_hours = inputs.services[i].value.gpus * replica_hours(service, warmup, outcome.end).up;
@@ -201,12 +246,12 @@ void summarise_jobs(const Inputs& inputs, const Outcome& outcome, const std::vec
 
   summary.tokens_per_work = tokens_per_work(outcome, weights);
   const double all_gpu_hours = summary.gpus * (outcome.end - warmup).seconds() / kHour.seconds();
-  summary.all = all.finish(all_gpu_hours);
+  summary.all = all.finish(figures, all_gpu_hours);
   for (std::size_t i = 0; i < tenants.size(); ++i) {
-    summary.tenants.push_back({outcome.tenants[i], tenants[i].finish(all_gpu_hours)});
+    summary.tenants.push_back({outcome.tenants[i], tenants[i].finish(figures, all_gpu_hours)});
   }
   for (std::size_t i = 0; i < sizes.size(); ++i) {
-    summary.sizes.push_back({std::string(kSizeBands[i].name), sizes[i].finish(all_gpu_hours)});
+    summary.sizes.push_back({std::string(kSizeBands[i].name), sizes[i].finish(figures, all_gpu_hours)});
   }
 }
 

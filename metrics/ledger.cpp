@@ -39,12 +39,12 @@ std::vector<LedgerRow> ledger_of(const Inputs& inputs, const Outcome& outcome) {
   };
   for (const auto* records : {&outcome.jobs, &outcome.replicas}) {
     for (const JobRecord& record : *records) {
-      const Job& job = *record.job;
+      const PackedJob& job = *record.job;
       for (const Attempt& attempt : record.attempts) {
         const double length_h = hours(attempt.length());
         charge(record.account, &LedgerRow::gpu_hours, job.used_gpus() * length_h);
         charge(record.account, &LedgerRow::lost_gpu_hours, job.used_gpus() * hours(attempt.lost()));
-        if (job.fraction < 1)
+        if (job.spec->fraction < 1)
           charge(record.account, &LedgerRow::reserved_idle_gpu_hours, (job.held_gpus() - job.used_gpus()) * length_h);
         if (records == &outcome.replicas) charge(record.account, &LedgerRow::service_gpu_hours, job.gpus * length_h);
       }

@@ -76,9 +76,9 @@ struct TrafficSource {
 std::vector<TrafficSource> traffic_sources(const Outcome& outcome) {
   std::vector<TrafficSource> senders;
   for (const JobRecord& record : outcome.jobs) {
-    for (std::size_t i = 0; i < record.attempts.size() && record.job->communicates(); ++i) {
+    for (std::size_t i = 0; i < record.attempts.size() && record.job->spec->communicates(); ++i) {
       const Attempt& attempt = record.attempts[i];
-      if (attempt.allocation.holdings.size() > 1 && attempt.work > Duration{})
+      if (attempt.allocation.nodes() > 1 && attempt.work > Duration{})
         senders.push_back({attempt.start, attempt.end, &record, i});
     }
   }
@@ -118,9 +118,10 @@ std::vector<LinkLoad> flow_loads(const Inputs& inputs, const Outcome& outcome) {
       add(single_flow({flow.source, flow.destination, flow.size.value()}, flow_key(sender.number), 0), 1);
       continue;
     }
-    const Job& job = *sender.record->job;
+    const Job job = sender.record->job->unpacked();
     const Attempt& attempt = sender.record->attempts[sender.number];
-    const Program program = programs.of(job, attempt.work, attempt.allocation, attempt_key(job, sender.number));
+    const Program program =
+        programs.of(job, attempt.work, attempt.allocation.unpacked(), attempt_key(job, sender.number));
     for (const Phase& phase : program.phases) {
       if (phase.transfer) add(*phase.transfer, program.steps);
     }

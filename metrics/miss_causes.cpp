@@ -32,7 +32,7 @@ std::array<Time, kMomentsOfMiss> moments_of_miss(const WaitPair& pair) {
 }
 
 /// Range n has the limits up to 2^n hours that are in no lower range.
-int limit_range_of(const Job& job) {
+int limit_range_of(const PackedJob& job) {
   return static_cast<int>(
       std::bit_width(static_cast<std::uint64_t>(std::max<std::int64_t>(job.limit.ns - 1, 0) / kHour.ns)));
 }
@@ -84,8 +84,8 @@ void MissDiagnoser::find_daily_windows(std::span<const WaitPair> pairs) {
   using Hours = std::array<double, kHoursOfDay>;
   std::map<int, std::map<std::int64_t, Hours>> starts;
   for (const WaitPair& pair : pairs) {
-    const Job& job = *pair.record->job;
-    if (!job.states_limit || job.gpus == 0 || pair.recorded - pair.simulated < kHour) continue;
+    const PackedJob& job = *pair.record->job;
+    if (!job.spec->states_limit || job.gpus == 0 || pair.recorded - pair.simulated < kHour) continue;
     const auto with_room = std::ranges::count_if(moments_of_miss(pair), [&](Time time) { return has_room(job, time); });
     if (2 * with_room < kMomentsOfMiss) continue;
     const Time start = recorded_start(job);
@@ -105,20 +105,20 @@ void MissDiagnoser::find_daily_windows(std::span<const WaitPair> pairs) {
   }
 }
 
-bool MissDiagnoser::has_room(const Job& job, Time time) const {
+bool MissDiagnoser::has_room(const PackedJob& job, Time time) const {
   const RecordedQueue& queue = timeline_.queue_of(job);
   return queue.use.at(time) + job.held_gpus() <= queue.gpus;
 }
 
 const MissDiagnoser::DailyWindow* MissDiagnoser::window_awaited(const WaitPair& pair) const {
-  const Job& job = *pair.record->job;
+  const PackedJob& job = *pair.record->job;
   const auto found = windows_.find(limit_range_of(job));
-  if (!job.states_limit || found == windows_.end()) return nullptr;
+  if (!job.spec->states_limit || found == windows_.end()) return nullptr;
   const Duration since_opening = time_of_day(recorded_start(job) - found->second.opens);
   return since_opening < std::max(kWindowLength, pair.error()) ? &found->second : nullptr;
 }
 
-const RecordedUse* MissDiagnoser::owner_at_peak(const Job& job, Time time) const {
+const RecordedUse* MissDiagnoser::owner_at_peak(const PackedJob& job, Time time) const {
   const Time start = recorded_start(job);
   for (const RecordedUse* use : {timeline_.use_of_user(job), &timeline_.use_of_tenant(job)}) {
     if (use != nullptr && use->at(time) + job.held_gpus() > use->peak() &&
@@ -129,7 +129,7 @@ const RecordedUse* MissDiagnoser::owner_at_peak(const Job& job, Time time) const
 }
 
 MissCause MissDiagnoser::real_cause_at(const WaitPair& pair, Time time) const {
-  const Job& job = *pair.record->job;
+  const PackedJob& job = *pair.record->job;
   if (job.gpus == 0) return MissCause::kUnknown;
   const RecordedQueue& queue = timeline_.queue_of(job);
   const double used = queue.use.at(time);
@@ -139,7 +139,7 @@ MissCause MissDiagnoser::real_cause_at(const WaitPair& pair, Time time) const {
   if (queue.stop_at(time) != nullptr) return MissCause::kStop;
   if (used + job.held_gpus() > queue.use.peak()) return MissCause::kUnusedGpus;
   if (owner_at_peak(job, time) != nullptr) return MissCause::kUnstatedLimit;
-  if (const Job* head = queue.head_at(time); head != nullptr && used + head->held_gpus() > queue.gpus)
+  if (const PackedJob* head = queue.head_at(time); head != nullptr && used + head->held_gpus() > queue.gpus)
     return MissCause::kRealOrder;
   if (is_imminent && queue.use.next_start(time) + kSecond >= recorded_start(job)) return MissCause::kStartDelay;
   return time < queue.filled_at ? MissCause::kStartOfLog : MissCause::kHeld;
@@ -175,7 +175,7 @@ MissExplanation MissDiagnoser::explain(const WaitPair& pair) const {
 }
 
 std::string MissDiagnoser::real_evidence(const WaitPair& pair, MissCause cause) const {
-  const Job& job = *pair.record->job;
+  const PackedJob& job = *pair.record->job;
   const RecordedQueue& queue = timeline_.queue_of(job);
   std::vector<Time> moments;
   std::ranges::copy_if(moments_of_miss(pair), std::back_inserter(moments),

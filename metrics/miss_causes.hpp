@@ -111,10 +111,10 @@ class MissDiagnoser {
   };
 
   void find_daily_windows(std::span<const WaitPair> pairs);
-  bool has_room(const Job& job, Time time) const;
+  bool has_room(const PackedJob& job, Time time) const;
   const DailyWindow* window_awaited(const WaitPair& pair) const;
   /// The use of the job's user or tenant, if the job would have raised it above its peak, and started when it fell.
-  const RecordedUse* owner_at_peak(const Job& job, Time time) const;
+  const RecordedUse* owner_at_peak(const PackedJob& job, Time time) const;
   /// At a time when the job really waited, and had started in the simulation.
   MissCause real_cause_at(const WaitPair& pair, Time time) const;
   std::string real_evidence(const WaitPair& pair, MissCause cause) const;

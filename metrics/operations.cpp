@@ -12,27 +12,33 @@ namespace {
 IoSummary summarise_io(const Inputs& inputs, const Outcome& outcome, IoDirection way) {
   const double window_s = inputs.storage.window.seconds();
   IoSummary summary;
-  std::vector<double> times;
-  std::vector<double> blocked;
-  std::vector<double> delays;
+  const auto counts = [&](const IoRecord& io) { return io.access.way == way && io.start >= inputs.scenario.warmup; };
+  const auto is_whole = [&](const IoRecord& io) { return counts(io) && io.state == IoRecord::State::kWhole; };
+  const std::vector<IoRecord>& records = outcome.storage->checkpoints;
+  summary.whole = std::ranges::count_if(records, is_whole);
+  const auto describe_whole = [&](auto time_of) {
+    std::vector<double> values;
+    values.reserve(to_index(summary.whole));
+    for (const IoRecord& io : records) {
+      if (is_whole(io)) values.push_back(time_of(io).seconds());
+    }
+    return describe(std::move(values));
+  };
+  summary.time_s = describe_whole([](const IoRecord& io) { return io.end - io.start; });
+  summary.blocked_s = describe_whole([](const IoRecord& io) { return io.blocked; });
+  summary.delay_s = describe_whole([](const IoRecord& io) { return io.start - io.due; });
   std::vector<IoBurst> bursts;
-  for (const IoRecord& io : outcome.storage->checkpoints) {
-    if (io.access.way != way || io.start < inputs.scenario.warmup) continue;
+  bursts.reserve(to_index(summary.whole));
+  for (const IoRecord& io : records) {
+    if (!counts(io)) continue;
     summary.cut += io.state == IoRecord::State::kCut ? 1 : 0;
     summary.no_space += io.state == IoRecord::State::kNoSpace ? 1 : 0;
     if (io.state != IoRecord::State::kWhole) continue;
-    ++summary.whole;
     summary.bytes += io.access.bytes;
-    times.push_back((io.end - io.start).seconds());
-    blocked.push_back(io.blocked.seconds());
-    delays.push_back((io.start - io.due).seconds());
     if (io.access.tier != Tier::kShared) continue;
     bursts.push_back({io.start.seconds(), io.access.bytes, static_cast<double>(io.writers)});
     summary.largest_rate = std::max(summary.largest_rate, io.access.bytes / window_s);
   }
-  summary.time_s = describe(std::move(times));
-  summary.blocked_s = describe(std::move(blocked));
-  summary.delay_s = describe(std::move(delays));
   summary.needed_rate = needed_rate(std::move(bursts), window_s);
   return summary;
 }

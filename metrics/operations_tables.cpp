@@ -33,7 +33,7 @@ Table io_table(const Outcome& outcome, bool only_whole_writes) {
   }
   std::ranges::stable_sort(rows, {}, &IoRecord::start);
   using Row = const IoRecord*;
-  const auto job = [&](Row r) -> const Job& { return *outcome.record(JobId(r->job)).job; };
+  const auto job = [&](Row r) -> const PackedJob& { return *outcome.record(JobId(r->job)).job; };
   TableBuilder table(only_whole_writes ? "checkpoints" : "storage_io", rows);
   table.text("job", [&](Row r) -> std::string_view { return job(r).name; });
   table.integer("bytes", "B", [](Row r) { return std::llround(r->access.bytes); });
@@ -68,7 +68,7 @@ Table faults_table(const Outcome& outcome) {
 
 Table interruptions_table(const Outcome& outcome) {
   using Row = const Interruption&;
-  const auto job = [&](Row r) -> const Job& { return *outcome.record(r.job).job; };
+  const auto job = [&](Row r) -> const PackedJob& { return *outcome.record(r.job).job; };
   const auto attempt = [&](Row r) -> const Attempt& { return outcome.record(r.job).attempts[r.attempt]; };
   TableBuilder table("interruptions", outcome.interruptions);
   table.time("time_s", [&](Row r) { return attempt(r).end; });

@@ -11,12 +11,12 @@ namespace tenantsim {
 namespace {
 
 /// Whether the attempt was in smaller segments than its job would get in empty racks. `empty` is by pool.
-bool is_split_over_racks(const Job& job, const Attempt& attempt, const Layout& layout,
+bool is_split_over_racks(const PackedJob& job, const Attempt& attempt, const Layout& layout,
                          std::span<const FreeNodes> empty) {
-  const std::vector<Holding>& holdings = attempt.allocation.holdings;
-  const FreeNodes& nodes = empty[layout.pool_of(holdings.front().node).index()];
-  if (!nodes.has_racks() || holdings.size() == 1 || !job.pins.empty()) return false;
-  return !keeps_segments(nodes, attempt.allocation.shares(), wanted_segment(nodes, job.rack_request()));
+  const FreeNodes& nodes = empty[layout.pool_of(attempt.allocation.first_node()).index()];
+  if (!nodes.has_racks() || attempt.allocation.nodes() == 1 || !job.spec->pins.empty()) return false;
+  return !keeps_segments(nodes, attempt.allocation.unpacked().shares(),
+                         wanted_segment(nodes, job.unpacked().rack_request()));
 }
 
 }  // namespace
@@ -30,10 +30,11 @@ std::optional<RacksSummary> racks_of(const Inputs& inputs, const Outcome& outcom
   };
   RacksSummary racks{.spare_gpu_hours = (outcome.unallocated.spare - outcome.unheld_in_warmup.spare) / kHour.seconds()};
   std::vector<Time> until(layout.pools().size(), outcome.end);
-  for (auto row = outcome.availability.rbegin(); row != outcome.availability.rend(); ++row) {
-    const double hours = hours_between(row->time, std::exchange(until[row->pool.index()], row->time));
-    racks.stranded_gpu_hours += row->stranded.all * hours;
-    racks.stranded_by_faults_gpu_hours += row->stranded.by_faults * hours;
+  for (std::size_t index = outcome.availability.size(); index-- > 0;) {
+    const Availability row = outcome.availability[index];
+    const double hours = hours_between(row.time, std::exchange(until[row.pool.index()], row.time));
+    racks.stranded_gpu_hours += row.stranded.all * hours;
+    racks.stranded_by_faults_gpu_hours += row.stranded.by_faults * hours;
   }
   racks.stranded_share = ratio(racks.stranded_gpu_hours, layout.gpus() * hours_between(Time{}, outcome.end));
 

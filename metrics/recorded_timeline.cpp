@@ -36,9 +36,9 @@ std::vector<std::size_t> number_joined_pools(const Inputs& inputs, const Outcome
     join_pools(layout.pool_named(from), layout.pool_named(to));
   std::set<const JobRoute*> seen;
   for (const JobRecord& record : outcome.jobs) {
-    const Job& job = *record.job;
-    if (!job.route || job.gpus == 0 || !seen.insert(job.route.get()).second) continue;
-    const NodeBits& nodes = job.route->nodes;
+    const PackedJob& job = *record.job;
+    if (!job.spec->route || job.gpus == 0 || !seen.insert(job.spec->route.get()).second) continue;
+    const NodeBits& nodes = job.spec->route->nodes;
     for (std::size_t node = nodes.find_first(); node != NodeBits::npos; node = nodes.find_next(node))
       join_pools(layout.pool_of(NodeId(static_cast<int>(node))), job.pool);
   }
@@ -46,9 +46,9 @@ std::vector<std::size_t> number_joined_pools(const Inputs& inputs, const Outcome
 }
 
 /// `jobs` are in the order of their submission, here and below.
-std::vector<std::pair<Time, const Job*>> longest_waiting_jobs(const std::vector<const Job*>& jobs) {
-  std::vector<std::pair<Time, const Job*>> heads;
-  for (const Job* job : jobs) {
+std::vector<std::pair<Time, const PackedJob*>> longest_waiting_jobs(const std::vector<const PackedJob*>& jobs) {
+  std::vector<std::pair<Time, const PackedJob*>> heads;
+  for (const PackedJob* job : jobs) {
     const Time from = heads.empty() ? job->submit : std::max(job->submit, heads.back().first);
     if (recorded_start(*job) <= from) continue;
     heads.emplace_back(from, job);
@@ -57,10 +57,10 @@ std::vector<std::pair<Time, const Job*>> longest_waiting_jobs(const std::vector<
   return heads;
 }
 
-std::vector<RecordedQueue::Stop> find_stops(const RecordedQueue& queue, const std::vector<const Job*>& jobs) {
+std::vector<RecordedQueue::Stop> find_stops(const RecordedQueue& queue, const std::vector<const PackedJob*>& jobs) {
   std::vector<std::pair<Time, double>> starts;  // At one time, the largest job is first.
   starts.reserve(jobs.size());
-  for (const Job* job : jobs) starts.emplace_back(recorded_start(*job), job->held_gpus());
+  for (const PackedJob* job : jobs) starts.emplace_back(recorded_start(*job), job->held_gpus());
   std::ranges::sort(starts, {}, [](const auto& start) { return std::pair(start.first, -start.second); });
   const Duration mean_gap{(starts.back().first - starts.front().first).ns / std::ssize(starts)};
   const Duration shortest = std::max(kShortestStop, std::min(mean_gap, kDay) * kStopInMeanGaps);
@@ -74,16 +74,16 @@ std::vector<RecordedQueue::Stop> find_stops(const RecordedQueue& queue, const st
       const Time middle = from + Duration{(late - from).ns / 2};
       (queue.use.at(middle) + gpus <= queue.gpus ? late : from) = middle;
     }
-    const auto submitted = std::ranges::lower_bound(jobs, until - kShortestStop, {}, &Job::submit) - jobs.begin();
+    const auto submitted = std::ranges::lower_bound(jobs, until - kShortestStop, {}, &PackedJob::submit) - jobs.begin();
     if (until - from >= shortest && submitted - static_cast<std::ptrdiff_t>(next) >= kFewestJobsInStop)
       stops.push_back({from, until});
   }
   return stops;
 }
 
-void rebuild_queue(RecordedQueue& queue, const std::vector<const Job*>& jobs) {
+void rebuild_queue(RecordedQueue& queue, const std::vector<const PackedJob*>& jobs) {
   Duration longest_stay;
-  for (const Job* job : jobs) {
+  for (const PackedJob* job : jobs) {
     queue.use.add(*job);
     longest_stay = std::max(longest_stay, recorded_end(*job) - job->submit);
   }
@@ -96,7 +96,7 @@ void rebuild_queue(RecordedQueue& queue, const std::vector<const Job*>& jobs) {
 
 }  // namespace
 
-void RecordedUse::add(const Job& job) {
+void RecordedUse::add(const PackedJob& job) {
   steps_.emplace_back(recorded_start(job), job.held_gpus());
   steps_.emplace_back(recorded_end(job), -job.held_gpus());
   starts_.push_back(recorded_start(job));
@@ -137,7 +137,7 @@ const RecordedQueue::Stop* RecordedQueue::stop_at(Time time) const {
   return found != stops.end() && found->from <= time ? &*found : nullptr;
 }
 
-const Job* RecordedQueue::head_at(Time time) const { return step_value_at(heads, time); }
+const PackedJob* RecordedQueue::head_at(Time time) const { return step_value_at(heads, time); }
 
 RecordedTimeline::RecordedTimeline(const Inputs& inputs, const Outcome& outcome)
     : queue_of_pool_(number_joined_pools(inputs, outcome)),
@@ -150,13 +150,13 @@ RecordedTimeline::RecordedTimeline(const Inputs& inputs, const Outcome& outcome)
   for (const auto& [name, service] : inputs.services)
     queues_[queue_of_pool_[inputs.layout.pool_or_first(service.pool).index()]].gpus -= service.gpus * service.replicas;
 
-  std::vector<std::vector<const Job*>> jobs(queues_.size());
+  std::vector<std::vector<const PackedJob*>> jobs(queues_.size());
   for (const JobRecord& record : outcome.jobs) {
-    const Job& job = *record.job;
+    const PackedJob& job = *record.job;
     if (!job.recorded_wait || job.gpus == 0) continue;
     jobs[queue_of_pool_[job.pool.index()]].push_back(&job);
     tenants_[job.tenant.index()].add(job);
-    if (!job.user.empty()) users_[job.user].add(job);
+    if (!job.spec->user.empty()) users_[job.spec->user].add(job);
   }
   for (std::size_t i = 0; i < queues_.size(); ++i) {
     if (!jobs[i].empty()) rebuild_queue(queues_[i], jobs[i]);
@@ -165,8 +165,8 @@ RecordedTimeline::RecordedTimeline(const Inputs& inputs, const Outcome& outcome)
   for (auto& [name, use] : users_) use.finish();
 }
 
-const RecordedUse* RecordedTimeline::use_of_user(const Job& job) const {
-  const auto found = users_.find(job.user);
+const RecordedUse* RecordedTimeline::use_of_user(const PackedJob& job) const {
+  const auto found = users_.find(job.spec->user);
   return found == users_.end() ? nullptr : &found->second;
 }
 

@@ -14,13 +14,13 @@ namespace tenantsim {
 struct Inputs;
 
 /// Of a job that has a recorded wait.
-inline Time recorded_start(const Job& job) { return job.submit + job.recorded_wait.value_or(Duration{}); }
-inline Time recorded_end(const Job& job) { return recorded_start(job) + job.runtime; }
+inline Time recorded_start(const PackedJob& job) { return job.submit + job.recorded_wait.value_or(Duration{}); }
+inline Time recorded_end(const PackedJob& job) { return recorded_start(job) + job.runtime; }
 
 /// The GPUs that a set of jobs really held over time.
 class RecordedUse {
  public:
-  void add(const Job& job);
+  void add(const PackedJob& job);
   /// Call it once, after the last add().
   void finish();
 
@@ -54,10 +54,10 @@ struct RecordedQueue {
   /// Long periods in which several jobs waited and none started, although those that started next had room.
   std::vector<Stop> stops;
   /// The job that had waited longest, from each time on. Null while none waited.
-  std::vector<std::pair<Time, const Job*>> heads;
+  std::vector<std::pair<Time, const PackedJob*>> heads;
 
   const Stop* stop_at(Time time) const;
-  const Job* head_at(Time time) const;
+  const PackedJob* head_at(Time time) const;
 };
 
 class RecordedTimeline {
@@ -65,10 +65,10 @@ class RecordedTimeline {
   /// It refers to the outcome's jobs.
   RecordedTimeline(const Inputs& inputs, const Outcome& outcome);
 
-  const RecordedQueue& queue_of(const Job& job) const { return queues_[queue_of_pool_[job.pool.index()]]; }
-  const RecordedUse& use_of_tenant(const Job& job) const { return tenants_[job.tenant.index()]; }
+  const RecordedQueue& queue_of(const PackedJob& job) const { return queues_[queue_of_pool_[job.pool.index()]]; }
+  const RecordedUse& use_of_tenant(const PackedJob& job) const { return tenants_[job.tenant.index()]; }
   /// Null if the log names no user.
-  const RecordedUse* use_of_user(const Job& job) const;
+  const RecordedUse* use_of_user(const PackedJob& job) const;
 
  private:
   std::vector<std::size_t> queue_of_pool_;

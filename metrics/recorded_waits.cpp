@@ -18,7 +18,7 @@ constexpr std::size_t kMissesStored = 100;
 constexpr std::size_t kSubmitPeriods = 50;
 
 bool has_measured_record(const JobRecord& record, Time warmup) {
-  return record.job->recorded_wait && std::max(record.job->submit, Time{}) >= warmup && !record.start_before_zero;
+  return record.job->recorded_wait && std::max(record.job->submit, Time{}) >= warmup && !record.start_before_zero();
 }
 
 std::vector<double> waits_in_seconds(std::span<const WaitPair> pairs, auto wait) {
@@ -42,17 +42,17 @@ std::vector<Named<WaitComparison>> compare_by_group(std::span<const WaitPair> pa
 void compare_groups(const Inputs& inputs, const Outcome& outcome, std::span<const WaitPair> pairs,
                     RecordedWaits& waits) {
   auto& [tenants, sizes, limits, partitions] = waits.groups;
-  tenants =
-      compare_by_group(pairs, [&](const Job& job) -> std::string_view { return outcome.tenants[job.tenant.index()]; });
-  sizes = compare_by_group(pairs, [](const Job& job) { return size_band_of(job.gpus); });
-  limits = compare_by_group(pairs, [](const Job& job) {
-    if (!job.states_limit) return std::string_view();
+  tenants = compare_by_group(
+      pairs, [&](const PackedJob& job) -> std::string_view { return outcome.tenants[job.tenant.index()]; });
+  sizes = compare_by_group(pairs, [](const PackedJob& job) { return size_band_of(job.gpus); });
+  limits = compare_by_group(pairs, [](const PackedJob& job) {
+    if (!job.spec->states_limit) return std::string_view();
     return std::ranges::lower_bound(kLimitBands, std::min(job.limit, kNever), {}, &LimitBand::longest)->name;
   });
   if (!inputs.scenario.scheduler.slurm) return;
   const SlurmSite site(inputs.scenario.scheduler, inputs.layout);
-  partitions = compare_by_group(pairs, [&](const Job& job) -> std::string_view {
-    return site.partitions()[to_index(job.route->partitions.front())].name;
+  partitions = compare_by_group(pairs, [&](const PackedJob& job) -> std::string_view {
+    return site.partitions()[to_index(job.spec->route->partitions.front())].name;
   });
 }
 
@@ -67,7 +67,7 @@ Table recorded_misses_table(const Outcome& outcome, std::vector<WaitPair> pairs,
   TableBuilder table("recorded_misses", pairs);
   table.names("job", [](Row r) -> std::string_view { return r.record->job->name; });
   table.text("tenant", [&](Row r) -> std::string_view { return outcome.tenants[r.record->job->tenant.index()]; });
-  table.text("user", [](Row r) -> std::string_view { return r.record->job->user; });
+  table.text("user", [](Row r) -> std::string_view { return r.record->job->spec->user; });
   table.integer("gpus", "GPUs", [](Row r) { return r.record->job->gpus; });
   table.time("submit_s", [](Row r) { return r.record->job->submit; });
   table.time("recorded_wait_s", [](Row r) { return r.recorded; });

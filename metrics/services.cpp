@@ -17,13 +17,13 @@ class PoolHours {
 
   void add_job(const JobRecord& record) {
     for (const Attempt& attempt : record.attempts)
-      of(attempt.allocation) +=
+      of(attempt.allocation.first_node()) +=
           part_after(inputs_.scenario.warmup, attempt) * record.job->held_gpus() * hours(attempt.length());
   }
   /// One of Inputs::services, with the replicas that the autoscaler added.
   void add_replicas(std::size_t number) {
     const ServiceRecord& service = outcome_.services[number];
-    of(service.replicas.front()) +=
+    of(service.replicas.front().holdings.front().node) +=
         inputs_.services[number].value.gpus * replica_hours(service, inputs_.scenario.warmup, outcome_.end).up;
     for (const JobId added : service.added) add_job(outcome_.record(added));
   }
@@ -36,7 +36,7 @@ class PoolHours {
   double total() const { return std::accumulate(hours_.begin(), hours_.end(), 0.0); }
 
  private:
-  double& of(const Allocation& held) { return hours_[inputs_.layout.pool_of(held.holdings.front().node).index()]; }
+  double& of(NodeId node) { return hours_[inputs_.layout.pool_of(node).index()]; }
 
   const Inputs& inputs_;
   const Outcome& outcome_;

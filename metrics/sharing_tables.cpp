@@ -13,7 +13,7 @@ namespace {
 Table evictions_table(const Outcome& outcome) {
   using Row = const EvictionRecord&;
   static constexpr std::array<std::string_view, 4> kCauses{"reclaim", "emergency", "policy", "reservation"};
-  const auto job = [&](Row r) -> const Job& { return *outcome.record(r.job).job; };
+  const auto job = [&](Row r) -> const PackedJob& { return *outcome.record(r.job).job; };
   const auto attempt = [&](Row r) -> const Attempt& { return outcome.record(r.job).attempts[r.attempt]; };
   TableBuilder table("evictions", outcome.evictions);
   table.time("time_s", [&](Row r) { return attempt(r).end; });
@@ -74,15 +74,19 @@ Table reservations_table(const Inputs& inputs, const Outcome& outcome) {
 
 Table availability_table(const Inputs& inputs, const Outcome& outcome) {
   using Row = const Availability&;
-  TableBuilder table("availability", outcome.availability);
-  table.time("time_s", [](Row r) { return r.time; });
-  table.text("pool", [&](Row r) -> std::string_view { return inputs.layout[r.pool].name; });
-  table.integer("free_gpus", "GPUs", [](Row r) { return r.free - r.reserved_idle; });
-  table.integer("reserved_idle_gpus", "GPUs", [](Row r) { return r.reserved_idle; });
-  table.integer("waiting_jobs", "count", [](Row r) { return r.waiting_jobs; });
-  table.integer("stranded_gpus", "GPUs", [](Row r) { return r.stranded.all; });
-  table.integer("stranded_by_faults_gpus", "GPUs", [](Row r) { return r.stranded.by_faults; });
-  return table.finish();
+  const auto each_row = [&](auto add) {
+    for (std::size_t row = 0; row < outcome.availability.size(); ++row) add(outcome.availability[row]);
+  };
+  TableBuilder<Availability> table("availability");
+  return table.in_blocks(each_row, [&] {
+    table.time("time_s", [](Row r) { return r.time; });
+    table.text("pool", [&](Row r) -> std::string_view { return inputs.layout[r.pool].name; });
+    table.integer("free_gpus", "GPUs", [](Row r) { return r.free - r.reserved_idle; });
+    table.integer("reserved_idle_gpus", "GPUs", [](Row r) { return r.reserved_idle; });
+    table.integer("waiting_jobs", "count", [](Row r) { return r.waiting_jobs; });
+    table.integer("stranded_gpus", "GPUs", [](Row r) { return r.stranded.all; });
+    table.integer("stranded_by_faults_gpus", "GPUs", [](Row r) { return r.stranded.by_faults; });
+  });
 }
 
 }  // namespace

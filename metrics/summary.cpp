@@ -31,7 +31,7 @@ void summarise_demand(const Inputs& inputs, const Outcome& outcome, Summary& sum
     }
     if (!record.job->spans_nodes(inputs.layout[record.job->pool])) continue;
     multi_node += record.job->gpu_seconds();
-    communicating += record.job->gpu_seconds() * record.job->comm.share;
+    communicating += record.job->gpu_seconds() * record.job->spec->comm.share;
   }
   summary.first_submit = std::max(Time{}, outcome.jobs.front().job->submit);
   const Duration arriving = inputs.scenario.duration.value_or(outcome.jobs.back().job->submit - summary.first_submit);
@@ -66,7 +66,7 @@ double deferred_share(const Outcome& outcome) {
     for (const Attempt& attempt : record.attempts) worked += attempt.kept;
     done += record.job->used_gpus() * worked.seconds();
     if (record.state != JobState::kWaiting && record.state != JobState::kRunning) continue;
-    const Duration left = std::max(Duration{}, record.job->runtime - record.work_before_zero - worked);
+    const Duration left = std::max(Duration{}, record.job->runtime - record.work_before_zero() - worked);
     deferred += record.job->used_gpus() * std::min(left, record.queued()).seconds();
   }
   return ratio(deferred, done + deferred);
@@ -83,7 +83,7 @@ Summary summarise(const Inputs& inputs, const Outcome& outcome) {
   summary.queue_grows = grows;
   summary.deferred_share = deferred_share(outcome);
   const auto rejected = std::ranges::find(outcome.jobs, JobState::kRejected, &JobRecord::state);
-  if (rejected != outcome.jobs.end()) summary.first_rejection = quote(rejected->job->name) + ' ' + rejected->reason;
+  if (rejected != outcome.jobs.end()) summary.first_rejection = quote(rejected->job->name) + ' ' + rejected->reason();
   summary.steps = steps_by_plan(outcome);
   summarise_demand(inputs, outcome, summary);
   summarise_sharing(inputs, outcome, summary);

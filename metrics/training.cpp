@@ -28,9 +28,9 @@ std::vector<StepsDone> steps_by_plan(const Outcome& outcome) {
   std::vector<StepsDone> all;
   std::unordered_map<const StepPlan*, std::size_t> positions;
   for (const JobRecord& record : outcome.jobs) {
-    if (!record.job->plan) continue;
-    const auto [position, added] = positions.try_emplace(record.job->plan.get(), all.size());
-    if (added) all.push_back({record.job->plan});
+    if (!record.job->spec->plan) continue;
+    const auto [position, added] = positions.try_emplace(record.job->spec->plan.get(), all.size());
+    if (added) all.push_back({record.job->spec->plan});
     all[position->second].add(record);
   }
   stable_sort_indirect(all, std::greater(), &StepsDone::gpu_seconds);
@@ -43,7 +43,7 @@ Table steps_table(const Outcome& outcome) {
   };
   std::vector<JobSteps> rows;
   for (const JobRecord& record : outcome.jobs) {
-    if (record.job->plan) rows.emplace_back(JobSteps{{record.job->plan}, record.job->name}).add(record);
+    if (record.job->spec->plan) rows.emplace_back(JobSteps{{record.job->spec->plan}, record.job->name}).add(record);
   }
   using Row = const JobSteps&;
   const auto if_ran = [](Row r, double value) { return only_if(r.steps > 0, value); };

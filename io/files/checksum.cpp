@@ -18,6 +18,12 @@ std::string crc32_as_hex(uLong sum) { return fmt::format("{:08x}", sum); }
 
 std::string checksum(std::string_view bytes) { return crc32_as_hex(update_crc32(0, bytes)); }
 
+std::string checksum_of_pieces(std::span<const std::string> pieces) {
+  uLong sum = 0;
+  for (const std::string& piece : pieces) sum = update_crc32(sum, piece);
+  return crc32_as_hex(sum);
+}
+
 std::string checksum_of_file(const std::filesystem::path& path) {
   uLong sum = 0;
   FileDescriptor(path, O_RDONLY).read([&](std::string_view block) { sum = update_crc32(sum, block); });

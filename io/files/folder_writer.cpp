@@ -32,7 +32,7 @@ void write_into_new_folder(const fs::path& folder, const FileSet& files) {
   fs::create_directory(folder);
   for (const auto& [name, bytes] : files) {
     const FileDescriptor file(folder / name, O_WRONLY | O_CREAT | O_EXCL);
-    file.write(bytes);
+    for (const std::string& piece : bytes.pieces) file.write(piece);
     check_syscall(::fsync(file.fd()));
   }
   sync_folder(folder);

@@ -16,13 +16,14 @@
 #include <string_view>
 #include <vector>
 
+#include "io/files/file_bytes.hpp"
 #include "io/files/staging_file.hpp"
 #include "sim/field.hpp"
 
 namespace tenantsim {
 
 /// File names, without a folder, and the contents of each.
-using FileSet = std::vector<Named<std::string>>;
+using FileSet = std::vector<Named<FileBytes>>;
 
 /// Exclusive write access to an existing folder. All methods throw std::system_error.
 class FolderWriter {

@@ -115,7 +115,7 @@ std::string OutputFolder::conflict_with(const Scan& found, const std::string& na
 
 std::string OutputFolder::write(FileSet files, const std::function<bool()>& is_claimed) const {
   Checksums new_checksums;
-  for (const auto& [name, bytes] : files) new_checksums[name] = checksum(bytes);
+  for (const auto& [name, bytes] : files) new_checksums[name] = checksum_of_pieces(bytes.pieces);
   files.insert(files.begin(), {std::string(kind_.manifest), manifest_text(new_checksums)});
   try {
     if (create_folder(path_, files)) return "";

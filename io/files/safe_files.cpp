@@ -60,12 +60,13 @@ void create_file(const fs::path& path, std::string_view text) {
 }
 
 void create_files(const fs::path& folder, const FileSet& files) {
-  if (files.size() == 1) return create_file(folder / files.front().name, files.front().value);
+  if (files.size() == 1) return create_file(folder / files.front().name, files.front().value.joined());
   for (const auto& file : files) require_writable(folder / file.name);
   try {
     FolderWriter writer(folder.empty() ? "." : folder);
     std::vector<std::string> outgoing;
-    for (const auto& [name, text] : files) {
+    for (const auto& [name, bytes] : files) {
+      const std::string text = bytes.joined();
       const fs::path path = folder / name;
       if (writer.recovered_from_crash() && fs::is_regular_file(fs::symlink_status(path)) &&
           bytes_of_file(path, text.size() + 1) == text) {

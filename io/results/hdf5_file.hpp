@@ -9,13 +9,14 @@
 #include <string>
 #include <vector>
 
+#include "io/files/file_bytes.hpp"
 #include "metrics/results.hpp"
 
 namespace tenantsim {
 
 /// The bytes of a results file. It is built in memory, so that an ordinary write handles a full disk, and HDF5 never
 /// has to.
-std::string hdf5_image(const Results& results);
+FileBytes hdf5_image(const Results& results);
 
 /// An open results file. All methods throw InputError if it is damaged, is not tenantsim's, or is from a newer version.
 class ResultsFile {

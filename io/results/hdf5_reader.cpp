@@ -50,14 +50,14 @@ Values read_dataset(hid_t dataset, hid_t type, std::size_t width = 1) {
   return values;
 }
 
-std::vector<std::string> read_text_dataset(hid_t file, const std::string& path) {
+PackedTexts read_text_dataset(hid_t file, const std::string& path) {
   const Hdf5Handle dataset(H5Dopen2(file, path.c_str(), H5P_DEFAULT));
   const std::size_t width = H5Tget_size(Hdf5Handle(H5Dget_type(dataset)));
   const auto padded = read_dataset<std::string>(dataset, hdf5::text_type(width), width);
-  std::vector<std::string> texts;
+  PackedTexts texts;
   for (std::size_t at = 0; at < padded.size(); at += width) {
     const std::string_view text = std::string_view(padded).substr(at, width);
-    texts.emplace_back(text.substr(0, text.find('\0')));
+    texts.push_back(text.substr(0, text.find('\0')));
   }
   return texts;
 }
@@ -87,9 +87,9 @@ void read_column(hid_t file, Table& table, const std::string& dataset_name) {
   Column& column = table.add(read_text_attribute(dataset, "name"), static_cast<Column::Kind>(kind - kKinds.begin()),
                              read_text_attribute(dataset, "unit"));
   if (column.kind == Column::Kind::kNumber) {
-    column.numbers = read_dataset<std::vector<double>>(dataset, H5T_NATIVE_DOUBLE);
+    column.numbers = PackedNumbers<double>(read_dataset<std::vector<double>>(dataset, H5T_NATIVE_DOUBLE));
   } else {
-    column.integers = read_dataset<std::vector<std::int64_t>>(dataset, H5T_NATIVE_INT64);
+    column.integers = PackedIntegers(read_dataset<std::vector<std::int64_t>>(dataset, H5T_NATIVE_INT64));
   }
   if (column.kind == Column::Kind::kText) {
     column.labels = read_text_dataset(file, "labels/" + path);
@@ -164,7 +164,7 @@ Results ResultsFile::all(const std::function<bool(const std::string&)>& wanted) 
 }
 
 std::string ResultsFile::document(const std::string& name) const {
-  return with_hdf5_read_errors(name_, [&] { return join(read_text_dataset(open_->file, name), ""); });
+  return with_hdf5_read_errors(name_, [&] { return std::string(read_text_dataset(open_->file, name).characters()); });
 }
 
 }  // namespace tenantsim

@@ -108,7 +108,10 @@ Results without_paths(Results results, const std::vector<fs::path>& others) {
   results.summary = paths.shortened(std::move(results.summary));
   for (Table& table : results.tables) {
     for (Column& column : table.columns) {
-      for (std::string& label : column.labels) label = paths.shortened(std::move(label));
+      if (column.labels.characters().find('/') == std::string_view::npos) continue;
+      PackedTexts shortened;
+      for (const std::string_view label : column.labels) shortened.push_back(paths.shortened(std::string(label)));
+      column.labels = std::move(shortened);
     }
   }
   return results;

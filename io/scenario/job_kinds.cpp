@@ -14,10 +14,10 @@ namespace {
 void add_traced(const Trace& trace, bool by_user, std::vector<JobRequest>& kinds) {
   using Name = std::string_view;
   std::set<std::tuple<int, int, int, Name, Name, Name, Name, Name>> seen;
-  for (const JobRequest& job : trace.jobs) {
+  for (const JobRequest& job : trace.jobs.kinds()) {
     const int marks = (job.limit ? 1 : 0) + (job.traits.fraction ? 2 : 0) + (job.shape.empty() ? 0 : 4) +
                       (job.slice || !job.recorded_slice.empty() ? 8 : 0) + (job.traits.job_class ? 16 : 0);
-    const int is_usual = job.traits.priority == trace.jobs.front().traits.priority ? 1 : 0;
+    const int is_usual = job.traits.priority == trace.jobs.kinds().front().traits.priority ? 1 : 0;
     const Name project = by_user ? Name(job.project) : Name();
     const Name user = by_user ? Name(job.user) : Name();
     if (seen.emplace(job.gpus, marks, is_usual, job.tenant, job.pool, job.reservation, project, user).second)

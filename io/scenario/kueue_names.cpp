@@ -85,16 +85,16 @@ void resolve_kueue_names(Inputs& inputs) {
   resolve_classes(inputs.tenants);
 
   if (!inputs.trace ||
-      std::ranges::none_of(inputs.trace->jobs, [&](const JobRequest& job) { return names.changes(job); }))
+      std::ranges::none_of(inputs.trace->jobs.kinds(), [&](const JobRequest& job) { return names.changes(job); }))
     return;
   const auto resolved = std::make_shared<Trace>(*inputs.trace);
-  for (JobRequest& job : resolved->jobs) {
+  resolved->jobs.edit_each([&](JobRequest& job) {
     try {
       names.resolve(job);
     } catch (const SettingError& error) {
       throw InputError(fmt::format("{}:{}: {}: {}", resolved->name, job.line, error.key(), error.what()));
     }
-  }
+  });
   inputs.trace = resolved;
 }
 

@@ -121,7 +121,7 @@ void PreparedScenario::read_job_trace(InputCache& cache) {
     std::ranges::move(notes_on_unknown_names(*trace, *this), std::back_inserter(shaping_notes_));
   }
   const auto has_qos = [](const JobRequest& job) { return !job.traits.qos.empty(); };
-  if (!config.for_slurm && !scenario.scheduler.kueue && std::ranges::any_of(trace->jobs, has_qos))
+  if (!config.for_slurm && !scenario.scheduler.kueue && std::ranges::any_of(trace->jobs.kinds(), has_qos))
     shaping_notes_.push_back(trace->name + ": the jobs' qos has no effect without scheduler.slurm or scheduler.kueue.");
   std::ranges::move(shape_notes(*trace, config), std::back_inserter(shaping_notes_));
 }

@@ -54,10 +54,12 @@ std::shared_ptr<const Trace> remove_recorded_slowdown(const Trace& trace, const 
         "pools.{}.reference_node.",
         printable(path), printable(recorded_gpu), printable(assumed), printable(scenario.pools.front().name)));
   }
-  const auto with_gpus = std::make_shared<Trace>(trace);  // The others do not use the fabric.
+  const auto with_gpus = std::make_shared<Trace>(Trace{trace.name, {}, trace.notes, trace.origin_s});
   std::size_t position = 0;
-  for (JobRequest& job : with_gpus->jobs) job.id = name_of(job, position++);
-  std::erase_if(with_gpus->jobs, [](const JobRequest& job) { return job.gpus == 0; });
+  for (JobRequest job : trace.jobs) {
+    job.id = name_of(job, position++);
+    if (job.gpus > 0) with_gpus->jobs.push_back(std::move(job));  // The others do not use the fabric.
+  }
   old.trace = with_gpus;
   old.scenario.workload.trace.emplace();
   old.tenants = {};
@@ -78,7 +80,7 @@ std::shared_ptr<const Trace> remove_recorded_slowdown(const Trace& trace, const 
   double before = 0;
   double after = 0;
   std::size_t index = 0;
-  for (JobRequest& job : corrected->jobs) {
+  corrected->jobs.edit_each([&](JobRequest& job) {
     const std::string name = name_of(job, index++);
     const double slowdown = job.gpus > 0 ? slowdowns.at(name) : 1;
     before += job.gpus * job.runtime.seconds();
@@ -88,7 +90,7 @@ std::shared_ptr<const Trace> remove_recorded_slowdown(const Trace& trace, const 
       for (Duration& work : job.slurm->requeues) work = from_seconds(work.seconds() / slowdown);
     }
     after += job.gpus * job.runtime.seconds();
-  }
+  });
   corrected->notes.push_back(
       fmt::format("{}: {:.1f}% of its GPU time is attributed to the fabric of {}, and is removed from the runtimes.",
                   trace.name, 100 * (1 - ratio(after, before)), printable(path)));

@@ -37,10 +37,11 @@ class SiteTraceFitter {
       const int nodes = job.gpus == 0 ? nodes_here(job) : 1;
       elsewhere += nodes == 0 ? 1 : 0;
       if (nodes == 0) continue;
-      JobRequest& kept = fitted->jobs.emplace_back(job);
+      JobRequest kept = job;
       if (job.gpus == 0) keep_nodes(kept, nodes);
       kept.reservation = part_for(job);
       outside_window += kept.reservation.empty() && !job.reservation.empty() ? 1 : 0;
+      fitted->jobs.push_back(std::move(kept));
     }
     const auto note = [&](std::int64_t count, std::string_view verdict, std::string_view why) {
       if (count > 0)
@@ -125,7 +126,7 @@ void note_unknown(const Trace& trace, auto text_of, auto unknown_in, std::string
                   std::vector<std::string>& notes) {
   constexpr std::size_t kNamesShown = 5;
   std::map<std::string_view, std::int64_t> uses;
-  for (const JobRequest& job : trace.jobs) ++uses[text_of(job)];
+  for (std::size_t i = 0; i < trace.jobs.size(); ++i) ++uses[text_of(trace.jobs.kinds()[trace.jobs.row(i).kind])];
   std::int64_t jobs = 0;
   std::set<std::string> names;
   for (const auto& [text, count] : uses) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 
 #include <fmt/core.h>
 
@@ -13,6 +14,17 @@
 
 namespace tenantsim {
 namespace {
+
+/// The value of a cell of 1 to 15 digits and nothing else, as most cells are.
+std::optional<std::int64_t> plain_digits_in(std::string_view cell) {
+  if (cell.empty() || cell.size() > std::numeric_limits<double>::digits10) return std::nullopt;
+  std::int64_t value = 0;
+  for (const char c : cell) {
+    if (c < '0' || c > '9') return std::nullopt;
+    value = 10 * value + (c - '0');
+  }
+  return value;
+}
 
 /// Whether the text is one to three digits, not starting with 0, and then groups of three behind `mark`.
 bool has_digit_groups(std::string_view text, std::string_view mark) {
@@ -27,6 +39,7 @@ bool has_digit_groups(std::string_view text, std::string_view mark) {
 
 /// The decimal mark that this number must have, or 0 if it is ambiguous or has none.
 char decimal_mark_of(std::string_view number) {
+  if (plain_digits_in(number)) return 0;
   const std::size_t last = number.find_last_of(".,");
   if (last == std::string_view::npos || number.find(':') != std::string_view::npos) return 0;
   const char mark = number[last];
@@ -97,6 +110,7 @@ std::string CellParser::normalised_number(std::size_t row, std::size_t column) c
 }
 
 std::int64_t CellParser::whole(std::size_t row, std::size_t column, std::int64_t most) const {
+  if (const auto plain = plain_digits_in(table_.cell(row, column)); plain && *plain <= most) return *plain;
   const std::optional<double> number = to_number(normalised_number(row, column));
   if (!number || *number != std::floor(*number) || *number < 0 || *number > static_cast<double>(most)) {
     table_.refuse(row, column,
@@ -107,6 +121,12 @@ std::int64_t CellParser::whole(std::size_t row, std::size_t column, std::int64_t
 }
 
 Duration CellParser::duration(std::size_t row, std::size_t column, Duration unit) const {
+  const std::string_view cell = table_.cell(row, column);
+  const std::size_t point = std::min(cell.find('.'), cell.size());
+  if (const auto whole = plain_digits_in(cell.substr(0, point)); whole && *whole < kNever.ns / 2 / unit.ns) {
+    if (point == cell.size()) return unit * *whole;
+    if (decimal_ == '.' && plain_digits_in(cell.substr(point + 1))) return scale_duration(cell, unit);
+  }
   const std::string text = normalised_number(row, column);
   try {
     if (to_number(text)) return scale_duration(text, unit);
@@ -118,7 +138,8 @@ Duration CellParser::duration(std::size_t row, std::size_t column, Duration unit
 
 std::optional<Duration> CellParser::limit(std::size_t row, std::size_t column, Duration unit) const {
   constexpr std::array<std::string_view, 5> kNone{"", "none", "unlimited", "infinite", "partition_limit"};
-  if (std::ranges::count(kNone, lower(table_.cell(row, column))) > 0) return std::nullopt;
+  const std::string_view cell = table_.cell(row, column);
+  if (!plain_digits_in(cell) && std::ranges::count(kNone, lower(cell)) > 0) return std::nullopt;
   const Duration stated = duration(row, column, unit);
   return stated > Duration{} ? std::optional(stated) : std::nullopt;
 }

@@ -58,20 +58,47 @@ class CsvRowParser {
   bool complete_ = false;
 };
 
+/// Splits the first line of `text` and removes it, if it has only what libcsv would leave as it is: printable ASCII
+/// without spaces or quotes. Most lines of a long file are such.
+bool take_plain_row(std::string_view& text, char separator, std::vector<std::string_view>& cells) {
+  cells.clear();
+  std::size_t begin = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c != separator && c > '"' && c <= '~') continue;
+    cells.emplace_back(text.data() + begin, at - begin);
+    begin = at + 1;
+    if (c == separator) continue;
+    if (c != '\n' && !text.substr(at).starts_with("\r\n")) return false;
+    text.remove_prefix(at + (c == '\n' ? 1 : 2));
+    return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 CsvHeader CsvHeader::find(std::string_view text, std::span<const std::string> expected) {
   CsvHeader best;
+  std::vector<std::string> wanted;
+  for (const std::string& name : expected) {
+    if (!name.empty()) wanted.push_back(column_key(name));
+  }
+  std::vector<std::string> keys;
   std::string_view rest = text;
   for (int number = 1; number <= kRowsSearchedForHeader && !rest.empty(); ++number) {
     const std::string_view line = take_line(rest).substr(0, kLongestCsvHeader);
     for (const char separator : {',', ';', '\t', '|'}) {
       CsvRowParser parser(separator);
       if (!parser.feed(line.substr(line.starts_with('#') ? 1 : 0))) continue;
-      CsvHeader header{{parser.cells().begin(), parser.cells().end()}, separator, text.size() - rest.size(), number};
-      for (const std::string& name : expected) header.matches += header.column(name) ? 1 : 0;
-      const bool wider = best.matches == 0 && header.names.size() > best.names.size();
-      if (header.matches > best.matches || wider) best = std::move(header);
+      const std::span<const std::string> names = parser.cells();
+      keys.resize(names.size());
+      std::ranges::transform(names, keys.begin(), column_key);
+      const auto matches = static_cast<int>(
+          std::ranges::count_if(wanted, [&](const std::string& key) { return std::ranges::count(keys, key) > 0; }));
+      const bool wider = best.matches == 0 && names.size() > best.names.size();
+      if (matches > best.matches || wider)
+        best = {{names.begin(), names.end()}, separator, text.size() - rest.size(), number, matches};
     }
   }
   return best;
@@ -89,8 +116,13 @@ CsvTable::CsvTable(const TextFile& file, CsvHeader header) : CsvTable(file.name,
   CsvRowParser parser(header_.separator);
   std::string_view rest = std::string_view(file.text).substr(header_.offset);
   cells_.reserve(rest.size());
+  std::vector<std::string_view> plain;
   int row_began = 0;  // While inside a row.
   for (int number = header_.line + 1; !rest.empty(); ++number) {
+    if (row_began == 0 && take_plain_row(rest, header_.separator, plain)) {
+      add_cells<std::string_view>(plain, number);
+      continue;
+    }
     const std::string_view line = take_line(rest);
     if (row_began == 0 && trim(line).empty()) continue;
     if (row_began == 0) row_began = number;
@@ -102,7 +134,10 @@ CsvTable::CsvTable(const TextFile& file, CsvHeader header) : CsvTable(file.name,
   }
 }
 
-void CsvTable::add_row(std::span<const std::string> cells, int line) {
+void CsvTable::add_row(std::span<const std::string> cells, int line) { add_cells(cells, line); }
+
+template <class Text>
+void CsvTable::add_cells(std::span<const Text> cells, int line) {
   const std::vector<std::string>& names = header_.names;
   while (!cells.empty() && cells.back().empty()) cells = cells.first(cells.size() - 1);
   if (cells.empty() || cells.front().starts_with("# ")) return;

@@ -42,7 +42,7 @@ class CsvTable {
   int line(std::size_t row) const { return lines_[row]; }
   std::string_view cell(std::size_t row, std::size_t column) const {
     const std::size_t at = row * header_.names.size() + column;
-    return std::string_view(cells_).substr(ends_[at], ends_[at + 1] - ends_[at]);
+    return {cells_.data() + ends_[at], ends_[at + 1] - ends_[at]};
   }
 
   /// Throws InputError if the column is absent, or there twice.
@@ -54,6 +54,9 @@ class CsvTable {
   std::optional<std::string> unread(std::span<const std::string> read) const;
 
  private:
+  template <class Text>
+  void add_cells(std::span<const Text> cells, int line);
+
   std::string name_;
   CsvHeader header_;
   std::string cells_;

@@ -95,6 +95,12 @@ JobRequest JobColumns::job(const CellParser& cells, std::size_t row, int gpus) c
   return request;
 }
 
+void JobColumns::append_shared_cells(std::size_t row, std::string& text) const {
+  for (const auto* column : {&tenant_, &pool_, &user_, &project_, &nodes_, &partition_, &qos_, &cpus_, &memory_}) {
+    if (*column) text.append(table_.cell(row, **column)).push_back('\0');
+  }
+}
+
 std::vector<int> split_gpus_evenly(int gpus, int nodes) {
   nodes = std::min(nodes, gpus);
   std::vector<int> shape(static_cast<std::size_t>(nodes), gpus / nodes);

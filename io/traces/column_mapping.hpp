@@ -45,6 +45,9 @@ class JobColumns {
   bool memory_lacks_unit() const { return memory_lacks_unit_; }
   /// A job with this many GPUs, and the row's values and line number.
   JobRequest job(const CellParser& cells, std::size_t row, int gpus) const;
+  /// Appends all the cells from which job() reads anything but the id. Rows that append the same give the same job.
+  void append_shared_cells(std::size_t row, std::string& text) const;
+  std::string id(const CellParser& cells, std::size_t row) const { return cells.name(row, id_); }
 
  private:
   /// Nothing for an empty cell or 0.

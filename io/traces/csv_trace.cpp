@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <limits>
 
 #include <fmt/core.h>
@@ -15,28 +16,64 @@
 namespace tenantsim {
 namespace {
 
-/// Whether the last row is a spreadsheet's sum of the others.
-bool ends_in_total(const CsvTable& table, std::span<const JobRequest> jobs) {
-  if (jobs.size() < 2 || jobs.back().line != table.line(table.rows() - 1)) return false;
-  std::int64_t others = 0;
-  for (const JobRequest& job : jobs.first(jobs.size() - 1)) others += job.gpus;
+/// Whether the row is the last, and has a spreadsheet's label for the sum of the others.
+bool is_labelled_total(const CsvTable& table, std::size_t row) {
+  if (row + 1 != table.rows()) return false;
   constexpr std::array<std::string_view, 7> kLabels{"total", "totals", "subtotal", "sum", "sums", "summe", "suma"};
-  std::string label = lower(table.cell(table.rows() - 1, 0));
+  std::string label = lower(table.cell(row, 0));
   std::erase(label, ':');
   const auto is_label = [&](const std::string& word) { return std::ranges::count(kLabels, word) > 0; };
-  return others == jobs.back().gpus && std::ranges::any_of(split(label, ' '), is_label);
+  return std::ranges::any_of(split(label, ' '), is_label);
 }
 
 /// Spreadsheets store a date as days since 1900. Read as seconds, years of submits would fall within minutes.
-void refuse_day_numbers(const CsvTable& table, std::size_t submit, std::span<const JobRequest> jobs) {
-  const auto could_be_days = [](const JobRequest& job) {
-    return job.submit > kSecond * 36'000 && job.submit < kSecond * 55'000;  // The years 1998 to 2050.
+void refuse_day_numbers(const CsvTable& table, std::size_t submit, const RequestList& jobs) {
+  const auto could_be_days = [](std::int64_t ns) {
+    return Time{ns} > kSecond * 36'000 && Time{ns} < kSecond * 55'000;  // The years 1998 to 2050.
   };
-  if (jobs.empty() || !std::ranges::all_of(jobs, could_be_days)) return;
+  if (jobs.empty() || !std::ranges::all_of(jobs.submits(), could_be_days)) return;
   table.refuse(0, submit,
                "these values look like a spreadsheet's date serial numbers (days since 1900). Format the column as "
                "dates; or, if they are seconds, set `time_unit: 1s` next to `file` in the scenario.");
 }
+
+/// Adds a table's rows to a list. A row whose other cells repeat an earlier one's needs only its id and times read.
+class CsvJobAdder {
+ public:
+  CsvJobAdder(const JobColumns& columns, const CellParser& cells, RequestList& jobs)
+      : columns_(columns), cells_(cells), jobs_(jobs) {}
+
+  struct Times {
+    Time submit;
+    Duration runtime;
+    std::optional<Duration> limit;
+    std::optional<Duration> recorded_wait;
+  };
+
+  void add(std::size_t row, int line, int gpus, const Times& times) {
+    const std::array<int, 2> numbers{gpus, (times.limit ? 1 : 0) + (times.recorded_wait ? 2 : 0)};
+    shared_.assign(std::bit_cast<std::array<char, sizeof numbers>>(numbers).data(), sizeof numbers);
+    columns_.append_shared_cells(row, shared_);
+    if (const std::size_t known = seen_.find_or_add(shared_); known < kinds_.size()) {
+      return jobs_.add_row({kinds_[known], columns_.id(cells_, row), line, times.submit, times.runtime,
+                            times.limit.value_or(Duration{}), times.recorded_wait.value_or(Duration{})});
+    }
+    JobRequest job = columns_.job(cells_, row, gpus);
+    job.submit = times.submit;
+    job.runtime = times.runtime;
+    job.limit = times.limit;
+    job.recorded_wait = times.recorded_wait;
+    kinds_.push_back(jobs_.push_back(std::move(job)));
+  }
+
+ private:
+  const JobColumns& columns_;
+  const CellParser& cells_;
+  RequestList& jobs_;
+  std::string shared_;
+  PackedTexts seen_;
+  std::vector<std::size_t> kinds_;  ///< For each of `seen_`.
+};
 
 }  // namespace
 
@@ -73,12 +110,14 @@ Trace read_csv_trace(const TextFile& file, const TraceConfig& config, const Trac
 
   Trace trace{.name = file.name};
   if (dated) trace.origin_s = origin.ns / kSecond.ns;
-  trace.jobs.reserve(table.rows());
+  CsvJobAdder adder(job_columns, cells, trace.jobs);
+  std::int64_t all_gpus = 0;
+  bool ends_in_total = false;
   std::int64_t early = 0;
   for (std::size_t row = 0; row < table.rows(); ++row) {
     const auto count = static_cast<int>(cells.whole(row, gpus, std::numeric_limits<int>::max()));
     if (count == 0 && (!partition || table.cell(row, *partition).empty())) continue;
-    JobRequest& job = trace.jobs.emplace_back(job_columns.job(cells, row, count));
+    CsvJobAdder::Times job;
     job.submit = dated ? *dates[0][row] : cells.duration(row, submit, units[submit]);
     job.runtime = cells.duration(row, runtime, units[runtime]);
     if (limit) job.limit = cells.limit(row, *limit, units[*limit]);
@@ -87,6 +126,9 @@ Trace read_csv_trace(const TextFile& file, const TraceConfig& config, const Trac
       if (started >= job.submit) job.recorded_wait = started - job.submit;
       early += started < job.submit ? 1 : 0;
     }
+    ends_in_total = all_gpus == count && !trace.jobs.empty() && is_labelled_total(table, row);
+    if (!ends_in_total) adder.add(row, table.line(row), count, job);
+    all_gpus += count;
   }
   std::vector<std::string> read = mapping.all();
   if (!config.for_slurm) std::erase(read, mapping[&TraceColumns::partition]);
@@ -95,13 +137,13 @@ Trace read_csv_trace(const TextFile& file, const TraceConfig& config, const Trac
     trace.notes.push_back(
         fmt::format("{}: not read: the column of memory, since it has no unit. Write sizes such as 64GiB.", file.name));
   }
-  if (const auto idle = static_cast<std::int64_t>(table.rows() - trace.jobs.size()); idle > 0) {
+  if (const auto idle = static_cast<std::int64_t>(table.rows() - trace.jobs.size()) - (ends_in_total ? 1 : 0);
+      idle > 0) {
     trace.notes.push_back(fmt::format("{}: left out: {} without GPUs.", file.name, counted(idle, "row")));
   }
   if (early > 0) trace.notes.push_back(fmt::format("{}: kept: {} {}.", file.name, counted(early, "job"), kStartsEarly));
-  if (ends_in_total(table, trace.jobs)) {
-    trace.notes.push_back(fmt::format("{}:{}: left out: a row of totals.", file.name, trace.jobs.back().line));
-    trace.jobs.pop_back();
+  if (ends_in_total) {
+    trace.notes.push_back(fmt::format("{}:{}: left out: a row of totals.", file.name, table.line(table.rows() - 1)));
   }
   if (!dated && !config.time_unit && !units.is_named(submit)) refuse_day_numbers(table, submit, trace.jobs);
   return trace;

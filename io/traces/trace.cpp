@@ -25,12 +25,12 @@ Trace read_trace(const TextFile& file, const TraceConfig& config) {
                     file.name, format.name));
   }
   if (!config.keep_node_counts) {
-    if (std::ranges::all_of(trace.jobs, [](const JobRequest& job) { return job.shape.empty(); }))
+    if (std::ranges::all_of(trace.jobs.kinds(), [](const JobRequest& job) { return job.shape.empty(); }))
       trace.notes.push_back(
           fmt::format("{}: no job has a node count, so `keep_node_counts` changes nothing.", file.name));
-    for (JobRequest& job : trace.jobs) job.shape.clear();
+    trace.jobs.edit_each([](JobRequest& job) { job.shape.clear(); });
   }
-  if (std::ranges::all_of(trace.jobs, [](const JobRequest& job) { return job.gpus == 0; })) {
+  if (std::ranges::all_of(trace.jobs.kinds(), [](const JobRequest& job) { return job.gpus == 0; })) {
     std::string message = fmt::format("{}: the trace has no job that uses a GPU. Add at least one.", file.name);
     for (const std::string& note : trace.notes) message.append(" ").append(note);
     throw InputError(message);

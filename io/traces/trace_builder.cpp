@@ -15,7 +15,7 @@ JobRequest& TraceBuilder::add(JobRequest job, Time start) {
   } else {
     keep(kStartsEarly);
   }
-  return trace_.jobs.emplace_back(std::move(job));
+  return jobs_.emplace_back(std::move(job));
 }
 
 void TraceBuilder::count(std::string_view verdict, std::string_view what, std::string_view why) {
@@ -25,17 +25,17 @@ void TraceBuilder::count(std::string_view verdict, std::string_view what, std::s
 
 void TraceBuilder::start_at_first_submit(Time origin) {
   Time first = kNever;
-  for (const JobRequest& job : trace_.jobs) first = std::min(first, job.gpus > 0 ? job.submit : kNever);
+  for (const JobRequest& job : jobs_) first = std::min(first, job.gpus > 0 ? job.submit : kNever);
   if (first == kNever) return;
   trace_.origin_s = (origin + first).ns / kSecond.ns;
-  for (JobRequest& job : trace_.jobs) job.submit = job.submit - first;
-  std::erase_if(trace_.jobs, [&](const JobRequest& job) {
+  for (JobRequest& job : jobs_) job.submit = job.submit - first;
+  std::erase_if(jobs_, [&](const JobRequest& job) {
     const bool is_over =
         job.submit < Time{} && job.submit + job.recorded_wait.value_or(Duration{}) + job.runtime <= Time{};
     if (is_over) leave_out(kWithoutGpus);
     return is_over;
   });
-  for (JobRequest& job : trace_.jobs) {
+  for (JobRequest& job : jobs_) {
     if (job.submit >= Time{}) continue;
     const Time start = std::exchange(job.submit, Time{}) + job.recorded_wait.value_or(Duration{});
     const Duration ran = std::max(Duration{}, Time{} - start);
@@ -48,9 +48,9 @@ void TraceBuilder::start_at_first_submit(Time origin) {
 
 Trace TraceBuilder::finish() {
   std::unordered_map<std::string, int> uses;
-  uses.reserve(trace_.jobs.size());
+  uses.reserve(jobs_.size());
   std::vector<JobRequest*> repeats;
-  for (JobRequest& job : trace_.jobs) {
+  for (JobRequest& job : jobs_) {
     if (!job.id.empty() && !uses.try_emplace(job.id, 1).second) repeats.push_back(&job);
   }
   for (JobRequest* job : repeats) {
@@ -63,6 +63,7 @@ Trace TraceBuilder::finish() {
     trace_.notes.push_back(
         fmt::format("{}: {}: {} {}.", trace_.name, tally.verdict, counted(tally.count, tally.what), tally.why));
   }
+  trace_.jobs = RequestList(std::move(jobs_));
   return std::move(trace_);
 }
 

@@ -21,7 +21,7 @@ class TraceBuilder {
  public:
   explicit TraceBuilder(std::string name) : trace_{.name = std::move(name)} {}
 
-  std::vector<JobRequest>& jobs() { return trace_.jobs; }
+  std::vector<JobRequest>& jobs() { return jobs_; }
   /// Adds a job that is known to have started at this time.
   JobRequest& add(JobRequest job, Time start);
   /// These count a row that is skipped, or a job that is adjusted, for the notes. The text must outlive the builder.
@@ -45,6 +45,7 @@ class TraceBuilder {
   void count(std::string_view verdict, std::string_view what, std::string_view why);
 
   Trace trace_;
+  std::vector<JobRequest> jobs_;
   std::vector<Tally> tallies_;
 };
 

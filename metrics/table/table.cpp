@@ -41,7 +41,7 @@ void append_cell(std::string& csv, const Column& column, std::size_t row) {
   const std::int64_t value = column.integers[row];
   if (value == Column::kNoValue) return;
   if (column.kind == Column::Kind::kText) {
-    csv += csv_text(column.labels[static_cast<std::size_t>(value)]);
+    csv += csv_text(std::string(column.text(row)));
   } else if (column.kind == Column::Kind::kTime) {
     append_time(csv, value);
   } else {
@@ -51,25 +51,14 @@ void append_cell(std::string& csv, const Column& column, std::size_t row) {
 
 }  // namespace
 
-void Column::add_text(std::string_view text) {
-  if (!integers.empty() && labels[static_cast<std::size_t>(integers.back())] == text) {
-    integers.push_back(integers.back());
-    return;
+std::string Column::raw_values() const {
+  std::string bytes(size() * sizeof(std::int64_t), '\0');
+  if (kind == Kind::kNumber) {
+    numbers.unpack(bytes.data());
+  } else {
+    integers.unpack(bytes.data());
   }
-  const auto [entry, added] = known_labels.try_emplace(std::string(text), std::ssize(labels));
-  if (added) labels.emplace_back(text);
-  integers.push_back(entry->second);
-}
-
-void Column::add_name(std::string_view text) {
-  if (labels.empty() || labels.back() != text) labels.emplace_back(text);
-  integers.push_back(std::ssize(labels) - 1);
-}
-
-double Column::number(std::size_t row) const {
-  if (kind == Kind::kNumber) return numbers[row];
-  if (integers[row] == kNoValue) return std::numeric_limits<double>::quiet_NaN();
-  return kind == Kind::kTime ? Duration{integers[row]}.seconds() : static_cast<double>(integers[row]);
+  return bytes;
 }
 
 void Column::add_from(const Column& other, std::size_t row) {

@@ -7,9 +7,10 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
+#include "sim/packed_numbers.hpp"
+#include "sim/packed_texts.hpp"
 #include "sim/units.hpp"
 
 namespace tenantsim {
@@ -23,18 +24,28 @@ struct Column {
   std::string name;
   Kind kind = Kind::kInteger;
   std::string unit;
-  std::vector<std::int64_t> integers;  ///< Also nanoseconds, and for text the position in `labels`.
-  std::vector<double> numbers;
-  std::vector<std::string> labels;
-  std::unordered_map<std::string, std::int64_t> known_labels;
+  PackedIntegers integers;  ///< Also nanoseconds, and for text the position in `labels`.
+  PackedNumbers<double> numbers;
+  PackedTexts labels;
 
   std::size_t size() const { return kind == Kind::kNumber ? numbers.size() : integers.size(); }
   /// The cell as a number: seconds for a time, and NaN for a missing value.
-  double number(std::size_t row) const;
+  double number(std::size_t row) const {
+    if (kind == Kind::kNumber) return numbers[row];
+    const std::int64_t value = integers[row];
+    if (value == kNoValue) return std::numeric_limits<double>::quiet_NaN();
+    return kind == Kind::kTime ? Duration{value}.seconds() : static_cast<double>(value);
+  }
   /// Empty unless it is a column of text.
   std::string_view text(std::size_t row) const {
     return kind == Kind::kText ? labels[static_cast<std::size_t>(integers[row])] : std::string_view();
   }
+  /// The position of the row's text in `labels`, or 0 unless it is a column of text.
+  std::size_t label_of(std::size_t row) const {
+    return kind == Kind::kText ? static_cast<std::size_t>(integers[row]) : 0;
+  }
+  /// `integers` or `numbers` as an array of eight bytes a row.
+  std::string raw_values() const;
   /// Appends a cell of another column of the same kind.
   void add_from(const Column& other, std::size_t row);
   // How a value, which may be missing, is stored.
@@ -46,9 +57,14 @@ struct Column {
   void add_integer(std::optional<std::int64_t> value) { integers.push_back(integer_cell(value)); }
   void add_number(std::optional<double> value) { numbers.push_back(number_cell(value)); }
   /// Appends a text that may repeat. Each distinct text is stored once.
-  void add_text(std::string_view text);
+  void add_text(std::string_view text) { integers.push_back(static_cast<std::int64_t>(labels.find_or_add(text))); }
   /// Faster than add_text() for texts that seldom repeat, except in consecutive rows.
-  void add_name(std::string_view text);
+  void add_name(std::string_view text) { integers.push_back(label_for_name(text)); }
+  /// The cell that add_name() would append.
+  std::int64_t label_for_name(std::string_view text) {
+    if (labels.empty() || labels.back() != text) labels.push_back(text);
+    return std::ssize(labels) - 1;
+  }
 };
 
 struct Table {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <optional>
 #include <span>
 #include <string>
@@ -15,8 +17,9 @@ namespace tenantsim {
 template <class Row>
 class TableBuilder {
  public:
-  TableBuilder(std::string name, const std::vector<Row>& rows)
-      : table_{std::move(name)}, rows_(rows), all_rows_(rows.size()) {}
+  TableBuilder(std::string name, const std::vector<Row>& rows) : table_{std::move(name)}, rows_(rows) {}
+  /// For in_blocks() with `each_row`.
+  explicit TableBuilder(std::string name) : table_{std::move(name)} {}
 
   void integer(std::string_view name, std::string_view unit, auto get) {
     append(column(name, Column::Kind::kInteger, unit).integers,
@@ -30,52 +33,67 @@ class TableBuilder {
     append(column(name, Column::Kind::kTime, "ns").integers,
            [&](const Row& row) { return Column::time_cell(get(row)); });
   }
+  /// Each distinct text is stored once.
   void text(std::string_view name, auto get) {
-    fill(column(name, Column::Kind::kText), [&](Column& to, const Row& row) { to.add_text(get(row)); });
+    Column& to = column(name, Column::Kind::kText);
+    std::optional<std::size_t> last;
+    append(to.integers, [&](const Row& row) {
+      const auto& own = get(row);
+      if (!last || to.labels[*last] != own) last = to.labels.find_or_add(own);
+      return *last;
+    });
   }
+  /// Faster than text() for texts that seldom repeat, except in consecutive rows.
   void names(std::string_view name, auto get) {
-    fill(column(name, Column::Kind::kText), [&](Column& to, const Row& row) { to.add_name(get(row)); });
+    Column& to = column(name, Column::Kind::kText);
+    append(to.integers, [&](const Row& row) { return to.label_for_name(get(row)); });
   }
   Table finish() { return std::move(table_); }
 
   /// Calls `add_columns` for a block of rows at a time, so that large rows stay in the CPU cache from column to column.
   /// It must add the same columns each time.
   Table in_blocks(auto add_columns) {
-    constexpr std::size_t kBlock = 256;
     std::span<const Row> rest = rows_;
     for (bool first = true; first || !rest.empty(); first = false) {
-      rows_ = rest.first(std::min(kBlock, rest.size()));
+      add_block(rest.first(std::min(kRowsInPackedBlock, rest.size())), add_columns);
       rest = rest.subspan(rows_.size());
-      columns_ = 0;
-      add_columns();
     }
+    return finish();
+  }
+  /// The same for rows that are never all in memory. `each_row` passes each one to the function that it is given.
+  Table in_blocks(auto each_row, auto add_columns) {
+    std::vector<Row> block;
+    each_row([&](Row row) {
+      block.push_back(std::move(row));
+      if (block.size() < kRowsInPackedBlock) return;
+      add_block(block, add_columns);
+      block.clear();
+    });
+    add_block(block, add_columns);
     return finish();
   }
 
  private:
+  void add_block(std::span<const Row> rows, auto& add_columns) {
+    rows_ = rows;
+    columns_ = 0;
+    add_columns();
+  }
   Column& column(std::string_view name, Column::Kind kind, std::string_view unit = {}) {
-    if (columns_++ < table_.columns.size()) return table_.columns[columns_ - 1];
-    Column& added = table_.add(name, kind, unit);
-    if (kind == Column::Kind::kNumber) {
-      added.numbers.reserve(all_rows_);
-    } else {
-      added.integers.reserve(all_rows_);
+    return columns_++ < table_.columns.size() ? table_.columns[columns_ - 1] : table_.add(name, kind, unit);
+  }
+  void append(auto& cells, auto cell_of) {
+    std::array<std::int64_t, kRowsInPackedBlock> bits;
+    for (std::size_t first = 0; first < rows_.size(); first += bits.size()) {
+      const std::size_t count = std::min(bits.size(), rows_.size() - first);
+      for (std::size_t row = 0; row < count; ++row)
+        bits[row] = std::bit_cast<std::int64_t>(cell_of(rows_[first + row]));
+      cells.append_bits({bits.data(), count});
     }
-    return added;
-  }
-  template <class Cell>
-  void append(std::vector<Cell>& cells, auto cell_of) {
-    std::size_t next = cells.size();
-    cells.resize(next + rows_.size());
-    for (const Row& row : rows_) cells[next++] = cell_of(row);
-  }
-  void fill(Column& to, auto add) {
-    for (const Row& row : rows_) add(to, row);
   }
 
   Table table_;
   std::span<const Row> rows_;
-  std::size_t all_rows_;
   std::size_t columns_ = 0;  ///< How many columns have the current block's rows.
 };
 

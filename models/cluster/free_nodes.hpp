@@ -65,6 +65,26 @@ class FreeNodes {
     }
   }
 
+  /// The first node from `from` on that has exactly `gpus` free. Invalid if there is none.
+  NodeId next_with(int gpus, int from) const {
+    auto node = to_index(std::max(0, from - first_node_));
+    for (; node < free_.size(); node = (node / 64 + 1) * 64) {
+      if (const std::uint64_t bits = sets_[to_index(gpus) * words_ + node / 64] >> node % 64; bits != 0)
+        return NodeId(first_node_ + static_cast<int>(node) + std::countr_zero(bits));
+    }
+    return {};
+  }
+  /// How many such nodes there are from `first`, which is in the pool, to before the number `end`.
+  int count_with(int gpus, NodeId first, int end) const {
+    int count = 0;
+    const std::size_t last = std::min(free_.size(), to_index(end - first_node_));
+    for (auto node = to_index(first.value() - first_node_); node < last; node = (node / 64 + 1) * 64) {
+      const std::uint64_t bits = sets_[to_index(gpus) * words_ + node / 64] >> node % 64;
+      count += std::popcount(last - node < 64 ? bits << (64 - (last - node)) : bits);
+    }
+    return count;
+  }
+
   /// A copy in which only the nodes for which `keep` returns true have free GPUs.
   template <class Keep>
   FreeNodes only(Keep keep) const {

@@ -13,7 +13,7 @@
 namespace tenantsim {
 
 /// Raise this when a change to these headers means that plug-ins must be rebuilt.
-inline constexpr int kPluginVersion = 7;
+inline constexpr int kPluginVersion = 8;
 
 /// Lets a plug-in install its parts, once for each simulation. The other parts stay as the scenario sets them.
 class Plugin {

@@ -17,11 +17,10 @@ inline bool is_open_to_jobs_of(const Reservation& other, const Reservation* own)
   return own->start > other.start || (own->start == other.start && own >= &other);
 }
 
-/// Whether another of the reservations has taken this node from `own` at this time.
-inline bool is_taken_from(const Reservation& own, NodeId node, Time time, std::span<const Reservation> all) {
-  return !own.config.nodes.empty() && std::ranges::any_of(all, [&](const Reservation& other) {
-    return other.overlaps(time, time + Duration{1}) && !is_open_to_jobs_of(other, &own) &&
-           std::ranges::binary_search(other.nodes, node);
+/// Whether another of the `current` reservations has taken this node from `own`.
+inline bool is_taken_from(const Reservation& own, NodeId node, std::span<const Reservation* const> current) {
+  return !own.config.nodes.empty() && std::ranges::any_of(current, [&](const Reservation* other) {
+    return !is_open_to_jobs_of(*other, &own) && std::ranges::binary_search(other->nodes, node);
   });
 }
 

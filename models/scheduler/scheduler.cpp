@@ -17,9 +17,12 @@ Scheduler::Scheduler(EventQueue& events, const SchedulerSetup& setup, SchedulerP
       timer_(events, setup.config.interval, [this] { run_pass(); }),
       state_(events, setup, std::move(parts), timer_, *this),
       listeners_{state_.parts.order.get(), state_.parts.placement.get(), state_.parts.victims.get()},
-      idle_time_(state_.inventory.cluster(), state_.calendar.reservations(), setup.tenants.size(), setup.warmup),
-      availability_(setup.layout) {
+      idle_time_(state_.inventory.cluster(), state_.calendar.granted(), setup.tenants.size(), setup.warmup),
+      availability_(setup.layout, state_.calendar.reservations()) {
   for (const JobQueue& queue : state_.queues.all()) backfills_.push_back(queue.backfill->make(state_, queue));
+  for (const JobQueue& queue : state_.queues.all()) {
+    if (queue.reservation() != nullptr) reservation_steps_.emplace(Time{}, queue.id);
+  }
   for (const auto& order : state_.queues.reservation_orders()) listeners_.push_back(order.get());
   if (state_.parts.admission) listeners_.push_back(state_.parts.admission.get());
   for (Part* part : listeners_) part->view = this;
@@ -83,6 +86,14 @@ void Scheduler::note_ended(const Job& job, bool completed) {
   held_.note_ended(state_.jobs[job.id], completed);
   repeat_pass_ = true;
   wake_at(now());
+}
+
+bool Scheduler::forget(const Job& job) {
+  if (job.holds || state_.config().kueue || state_.parts.admission) return false;
+  state_.jobs.forget(job.id);
+  state_.queues.forget(job.id);
+  waits_.forget(job.id);
+  return true;
 }
 
 void Scheduler::resubmit(const Job& job, Duration done) {
@@ -245,7 +256,7 @@ void Scheduler::recover(std::span<const Interrupted> jobs, std::span<const NodeI
     state_.jobs.resume_from(job.id, job.done, restart);
     bool uses_spare = false;
     std::vector<NodeShare> shares;
-    for (const Holding& holding : job.held->holdings) {
+    for (const Holding& holding : job.held.holdings) {
       const auto replaced = replacements.find(holding.node);
       uses_spare = uses_spare || replaced != replacements.end();
       shares.push_back({replaced == replacements.end() ? holding.node : replaced->second, holding.gpus});

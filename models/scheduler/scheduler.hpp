@@ -15,6 +15,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -55,7 +56,7 @@ class SchedulerHost {
 struct Interrupted {
   JobId id;
   Duration done;  ///< The work that it keeps from all its attempts.
-  const Allocation* held = nullptr;
+  Allocation held;
 };
 
 class Scheduler final : private SchedulerView, private PassActions {
@@ -81,6 +82,8 @@ class Scheduler final : private SchedulerView, private PassActions {
   Allocation release(const Job& job);
   /// A job has ended or been rejected, which other jobs may be waiting for.
   void note_ended(const Job& job, bool completed);
+  /// Frees what it keeps of a job that has ended, unless something may still refer to the job. Returns whether it did.
+  bool forget(const Job& job);
   /// Queues a job again whose GPUs have been released, with `done` of its work behind it.
   void resubmit(const Job& job, Duration done);
   /// Takes a job out of its queue. Returns whether it was in one.
@@ -103,7 +106,7 @@ class Scheduler final : private SchedulerView, private PassActions {
   const IdleGpuTime& idle_time();
   const Accounts& accounts() override;  // NOLINT(misc-override-with-different-visibility): results read them too.
   WaitTimes waited(JobId job) const { return waits_.waited(job, now()); }
-  std::vector<Availability> take_availability() { return availability_.take_rows(); }
+  AvailabilityRows take_availability() { return availability_.take_rows(); }
 
  private:
   Time now() const override { return state_.now(); }
@@ -143,7 +146,8 @@ class Scheduler final : private SchedulerView, private PassActions {
   void release_held_jobs();
   void schedule_until_stable();
   void record_wait_causes();
-  void advance_reservation(const JobQueue& queue);
+  void advance_due_reservations();
+  Time advance_reservation(const JobQueue& queue);
   void end_reservation(const JobQueue& queue);
   void settle_claims();
   void serve_floors(const JobQueue& queue);
@@ -164,6 +168,7 @@ class Scheduler final : private SchedulerView, private PassActions {
   WaitRecorder waits_;
   IdleGpuTime idle_time_;
   AvailabilityLog availability_;
+  std::set<std::pair<Time, QueueId>> reservation_steps_;  ///< When each reservation must next be advanced.
   int control_outages_ = 0;
   bool lost_capacity_ = false;  ///< Since the last pass, hardware has failed that will never be repaired.
   bool repeat_pass_ = false;    ///< What this pass has done may let more jobs start.

@@ -21,6 +21,15 @@ bool runs_in_reservation(const SchedulerState& state, const JobEntry& entry, con
   return entry.in_reservation && &state.queues.queue_for(*entry.job, entry.home) == &queue;
 }
 
+/// The queue's only job, if nothing but a lack of free GPUs could keep it from starting. Null otherwise.
+const JobEntry* lone_unrestricted_job(const SchedulerState& state, const JobQueue& queue) {
+  if (queue.size != 1 || queue.groups.size() != 1 || queue.reservation() != nullptr || queue.ranks_change ||
+      queue.backfill->plans_every_start || state.accounts().has_floors() || state.admission.has_rule())
+    return nullptr;
+  const auto& [key, group] = *queue.groups.begin();
+  return key.account.valid() || group.branch.valid() ? nullptr : &state.jobs[group.jobs.front()->id];
+}
+
 }  // namespace
 
 void Scheduler::run_pass() {
@@ -28,6 +37,7 @@ void Scheduler::run_pass() {
   if (std::exchange(lost_capacity_, false)) reject_jobs_that_lost_their_nodes();
   if (control_outages_ == 0) schedule_until_stable();
   record_wait_causes();
+  state_.queues.drop_unused_queues();
   availability_.record(state_);
   timer_.finish_pass();
   check_admission_stall();
@@ -35,12 +45,12 @@ void Scheduler::run_pass() {
 
 void Scheduler::record_wait_causes() {
   if (!controller_) {
-    for (const JobQueue& queue : state_.queues.all()) update_wait_causes(state_, queue, control_outages_ > 0);
+    for (const JobQueue& queue : state_.queues.in_use()) update_wait_causes(state_, queue, control_outages_ > 0);
     return;
   }
   state_.queues.drop_empty_groups();
   if (control_outages_ == 0) return;
-  for (const JobQueue& queue : state_.queues.all()) {
+  for (const JobQueue& queue : state_.queues.in_use()) {
     for (const auto& [key, group] : queue.groups) {
       for (const TreeJob* job = group.jobs.front(); job != nullptr; job = group.jobs.first(*job, kNever))
         set_wait_cause(job->id, WaitCause::kOutage);
@@ -70,7 +80,6 @@ void Scheduler::schedule_until_stable() {
   // allowance on top is for small workloads, where a few jobs may rightly be evicted several times at one instant.
   constexpr std::size_t kRoundsPerJob = 2;
   constexpr std::size_t kExtraRounds = 1000;
-  const std::deque<JobQueue>& queues = state_.queues.all();
   std::size_t rounds = 0;
   do {
     if (++rounds > kExtraRounds + kRoundsPerJob * state_.jobs.size()) {
@@ -82,27 +91,25 @@ void Scheduler::schedule_until_stable() {
     release_held_jobs();
     repeat_pass_ = false;
     for (Part* part : listeners_) part->before_pass();
-    for (const JobQueue& queue : queues) {
-      if (queue.reservation() != nullptr && !queue.closed) advance_reservation(queue);
-    }
+    advance_due_reservations();
     settle_claims();
     if (controller_) {
       controller_->run_pass();
       continue;
     }
-    for (const JobQueue& queue : queues) {
+    for (const JobQueue& queue : state_.queues.in_use()) {
       if (queue.size == 0) continue;
       state_.queues.sort_groups(queue.id, state_.jobs);
       serve_floors(queue);
       serve_in_order(queue);
     }
     if (state_.config().fallback.empty()) continue;
-    for (const JobQueue& queue : queues) serve_from_fallbacks(queue);
+    for (const JobQueue& queue : state_.queues.in_use()) serve_from_fallbacks(queue);
   } while (repeat_pass_ || host_.refill());
 }
 
 void Scheduler::reject_jobs_that_lost_their_nodes() {
-  for (const JobQueue& queue : state_.queues.all()) {
+  for (const JobQueue& queue : state_.queues.in_use()) {
     for (const auto& [key, group] : queue.groups) {
       while (!group.jobs.empty()) {
         const JobEntry& entry = state_.jobs[group.jobs.front()->id];
@@ -120,16 +127,31 @@ void Scheduler::reject_jobs_that_lost_their_nodes() {
   }
 }
 
-/// Grants, begins or ends the queue's reservation when that is due, and asks for a pass at its next such moment.
-void Scheduler::advance_reservation(const JobQueue& queue) {
+void Scheduler::advance_due_reservations() {
+  std::vector<QueueId> due;
+  while (!reservation_steps_.empty() && reservation_steps_.begin()->first <= now())
+    due.push_back(reservation_steps_.extract(reservation_steps_.begin()).value().second);
+  std::ranges::sort(due);
+  for (const QueueId id : due) {
+    const Time next = advance_reservation(state_.queues[id]);
+    reservation_steps_.emplace(next, id);
+    wake_at(next);
+  }
+}
+
+/// Grants, begins or ends the queue's reservation when that is due. Returns its next such moment, or else kNever.
+Time Scheduler::advance_reservation(const JobQueue& queue) {
   const Reservation& reservation = *queue.reservation();
-  if (const Time asked = reservation.config.asked_at.value_or(Time{}); now() < asked) return wake_at(asked);
+  if (const Time asked = reservation.config.asked_at.value_or(Time{}); now() < asked) return asked;
   if (!reservation.granted() && reservation.refusal.empty()) {
     count_idle_time();
     state_.calendar.grant_first_window(reservation, std::max(now(), reservation.config.start),
                                        state_.jobs.busy_until(queue.pool(), state_.setup.layout.nodes()));
   }
-  if (!reservation.granted() || now() >= reservation.end) return end_reservation(queue);
+  if (!reservation.granted() || now() >= reservation.end) {
+    end_reservation(queue);
+    return kNever;
+  }
   if (now() >= reservation.start && state_.calendar.begin(reservation)) {
     const auto is_reserved = [&](const Holding& holding) { return queue.scope.contains(holding.node); };
     std::vector<const JobEntry*> in_the_way;
@@ -142,8 +164,8 @@ void Scheduler::advance_reservation(const JobQueue& queue) {
     }
     for (const JobEntry* entry : in_the_way) evict(*entry, {EvictionCause::kReservation, reservation.name});
   }
-  if (now() < reservation.start) return wake_at(reservation.start);
-  wake_at(now() < reservation.opens() ? reservation.opens() : reservation.end);
+  if (now() < reservation.start) return reservation.start;
+  return now() < reservation.opens() ? reservation.opens() : reservation.end;
 }
 
 /// The reservation's running and waiting jobs go on as ordinary jobs, if their quotas allow.
@@ -174,7 +196,7 @@ void Scheduler::end_reservation(const JobQueue& queue) {
 
 /// For each claim whose victims have ended or have had their grace time: evicts the victims, and starts the claimant.
 void Scheduler::settle_claims() {
-  const auto is_marked = [this](JobId id) { return state_.jobs[id].marked_for_eviction; };
+  const auto is_marked = [this](JobId id) { return state_.jobs.contains(id) && state_.jobs[id].marked_for_eviction; };
   for (std::size_t i = 0; i < state_.calendar.claims().size();) {
     const PreemptionClaim& pending = state_.calendar.claims()[i];
     if (now() < pending.due && std::ranges::any_of(pending.victims, is_marked)) {
@@ -216,7 +238,7 @@ void Scheduler::serve_reservation(const JobQueue& queue) {
 
 void Scheduler::serve_floors() {
   if (!state_.accounts().has_floors()) return;
-  for (const JobQueue& queue : state_.queues.all()) {
+  for (const JobQueue& queue : state_.queues.in_use()) {
     state_.queues.sort_groups(queue.id, state_.jobs);
     serve_floors(queue);
   }
@@ -240,6 +262,10 @@ void Scheduler::serve_floors(const JobQueue& queue) {
 
 /// Starts jobs in the queue's order until one can neither start nor preempt, and then backfills behind that job.
 void Scheduler::serve_in_order(const JobQueue& queue) {
+  // In a cluster with room, most jobs arrive alone and start at once. They need no scan, nor a place in the index.
+  if (const JobEntry* lone = lone_unrestricted_job(state_, queue);
+      lone != nullptr && try_start(queue, *lone, queue.pool()))
+    return;
   BackfillStrategy& backfill = *backfills_[queue.id.index()];
   QueueScan scan(state_, queue, queue.pool());
   scan.include_jobs_at_ceiling(true);

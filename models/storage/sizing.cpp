@@ -6,8 +6,6 @@
 #include <span>
 #include <utility>
 
-#include "sim/sorting.hpp"
-
 namespace tenantsim {
 namespace {
 
@@ -49,7 +47,7 @@ bool all_in_time(std::span<const IoBurst> bursts, double rate, double window_s) 
 }  // namespace
 
 double needed_rate(std::vector<IoBurst> bursts, double window_s) {
-  stable_sort_indirect(bursts, {}, &IoBurst::start_s);
+  std::ranges::stable_sort(bursts, {}, &IoBurst::start_s);
   double rate = 0;
   for (const IoBurst& burst : bursts) rate = std::max(rate, burst.bytes / window_s);
   // Bursts that start a window apart do not overlap if they end in time, so each group of closer ones is sized

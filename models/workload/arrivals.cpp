@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numbers>
 
 #include <boost/math/special_functions/erf.hpp>
@@ -115,7 +116,7 @@ class ArrivalGenerator {
     }
   }
 
-  std::vector<JobRequest> take() { return std::move(jobs_); }
+  RequestList take() { return std::move(jobs_); }
 
  private:
   double peak_intensity() const {
@@ -124,28 +125,31 @@ class ArrivalGenerator {
   }
 
   /// Adds the part of a job that lies after time 0. The tail of a burst that began earlier is added whole.
-  void carry_over(std::string id, double arrived_s, int gpus, Duration runtime, Random& random) {
+  void carry_over(const std::string& id, double arrived_s, int gpus, Duration runtime, Random& random) {
     const Duration age = whole_milliseconds(std::max(0.0, -arrived_s));
     if (age >= runtime || arrived_s >= duration_.seconds()) return;
-    add(std::move(id), std::max(0.0, arrived_s), gpus, runtime, random);
-    JobRequest& job = jobs_.back();
-    job.age = age;
-    job.runtime = runtime - age;
-    if (job.limit) job.limit = *job.limit - age;
+    add(id, std::max(0.0, arrived_s), gpus, runtime, random, age);
   }
 
-  void add(std::string id, double submit_s, int gpus, Duration runtime, Random& random) {
+  void add(const std::string& id, double submit_s, int gpus, Duration runtime, Random& random, Duration age = {}) {
     if (submit_s >= duration_.seconds()) return;
-    JobRequest& job = jobs_.emplace_back(JobRequest{.id = std::move(id),
-                                                    .tenant = tenant_,
-                                                    .gpus = gpus,
-                                                    .submit = whole_milliseconds(submit_s),
-                                                    .runtime = runtime,
-                                                    .pool = arrivals_.pool});
+    RequestList::Row row{.id = id, .submit = whole_milliseconds(submit_s), .runtime = runtime - age};
     if (arrivals_.limit_factor) {
       const double factor = 1 + (*arrivals_.limit_factor - 1) * 2 * random.uniform();
-      job.limit = std::max(job.runtime, whole_milliseconds(job.runtime.seconds() * factor));
+      row.limit = std::max(runtime, whole_milliseconds(runtime.seconds() * factor)) - age;
     }
+    if (const auto known = kinds_.find({gpus, age}); known != kinds_.end()) {
+      row.kind = known->second;
+      return jobs_.add_row(row);
+    }
+    kinds_[{gpus, age}] = jobs_.push_back({.id = id,
+                                           .tenant = tenant_,
+                                           .gpus = gpus,
+                                           .submit = row.submit,
+                                           .runtime = row.runtime,
+                                           .age = age,
+                                           .limit = arrivals_.limit_factor ? std::optional(row.limit) : std::nullopt,
+                                           .pool = arrivals_.pool});
   }
 
   const Arrivals& arrivals_;
@@ -153,7 +157,8 @@ class ArrivalGenerator {
   std::uint64_t tenant_key_;
   Duration duration_;
   std::uint64_t seed_;
-  std::vector<JobRequest> jobs_;
+  RequestList jobs_;
+  std::map<std::pair<int, Duration>, std::size_t> kinds_;  ///< Of `jobs_`, by GPUs and age.
 };
 
 }  // namespace
@@ -271,8 +276,8 @@ double Arrivals::intensity(double seconds) const {
   return daily * weekly * 7 / (kWeekdays + (7 - kWeekdays) * weekend);
 }
 
-std::vector<JobRequest> draw_jobs(const Arrivals& arrivals, const std::string& tenant, double jobs_per_s,
-                                  Duration duration, std::uint64_t seed) {
+RequestList draw_jobs(const Arrivals& arrivals, const std::string& tenant, double jobs_per_s, Duration duration,
+                      std::uint64_t seed) {
   ArrivalGenerator generator(arrivals, tenant, duration, seed);
   if (jobs_per_s > 0) generator.add_stream(jobs_per_s);
   for (std::size_t kind = 0; kind < arrivals.bursts.size(); ++kind) generator.add_bursts(kind);

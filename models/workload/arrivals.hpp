@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "models/workload/request.hpp"
+#include "models/workload/request_list.hpp"
 #include "sim/parameters.hpp"
 #include "sim/random.hpp"
 
@@ -76,7 +76,7 @@ struct Arrivals {
 
 /// The jobs that arrive before `duration`, when the stream brings `jobs_per_s` on average. The n-th job of the stream
 /// is the same job at any rate. After them come those that are carried over from before time 0.
-std::vector<JobRequest> draw_jobs(const Arrivals& arrivals, const std::string& tenant, double jobs_per_s,
-                                  Duration duration, std::uint64_t seed);
+RequestList draw_jobs(const Arrivals& arrivals, const std::string& tenant, double jobs_per_s, Duration duration,
+                      std::uint64_t seed);
 
 }  // namespace tenantsim

@@ -26,6 +26,8 @@ struct Comm {
   double share = 0.3;
   double overlap = 0;
   Duration step = kSecond;
+
+  bool operator==(const Comm&) const = default;
 };
 
 /// kReplica is a replica that a service's autoscaler adds on top of those that are reserved for the service.
@@ -36,7 +38,8 @@ struct JobHolds;
 struct JobRoute;
 struct StepPlan;
 
-struct Job {
+/// What differs from one job to the next.
+struct JobBasics {
   JobId id;
   TenantId tenant;
   PoolId pool;
@@ -47,16 +50,22 @@ struct Job {
   Duration limit;  ///< The user's estimate, or else the runtime.
   /// How long the job had run at time 0. For a job drawn from the steady state, `runtime` and `limit` are what is left.
   Duration age;
+  Duration held_for;  ///< How long before `submit` its log says that it was submitted, without being eligible to run.
+  std::optional<Duration> recorded_wait;
+  std::uint64_t key = 0;  ///< Seeds the job's random numbers and routing hashes.
+  std::string name;
+
+  bool carried_over() const { return age > Duration{}; }
+};
+
+/// The rest of a job, which many jobs have in common.
+struct JobSpec {
   bool states_limit = false;
   JobClass job_class = JobClass::kBatch;
   int priority = 0;
   int reservation = -1;  ///< Index into the scenario's reservations, or -1.
   std::optional<Duration> idle_after;
   std::optional<Duration> checkpoint_every;
-  std::optional<Duration> recorded_wait;
-  Duration held_for;  ///< How long before `submit` its log says that it was submitted, without being eligible to run.
-  std::uint64_t key = 0;  ///< Seeds the job's random numbers and routing hashes.
-  std::string name;
   std::string user;
   std::string project;
   std::vector<NodeShare> pins;
@@ -79,18 +88,24 @@ struct Job {
   /// If planning its steps showed that the job can never run, the reason. It is then rejected on arrival.
   std::shared_ptr<const std::string> refusal;
 
+  bool operator==(const JobSpec&) const = default;
+  bool communicates() const { return plan || comm.share > 0 || comm.overlap > 0; }
+  // For a job of this many GPUs.
+  bool spans_nodes(int gpus, const Pool& in) const {
+    return pins.empty() ? gpus > in.node.gpus || shape.size() > 1 : pins.size() > 1;
+  }
+  double held_gpus(int gpus) const { return part ? part.fraction() : gpus; }
+};
+
+struct Job : JobBasics, JobSpec {
   /// Whether enough nodes are free, in any racks.
   bool fits(const FreeNodes& nodes) const { return nodes.fits(gpus, pins, shape); }
   RackRequest rack_request() const { return {gpus, segments, shape}; }
-  bool spans_nodes(const Pool& in) const {
-    return pins.empty() ? gpus > in.node.gpus || shape.size() > 1 : pins.size() > 1;
-  }
-  bool carried_over() const { return age > Duration{}; }
-  bool communicates() const { return plan || comm.share > 0 || comm.overlap > 0; }
+  bool spans_nodes(const Pool& in) const { return JobSpec::spans_nodes(gpus, in); }
   /// used_gpus() is what the job computes on. held_gpus() is what it is allocated, which is more if its fraction is
   /// rounded up.
   double used_gpus() const { return gpus * fraction; }
-  double held_gpus() const { return part ? part.fraction() : gpus; }
+  double held_gpus() const { return JobSpec::held_gpus(gpus); }
   double gpu_seconds() const { return used_gpus() * runtime.seconds(); }
 };
 

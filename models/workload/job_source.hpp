@@ -3,7 +3,7 @@
 #include <deque>
 #include <vector>
 
-#include "models/workload/job.hpp"
+#include "models/workload/job_list.hpp"
 
 namespace tenantsim {
 
@@ -11,22 +11,22 @@ namespace tenantsim {
 /// address is stable once it has been returned.
 class JobSource {
  public:
-  explicit JobSource(std::vector<Job> jobs) : jobs_(std::move(jobs)) {}
+  explicit JobSource(JobList jobs) : jobs_(std::move(jobs)) {}
 
   /// kNever after the last job.
-  Time next_submit() const { return next_ < jobs_.size() ? jobs_[next_].submit : kNever; }
-  const Job& submit_next();
+  Time next_submit() const { return next_ < jobs_.size() ? jobs_.packed()[next_].submit : kNever; }
+  const PackedJob& submit_next();
 
   /// Submits the pool's next job at `now`, cycling through its jobs. Returns null if the pool has none.
-  const Job* submit_to(PoolId pool, Time now);
+  const PackedJob* submit_to(PoolId pool, Time now);
   std::size_t jobs_of(PoolId pool);
 
   /// Gives an id to a job that is not part of the workload, such as a service's replica.
-  const Job& submit_other(Job job);
+  const PackedJob& submit_other(Job job);
 
-  /// A job that has been submitted.
-  Job& submitted(JobId id);
-  const std::vector<Job>& all() const { return jobs_; }
+  /// Replaces the submitted job that has this job's id.
+  void update(const Job& job);
+  const JobList& all() const { return jobs_; }
 
  private:
   struct Cycle {
@@ -34,12 +34,13 @@ class JobSource {
     std::size_t taken = 0;
   };
   Cycle& cycle_of(PoolId pool);
+  const PackedJob& add_other(PackedJob job);
 
-  std::vector<Job> jobs_;
+  JobList jobs_;
   std::size_t next_ = 0;
   int handed_out_ = 0;
   std::vector<Cycle> cycles_;  ///< By pool.
-  std::deque<Job> others_;
+  std::deque<PackedJob> others_;
 };
 
 }  // namespace tenantsim

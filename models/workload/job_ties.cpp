@@ -45,15 +45,15 @@ void JobTies::add(std::size_t position, const JobRequest& request, const Job& jo
     holds.requeues.push_back(from_seconds(work.seconds() * job.runtime.seconds() / request.runtime.seconds()));
 }
 
-void JobTies::resolve_dependencies(const std::vector<Job>& jobs, const Refuse& refuse) {
+void JobTies::resolve_dependencies(const JobList& jobs, const Refuse& refuse) {
   if (std::ranges::all_of(tied_, [](const auto& tied) { return tied.second.after.empty(); })) return;
   std::unordered_map<std::string_view, std::size_t> positions;
-  for (const Job& job : jobs) positions.emplace(job.name, positions.size());
+  for (const PackedJob& job : jobs.packed()) positions.emplace(job.name, positions.size());
   for (auto& [position, tied] : tied_) {
     for (std::string& name : tied.after) {
       const Dependency::Kind kind = take_dependency_kind(name);
       if (const auto job = positions.find(name); job != positions.end()) {
-        tied.holds.after.push_back({kind, jobs[job->second].key, name});
+        tied.holds.after.push_back({kind, jobs.packed()[job->second].key, name});
         tied_[job->second].holds.awaited = true;
         tied_[job->second].dependents.push_back(position);
       } else if (const auto array = arrays_.find(name); array != arrays_.end()) {
@@ -87,7 +87,7 @@ void JobTies::refuse_cycles(const Refuse& refuse) {
   }
 }
 
-void JobTies::finish(std::vector<Job>& jobs, const Refuse& refuse) {
+void JobTies::finish(JobList& jobs, const Refuse& refuse) {
   resolve_dependencies(jobs, refuse);
   refuse_cycles(refuse);
   for (auto& [position, tied] : tied_) {
@@ -101,7 +101,9 @@ void JobTies::finish(std::vector<Job>& jobs, const Refuse& refuse) {
       refuse(position, "together",
              "jobs that start together cannot wait for each other. Remove `after` or `throttle`.");
     }
-    jobs[position].holds = std::make_shared<JobHolds>(std::move(holds));
+    Job job = jobs[position];
+    job.holds = std::make_shared<JobHolds>(std::move(holds));
+    jobs.packed()[position] = jobs.pack(std::move(job));
   }
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "models/workload/job_holds.hpp"
+#include "models/workload/job_list.hpp"
 #include "models/workload/request.hpp"
 
 namespace tenantsim {
@@ -18,7 +19,7 @@ class JobTies {
 
   /// `array` is the name of the job's array, if it is in one.
   void add(std::size_t position, const JobRequest& request, const Job& job, const std::string& array);
-  void finish(std::vector<Job>& jobs, const Refuse& refuse);
+  void finish(JobList& jobs, const Refuse& refuse);
 
  private:
   struct Array {
@@ -35,7 +36,7 @@ class JobTies {
     Array* array = nullptr;
   };
 
-  void resolve_dependencies(const std::vector<Job>& jobs, const Refuse& refuse);
+  void resolve_dependencies(const JobList& jobs, const Refuse& refuse);
   void refuse_cycles(const Refuse& refuse);
 
   std::map<std::size_t, Tied> tied_;  ///< By the job's position.

@@ -43,7 +43,7 @@ void Partitions::check(const FlowList& list) const {
   }
 }
 
-void Partitions::check(std::span<const Job> jobs, std::span<const std::string> tenants, const Layout& layout) const {
+void Partitions::check(const JobList& jobs, std::span<const std::string> tenants, const Layout& layout) const {
   if (members_.empty()) return;
   std::set<std::pair<TenantId, PoolId>> checked;
   for (const Job& job : jobs) {

@@ -12,7 +12,7 @@
 
 #include "models/cluster/layout.hpp"
 #include "models/workload/flow_list.hpp"
-#include "models/workload/job.hpp"
+#include "models/workload/job_list.hpp"
 
 namespace tenantsim {
 
@@ -27,7 +27,7 @@ class Partitions {
   /// Throws InputError for a flow with an end outside its tenant's partition.
   void check(const FlowList& list) const;
   /// Throws SettingError for a job that communicates across nodes and could be placed outside its tenant's partition.
-  void check(std::span<const Job> jobs, std::span<const std::string> tenants, const Layout& layout) const;
+  void check(const JobList& jobs, std::span<const std::string> tenants, const Layout& layout) const;
 
  private:
   std::map<std::string, std::vector<bool>, std::less<>> members_;  ///< By tenant, and then by NIC.

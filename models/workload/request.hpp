@@ -26,6 +26,7 @@ struct CommOverride {
   std::optional<Duration> step;
 
   void declare(Parameters& p);
+  bool operator==(const CommOverride&) const = default;
   Comm over(const Comm& base) const;
   bool is_stated() const { return pattern || share || overlap || step; }
 };
@@ -51,6 +52,7 @@ struct JobTraits {
   std::shared_ptr<DataConfig> data;
 
   void declare(Parameters& p);
+  bool operator==(const JobTraits&) const = default;
   /// Copies the traits that are set into the job, and leaves its other values.
   void apply(Job& job) const;
   /// Returns `base` with the checkpoint and dataset settings applied. `base` may be null.
@@ -117,6 +119,7 @@ struct JobRequest {
   std::string recorded_slice;
 
   void declare(Parameters& p);
+  bool operator==(const JobRequest&) const = default;
   /// A job from a file ran on other hardware and settings than a variant may have. What it names that the scenario
   /// lacks is passed over, where the same in a listed job is an error.
   bool is_from_file() const { return line > 0; }

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "models/workload/number_style.hpp"
-#include "models/workload/request.hpp"
+#include "models/workload/request_list.hpp"
 #include "sim/parameters.hpp"
 #include "sim/text_file.hpp"
 
@@ -61,7 +61,7 @@ struct TraceConfig {
 
 struct Trace {
   std::string name;
-  std::vector<JobRequest> jobs;
+  RequestList jobs;
   std::vector<std::string> notes;        ///< What was left out.
   std::optional<std::int64_t> origin_s;  ///< If its times are dates: its time 0, in seconds since 1970.
 };
@@ -78,7 +78,7 @@ struct TraceFormat {
 
 /// The trace's jobs, cut to the window, then resampled, then scaled in load. Each keeps its line number. Resampling and
 /// scaling drop the recorded waits. Throws SettingError.
-std::vector<JobRequest> shape_trace(const Trace& trace, const TraceConfig& config, std::uint64_t seed);
+RequestList shape_trace(const Trace& trace, const TraceConfig& config, std::uint64_t seed);
 /// Notes on the jobs that shape_trace leaves out, whatever the seed. Throws SettingError.
 std::vector<std::string> shape_notes(const Trace& trace, const TraceConfig& config);
 

@@ -18,11 +18,16 @@ struct TraceWindow {
   Time begin;
   Time end;
 
-  bool holds(const JobRequest& job) const { return job.submit >= begin && job.submit < end; }
+  bool holds(Time submit) const { return submit >= begin && submit < end; }
   std::int64_t count(const Trace& trace) const {
-    return std::ranges::count_if(trace.jobs, [&](const JobRequest& job) { return holds(job); });
+    return std::ranges::count_if(trace.jobs.submits(), [&](std::int64_t ns) { return holds({ns}); });
   }
 };
+
+std::pair<Time, Time> first_and_last_submit(const Trace& trace) {
+  const auto [first, last] = std::ranges::minmax(trace.jobs.submits());
+  return {{first}, {last}};
+}
 
 TraceWindow stated_window(const Trace& trace, const TraceConfig& config) {
   const TraceWindow window{config.from.value_or(Time{}), config.until.value_or(kNever)};
@@ -32,11 +37,10 @@ TraceWindow stated_window(const Trace& trace, const TraceConfig& config) {
         fmt::format("the window ends at or before its start, {}. Write a later time.", to_text(window.begin)));
   }
   if (window.count(trace) == 0 && !trace.jobs.empty()) {
-    const auto [first, last] = std::ranges::minmax_element(trace.jobs, {}, &JobRequest::submit);
-    throw SettingError(
-        config.from ? "workload.trace.from" : "workload.trace.until",
-        fmt::format("no job is submitted in the window. Move it: the submits of {} run from {} to {}.", trace.name,
-                    readable_seconds(first->submit.seconds()), readable_seconds(last->submit.seconds())));
+    const auto [first, last] = first_and_last_submit(trace);
+    throw SettingError(config.from ? "workload.trace.from" : "workload.trace.until",
+                       fmt::format("no job is submitted in the window. Move it: the submits of {} run from {} to {}.",
+                                   trace.name, readable_seconds(first.seconds()), readable_seconds(last.seconds())));
   }
   return window;
 }
@@ -45,9 +49,9 @@ TraceWindow stated_window(const Trace& trace, const TraceConfig& config) {
 TraceWindow whole_weeks(const Trace& trace, const TraceConfig& config) {
   const TraceWindow stated = stated_window(trace, config);
   if (trace.jobs.empty()) return {};
-  const auto [first, last] = std::ranges::minmax_element(trace.jobs, {}, &JobRequest::submit);
-  const Time begin = config.from.value_or(first->submit);
-  const Duration length = std::min(stated.end - begin, kDay * ((last->submit - begin).ns / kDay.ns + 1));
+  const auto [first, last] = first_and_last_submit(trace);
+  const Time begin = config.from.value_or(first);
+  const Duration length = std::min(stated.end - begin, kDay * ((last - begin).ns / kDay.ns + 1));
   const TraceWindow weeks{begin, begin + kWeek * (length.ns / kWeek.ns)};
   if (weeks.count(trace) == 0) {
     throw SettingError("workload.trace.resample",
@@ -58,28 +62,31 @@ TraceWindow whole_weeks(const Trace& trace, const TraceConfig& config) {
   return weeks;
 }
 
-std::vector<JobRequest> draw_weeks(const Trace& trace, const TraceWindow& window, std::uint64_t seed) {
-  std::vector<std::vector<const JobRequest*>> weeks((window.end - window.begin).ns / kWeek.ns);
-  for (const JobRequest& job : trace.jobs) {
-    if (window.holds(job)) weeks[(job.submit - window.begin).ns / kWeek.ns].push_back(&job);
+void draw_weeks(const Trace& trace, const TraceWindow& window, std::uint64_t seed,
+                const std::function<void(JobRequest)>& add) {
+  std::vector<std::vector<std::size_t>> weeks((window.end - window.begin).ns / kWeek.ns);
+  for (std::size_t index = 0; index < trace.jobs.size(); ++index) {
+    const Time submit{trace.jobs.submits()[index]};
+    if (window.holds(submit)) weeks[(submit - window.begin).ns / kWeek.ns].push_back(index);
   }
-  std::vector<JobRequest> jobs;
+  std::size_t jobs = 0;
   for (std::int64_t week = 0; week < std::ssize(weeks); ++week) {
     const std::size_t drawn = Random(seed, "trace.resample", week).below(weeks.size());
-    if (jobs.size() + weeks[drawn].size() > kMaxJobs) {
+    jobs += weeks[drawn].size();
+    if (jobs > kMaxJobs) {
       throw SettingError(
           "workload.trace.resample",
           fmt::format("the drawn weeks are past the limit of {} jobs. Narrow the window.", with_commas(kMaxJobs)));
     }
-    for (const JobRequest* source : weeks[drawn]) {
-      JobRequest& job = jobs.emplace_back(*source);
+    for (const std::size_t source : weeks[drawn]) {
+      JobRequest job = trace.jobs[source];
       job.submit += kWeek * (week - static_cast<std::int64_t>(drawn));
       if (!job.id.empty()) job.id += fmt::format("@{}", week);
       if (!job.together.empty()) job.together += fmt::format("@{}", week);
       job.reservation.clear();  // It belongs to the date on which the job really ran.
+      add(std::move(job));
     }
   }
-  return jobs;
 }
 
 Time at_load(Time submit, double factor) {
@@ -92,21 +99,22 @@ Time at_load(Time submit, double factor) {
 
 }  // namespace
 
-std::vector<JobRequest> shape_trace(const Trace& trace, const TraceConfig& config, std::uint64_t seed) {
-  std::vector<JobRequest> jobs;
-  if (config.resamples()) {
-    jobs = draw_weeks(trace, whole_weeks(trace, config), seed);
-  } else {
-    const TraceWindow window = stated_window(trace, config);
-    jobs.reserve(window.count(trace));
-    std::ranges::copy_if(trace.jobs, std::back_inserter(jobs),
-                         [&](const JobRequest& job) { return window.holds(job); });
-  }
+RequestList shape_trace(const Trace& trace, const TraceConfig& config, std::uint64_t seed) {
+  RequestList jobs;
   const bool scales = config.load_factor != 1;
-  for (JobRequest& job : jobs) {
+  const auto add = [&](JobRequest job) {
     job.submit = job.submit - config.from.value_or(Time{});
     if (scales) job.submit = at_load(job.submit, config.load_factor);
     if (scales || config.resamples()) job.recorded_wait.reset();  // It was recorded under a different load.
+    jobs.push_back(std::move(job));
+  };
+  if (config.resamples()) {
+    draw_weeks(trace, whole_weeks(trace, config), seed, add);
+    return jobs;
+  }
+  const TraceWindow window = stated_window(trace, config);
+  for (std::size_t index = 0; index < trace.jobs.size(); ++index) {
+    if (window.holds({trace.jobs.submits()[index]})) add(trace.jobs[index]);
   }
   return jobs;
 }

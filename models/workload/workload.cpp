@@ -1,6 +1,7 @@
 #include "models/workload/workload.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <unordered_map>
 #include <utility>
 
@@ -82,6 +83,37 @@ std::vector<int> resolve_shape(const JobRequest& request, const Pool& pool) {
   return on_fewest && (shape.front() == pool.node.gpus || shape.front() != shape.back()) ? std::vector<int>() : shape;
 }
 
+std::string name_of_unnamed(std::size_t position) { return "job-" + std::to_string(position); }
+
+/// The position of the first job that has the name of an earlier one, or else the number of jobs.
+std::size_t first_repeated_name(const std::vector<PackedJob>& jobs) {
+  std::vector<JobId> seen(std::bit_ceil(2 * jobs.size() + 1));  // A hash table of positions, with linear probing.
+  const std::size_t mask = seen.size() - 1;
+  for (std::size_t index = 0; index < jobs.size(); ++index) {
+    std::size_t at = jobs[index].key & mask;
+    for (; seen[at].valid(); at = (at + 1) & mask) {
+      const PackedJob& other = jobs[seen[at].index()];
+      if (other.key == jobs[index].key && other.name == jobs[index].name) return index;
+    }
+    seen[at] = JobId(index);
+  }
+  return jobs.size();
+}
+
+/// A stable sort. Jobs are large, so their positions are sorted, and then each job moves once.
+void sort_by_arrival(std::vector<PackedJob>& jobs) {
+  const auto arrival = [](const PackedJob& job) { return std::pair(job.submit, !job.carried_over()); };
+  if (std::ranges::is_sorted(jobs, {}, arrival)) return;
+  std::vector<std::pair<std::pair<Time, bool>, std::size_t>> order;
+  order.reserve(jobs.size());
+  for (const PackedJob& job : jobs) order.emplace_back(arrival(job), order.size());
+  std::stable_sort(order.begin(), order.end());  // A merge sort, since the jobs come in sorted runs.
+  std::vector<PackedJob> sorted;
+  sorted.reserve(jobs.size());
+  for (const auto& [when, index] : order) sorted.push_back(std::move(jobs[index]));
+  jobs = std::move(sorted);
+}
+
 class WorkloadBuilder {
  public:
   WorkloadBuilder(const WorkloadSources& sources, const Layout& layout, std::uint64_t seed)
@@ -97,12 +129,14 @@ class WorkloadBuilder {
       if (!is_tenant) of_accounts_.emplace(name, own);
       if (is_tenant || tenant.arrivals) of_tenants_[tenant_named(name).index()] = own;
     }
+    for (int i = 0; i < std::ssize(sources.reservations); ++i)
+      reservations_.emplace(sources.reservations[to_index(i)].name, i);
     for (const std::string& name : sources.other_tenants) tenant_named(name);
   }
 
   /// Each tenant's arrivals come as a list of their own, so the room at least doubles whenever it grows.
   void reserve(std::size_t more) {
-    std::vector<Job>& jobs = workload_.jobs;
+    std::vector<PackedJob>& jobs = workload_.jobs.packed();
     if (jobs.size() + more > jobs.capacity()) jobs.reserve(std::max(jobs.size() + more, 2 * jobs.size()));
   }
 
@@ -111,21 +145,59 @@ class WorkloadBuilder {
     const std::string name = name_of(request, source);
     const bool is_array = request.array && request.array->name.empty();
     for (int task = 0; task < (is_array ? request.array->tasks : 1); ++task) {
+      std::optional<Job> job;
       try {
         if (size() >= kMaxJobs)
           throw SettingError("array", fmt::format("there are over {} jobs. Write fewer.", with_commas(kMaxJobs)));
-        if (!add_job(request, is_array ? fmt::format("{}_{}", name, task) : name)) return;
+        job = make_job(request, is_array ? fmt::format("{}_{}", name, task) : name);
       } catch (const SettingError& error) {
         refuse(source, request.tenant, error.key(), error.what());
       }
-      plan(request, source);
-      ties_.add(size() - 1, request, workload_.jobs.back(), is_array || !request.array ? name : request.array->name);
+      if (!job) return;
+      plan(request, source, *job);
+      ties_.add(size(), request, *job, is_array || !request.array ? name : request.array->name);
+      workload_.jobs.push_back(std::move(*job));
       sources_of_jobs_.push_back(source);
     }
   }
 
-  /// Returns whether the job belongs in the workload. Throws SettingError with a key of the job.
-  bool add_job(const JobRequest& request, std::string name) {
+  /// Adds the requests, whose positions start at `source`. Where it can, it copies an earlier job of the same kind.
+  void add_all(const RequestList& requests, std::size_t source) {
+    reserve(requests.size());
+    std::vector<PackedJob>& jobs = workload_.jobs.packed();
+    std::vector<std::optional<std::size_t>> examples(requests.kinds().size());
+    for (std::size_t index = 0; index < requests.size(); ++index, ++source) {
+      const RequestList::Row row = requests.row(index);
+      std::optional<std::size_t>& example = examples[row.kind];
+      if (!example || size() >= kMaxJobs) {
+        const JobRequest request = requests[index];
+        add(request, source);
+        if (only_copies_its_row(request)) example = size() - 1;
+        continue;
+      }
+      PackedJob& job = jobs.emplace_back(jobs[*example]);
+      job.name = row.id.empty() ? name_of_unnamed(source) : std::string(row.id);
+      job.key = key_of(job.name);
+      job.submit = row.submit;
+      job.runtime = row.runtime;
+      job.limit = job.spec->states_limit ? row.limit : row.runtime;
+      if (job.recorded_wait) job.recorded_wait = row.recorded_wait;
+      sources_of_jobs_.push_back(source);
+    }
+  }
+
+  /// Whether the job that was just added for the request took its name and times unchanged, and no choice depends on
+  /// them.
+  bool only_copies_its_row(const JobRequest& request) const {
+    if (sources_.route || request.begin || !request.after.empty() || request.array ||
+        (request.slurm && !request.slurm->requeues.empty()))
+      return false;
+    const PackedJob& job = workload_.jobs.packed().back();
+    return !job.spec->plan && job.spec->speed == 1 && !layout_[job.pool].reference_node;
+  }
+
+  /// Nothing if the job does not belong in the workload. Throws SettingError with a key of the job.
+  std::optional<Job> make_job(const JobRequest& request, std::string name) {
     if (request.gpus == 0 && (!sources_.route || request.has_plan() || !request.nodes.empty())) {
       throw SettingError("gpus", sources_.route
                                      ? "a job with a model or with `nodes` needs GPUs. Write 1 or more."
@@ -136,19 +208,19 @@ class WorkloadBuilder {
     const std::uint64_t key = key_of(name);
     const auto [reservation, booked_pool] = resolve_reservation(request);
     const Defaults& defaults = defaults_for(request, tenant);
-    Job job{.tenant = tenant,
-            .pool = resolve_pool(request, layout_),
-            .gpus = request.gpus,
-            .submit = request.submit,
-            .runtime = request.runtime,
-            .limit = request.limit.value_or(request.runtime),
-            .states_limit = request.limit.has_value(),
-            .key = key,
-            .name = std::move(name),
-            .user = request.user,
-            .project = request.project,
-            .pins = std::move(pins),
-            .comm = request.comm.over(defaults.comm)};
+    Job job{{.tenant = tenant,
+             .pool = resolve_pool(request, layout_),
+             .gpus = request.gpus,
+             .submit = request.submit,
+             .runtime = request.runtime,
+             .limit = request.limit.value_or(request.runtime),
+             .key = key,
+             .name = std::move(name)},
+            {.states_limit = request.limit.has_value(),
+             .user = request.user,
+             .project = request.project,
+             .pins = std::move(pins),
+             .comm = request.comm.over(defaults.comm)}};
     job.io = request.traits.io_over(defaults.io);
     if (job.io) job.checkpoint_every = job.io->every;
     defaults.traits.apply(job);
@@ -162,7 +234,7 @@ class WorkloadBuilder {
     const int units = request.gpus > 0 ? request.gpus : request.node_count.value_or(1);
     if (request.cpus) job.host.cpus = static_cast<double>(*request.cpus) / units;
     if (request.memory) job.host.memory_bytes = request.memory->value() / units;
-    if (sources_.route && !sources_.route(request, defaults.traits, job)) return false;
+    if (sources_.route && !sources_.route(request, defaults.traits, job)) return std::nullopt;
     job.shape = resolve_shape(request, layout_[job.pool]);
     resolve_part(request, job);
     if (job.gpus == 0) {
@@ -170,14 +242,11 @@ class WorkloadBuilder {
       job.io = nullptr;
       job.checkpoint_every.reset();
     }
-    workload_.jobs.push_back(std::move(job));
-    return true;
+    return job;
   }
 
-  /// Plans the steps of the job that was added last, and scales its runtime to its GPUs. Throws SettingError with a
-  /// full key.
-  void plan(const JobRequest& request, std::size_t source) {
-    Job& job = workload_.jobs.back();
+  /// Plans the job's steps, and scales its runtime to its GPUs. Throws SettingError with a full key.
+  void plan(const JobRequest& request, std::size_t source, Job& job) {
     if (job.gpus == 0) return;
     plans_.apply(request, source, defaults_for(request, job.tenant).entry, job);
     if (job.plan) {
@@ -190,22 +259,12 @@ class WorkloadBuilder {
 
   Workload finish() {
     check_names();
-    std::vector<Job>& jobs = workload_.jobs;
-    ties_.finish(jobs, [this](std::size_t job, const std::string& key, const std::string& message) {
-      refuse(sources_of_jobs_[job], workload_.tenants[workload_.jobs[job].tenant.index()], key, message);
+    std::vector<PackedJob>& jobs = workload_.jobs.packed();
+    ties_.finish(workload_.jobs, [&](std::size_t job, const std::string& key, const std::string& message) {
+      refuse(sources_of_jobs_[job], workload_.tenants[jobs[job].tenant.index()], key, message);
     });
-    std::erase_if(jobs, [](const Job& job) { return job.carried_over() && job.runtime <= Duration{}; });
-    const auto arrival = [](const Job& job) { return std::pair(job.submit, !job.carried_over()); };
-    if (!std::ranges::is_sorted(jobs, {}, arrival)) {  // Jobs are large, so their numbers are sorted instead.
-      std::vector<std::pair<std::pair<Time, bool>, std::size_t>> order;
-      order.reserve(jobs.size());
-      for (const Job& job : jobs) order.emplace_back(arrival(job), order.size());
-      std::ranges::sort(order);
-      std::vector<Job> sorted;
-      sorted.reserve(jobs.size());
-      for (const auto& [when, index] : order) sorted.push_back(std::move(jobs[index]));
-      jobs = std::move(sorted);
-    }
+    std::erase_if(jobs, [](const PackedJob& job) { return job.carried_over() && job.runtime <= Duration{}; });
+    sort_by_arrival(jobs);
     return std::move(workload_);
   }
 
@@ -249,8 +308,9 @@ class WorkloadBuilder {
     if (request.reservation.empty()) return {-1, {}};
     const std::span<const Named<ReservationOwner>> all = sources_.reservations;
     // A reservation of nodes in several pools has a part in each.
-    auto found = std::ranges::find(all, request.reservation + '@' + request.pool, &Named<ReservationOwner>::name);
-    if (found == all.end()) found = std::ranges::find(all, request.reservation, &Named<ReservationOwner>::name);
+    auto named = reservations_.find(request.reservation + '@' + request.pool);
+    if (named == reservations_.end()) named = reservations_.find(request.reservation);
+    const auto found = named == reservations_.end() ? all.end() : all.begin() + named->second;
     if (found == all.end() && request.is_from_file()) return {-1, {}};
     if (found == all.end()) {
       std::vector<std::string> names;
@@ -333,17 +393,8 @@ class WorkloadBuilder {
   }
 
   void check_names() const {
-    const std::vector<Job>& jobs = workload_.jobs;
-    std::vector<std::pair<std::uint64_t, std::size_t>> keys;
-    keys.reserve(jobs.size());
-    for (const Job& job : jobs) keys.emplace_back(job.key, keys.size());
-    std::ranges::sort(keys);
-    std::size_t first_repeat = jobs.size();
-    for (std::size_t i = 1; i < keys.size(); ++i) {
-      const bool same =
-          keys[i].first == keys[i - 1].first && jobs[keys[i].second].name == jobs[keys[i - 1].second].name;
-      if (same) first_repeat = std::min(first_repeat, keys[i].second);
-    }
+    const std::vector<PackedJob>& jobs = workload_.jobs.packed();
+    const std::size_t first_repeat = first_repeated_name(jobs);
     if (first_repeat < jobs.size()) {
       refuse(sources_of_jobs_[first_repeat], workload_.tenants[jobs[first_repeat].tenant.index()], "id",
              fmt::format("an earlier job is called {} too. Give each job its own id.", quote(jobs[first_repeat].name)));
@@ -359,6 +410,7 @@ class WorkloadBuilder {
   std::vector<std::size_t> sources_of_jobs_;  ///< For each job, the position of its request among all requests.
   JobTies ties_;
   std::unordered_map<std::string, TenantId> tenant_ids_;
+  std::unordered_map<std::string, int> reservations_;  ///< Their positions.
   std::vector<Defaults> of_tenants_;
   std::unordered_map<std::string, Defaults> of_accounts_;  ///< The defaults of projects and users.
 };
@@ -366,7 +418,7 @@ class WorkloadBuilder {
 }  // namespace
 
 std::string name_of(const JobRequest& request, std::size_t position) {
-  return request.id.empty() ? fmt::format("job-{}", position) : request.id;
+  return request.id.empty() ? name_of_unnamed(position) : request.id;
 }
 
 Workload build_workload(WorkloadSources sources, const Layout& layout, std::uint64_t seed) {
@@ -377,11 +429,11 @@ Workload build_workload(WorkloadSources sources, const Layout& layout, std::uint
   }
   WorkloadBuilder builder(sources, layout, seed);
   std::size_t source = 0;
-  const auto add_all = [&](const std::vector<JobRequest>& requests) {
-    builder.reserve(requests.size());
-    for (const JobRequest& request : requests) builder.add(request, source++);
+  for (const JobRequest& request : sources.config.jobs) builder.add(request, source++);
+  const auto add_all = [&](const RequestList& requests) {
+    builder.add_all(requests, source);
+    source += requests.size();
   };
-  add_all(sources.config.jobs);
   if (sources.trace != nullptr) add_all(sources.trace->jobs);
   for (const ArrivalStream& stream : sources.streams) {
     add_all(draw_jobs(stream.arrivals, stream.tenant, stream.jobs_per_s, sources.duration, seed));

@@ -8,14 +8,14 @@
 #include "models/cluster/layout.hpp"
 #include "models/compute/gpu_spec.hpp"
 #include "models/workload/config.hpp"
-#include "models/workload/job.hpp"
+#include "models/workload/job_list.hpp"
 #include "models/workload/streams.hpp"
 
 namespace tenantsim {
 
 struct Workload {
   std::vector<std::string> tenants;  ///< The scenario's, then the others as they first appear.
-  std::vector<Job> jobs;             ///< By submit time; equal times keep the order in which they were given.
+  JobList jobs;                      ///< By submit time; equal times keep the order in which they were given.
 };
 
 /// The tenant and the pool of a reservation.

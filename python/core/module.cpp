@@ -147,11 +147,10 @@ py::list columns_of(const CommandResults& output, const std::string& name) {
   if (table == nullptr) throw py::key_error(name);
   py::list columns;
   for (const Column& column : table->columns) {
-    const void* values =
-        column.kind == Column::Kind::kNumber ? static_cast<const void*>(column.numbers.data()) : column.integers.data();
-    columns.append(
-        py::make_tuple(column.name, std::array{"integer", "number", "time", "text"}.at(to_index(column.kind)),
-                       column.unit, py::bytes(static_cast<const char*>(values), 8 * column.size()), column.labels));
+    const std::vector<std::string> labels(column.labels.begin(), column.labels.end());
+    columns.append(py::make_tuple(column.name,
+                                  std::array{"integer", "number", "time", "text"}.at(to_index(column.kind)),
+                                  column.unit, py::bytes(column.raw_values()), labels));
   }
   return columns;
 }

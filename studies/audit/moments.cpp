@@ -31,12 +31,12 @@ std::vector<FabricUser> fabric_users(const Inputs& inputs, const Outcome& outcom
   std::vector<FabricUser> users;
   double waited = 0;
   for (const JobRecord& record : outcome.jobs) {
-    const Job& job = *record.job;
-    for (std::size_t i = 0; job.communicates() && i < record.attempts.size(); ++i) {
+    const PackedJob& job = *record.job;
+    for (std::size_t i = 0; job.spec->communicates() && i < record.attempts.size(); ++i) {
       const Attempt& attempt = record.attempts[i];
-      if (attempt.allocation.holdings.size() < 2 || !spans_domains(attempt.allocation, inputs.layout)) continue;
-      const double waiting_s =
-          job.comm.share * attempt.work.seconds() + (attempt.fabric_delay() + attempt.contention_delay()).seconds();
+      if (attempt.allocation.nodes() < 2 || !spans_domains(attempt.allocation.unpacked(), inputs.layout)) continue;
+      const double waiting_s = job.spec->comm.share * attempt.work.seconds() +
+                               (attempt.fabric_delay() + attempt.contention_delay()).seconds();
       waited += part_after(inputs.scenario.warmup, attempt) * job.gpus * std::max(0.0, waiting_s);
       users.push_back({&record, i, waited});
     }
@@ -45,11 +45,11 @@ std::vector<FabricUser> fabric_users(const Inputs& inputs, const Outcome& outcom
 }
 
 MomentJob moment_job_of(const FabricUser& user, const Outcome& outcome) {
-  const Job& job = *user.record->job;
+  const PackedJob& job = *user.record->job;
   const Attempt& attempt = user.held();
   const double stepping_s = (attempt.alone + attempt.contention_delay()).seconds();
-  return {{job.name, outcome.tenants[job.tenant.index()], job.comm, attempt_key(job, user.attempt), attempt.start,
-           attempt.end, attempt.allocation, job.plan},
+  return {{job.name, outcome.tenants[job.tenant.index()], job.spec->comm, attempt_key(job, user.attempt), attempt.start,
+           attempt.end, attempt.allocation.unpacked(), job.spec->plan},
           std::max(1.0, ratio(stepping_s, attempt.alone.seconds())),
           ratio(stepping_s, attempt.length().seconds())};
 }
@@ -86,10 +86,11 @@ double work_in_packet_hops(const Inputs& inputs, const Outcome& outcome) {
   for (const JobRecord& record : outcome.jobs) {
     for (const Attempt& attempt : record.attempts) {
       ++attempts;
-      if (attempt.allocation.holdings.size() < 2) continue;
+      if (attempt.allocation.nodes() < 2) continue;
       ++spread;
       spread_gpus += record.job->gpus;
-      if (record.job->communicates()) steps += ratio(attempt.work.seconds(), record.job->comm.step.seconds());
+      if (record.job->spec->communicates())
+        steps += ratio(attempt.work.seconds(), record.job->spec->comm.step.seconds());
     }
   }
   const IterationCounts& counts = outcome.iteration_counts;

@@ -92,7 +92,7 @@ int beat_of_starts_s(std::span<const WaitPair> pairs, Time split) {
 int nodes_never_used(std::span<const WaitPair> pairs, Time split, const Pool& pool, const Layout& layout) {
   RecordedUse use;
   for (const WaitPair& pair : pairs) {
-    const Job& job = *pair.record->job;
+    const PackedJob& job = *pair.record->job;
     if (&layout[job.pool] == &pool && recorded_start(job) < split) use.add(job);
   }
   use.finish();

@@ -18,11 +18,11 @@ std::string failure_note(const std::exception& error) {
 /// The scenario's duration, or else the time for which its jobs would fill the cluster, and at least twice its longest
 /// job. It is shorter where a light load would have to be repeated very often.
 Duration full_load_length(const PreparedScenario& setup) {
-  const std::vector<Job> jobs = setup.workload(setup.scenario.seed_at()).jobs;
+  const JobList jobs = setup.workload(setup.scenario.seed_at()).jobs;
   std::vector<double> full_s(setup.layout.pools().size());
   std::vector<double> counts(full_s.size());
   double longest_s = 0;
-  for (const Job& job : jobs) {
+  for (const PackedJob& job : jobs.packed()) {
     if (job.gpus > setup.layout[job.pool].gpus() || job.carried_over()) continue;
     full_s[job.pool.index()] += job.gpu_seconds() / setup.layout[job.pool].gpus();
     ++counts[job.pool.index()];

@@ -112,12 +112,12 @@ ForecastRuns::Run ForecastRuns::simulate_seed(int number) const {
     Run::Asked& asked = run.asked.emplace_back();
     if (!index) continue;
     const JobRecord& record = outcome.jobs[*index];
-    asked = {record.first_start().value_or(kNever), record.waited};
-    if (record.state == JobState::kRejected && record.attempts.empty()) asked.rejection = record.reason;
+    asked = {record.first_start().value_or(kNever), record.waited.all()};
+    if (record.state == JobState::kRejected && record.attempts.empty()) asked.rejection = record.reason();
   }
   for (const JobRecord& record : outcome.jobs) {
-    if (number == 0 && record.start_before_zero && record.attempts.empty())
-      run.misfits.push_back(fmt::format("{}, which {}", record.job->name, record.reason));
+    if (number == 0 && record.start_before_zero() && record.attempts.empty())
+      run.misfits.push_back(fmt::format("{}, which {}", record.job->name, record.reason()));
   }
   return run;
 }

@@ -122,12 +122,13 @@ ObservedJobs observe_jobs(const QueueSnapshot& queue, Trace log, const SnapshotM
     if (job.state != SnapshotJob::State::kEnded) in_queue.insert({job.id, std::to_string(job.number)});
   }
   const Time now = snapshot_in_log(log, moment);
-  for (JobRequest& job : log.jobs) job.submit = job.submit - now;
-  std::erase_if(log.jobs, [&](const JobRequest& job) {
+  std::vector<JobRequest> requests = log.jobs.unpacked();
+  for (JobRequest& job : requests) job.submit = job.submit - now;
+  std::erase_if(requests, [&](const JobRequest& job) {
     return in_queue.contains(job.id) || start_in_log(job) > Time{} ||
            start_in_log(job) + job.runtime < Time{} - kOldestHistory;
   });
-  observed.history = std::move(log.jobs);
+  observed.history = std::move(requests);
   for (const JobRequest& job : observed.history) observed.jobs.push_back(observed_in_log(job));
   group_into_batches(observed.jobs);
   find_complete_period(observed);

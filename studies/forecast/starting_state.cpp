@@ -90,7 +90,8 @@ class StartingStateBuilder {
     state_.diagnostics = {std::move(queue.warnings), std::move(queue.notes)};
     Workload workload = route(queue.requests);
     state_.tenants = std::move(workload.tenants);
-    for (Job& job : workload.jobs) {
+    std::vector<Job> jobs = workload.jobs.unpacked();
+    for (Job& job : jobs) {
       routed_.emplace(job.name, &job);
       next_route_ = std::max(next_route_, job.route->number + 1);
     }
@@ -122,8 +123,13 @@ class StartingStateBuilder {
     }
     if (const std::shared_ptr<const Trace> fitted = fit_trace_to_site(trace, inputs_); fitted != trace)
       *trace = *fitted;
-    for (const QueueRequest& queued : queue)
-      (queued.request.is_from_file() ? trace->jobs : inputs_.scenario.workload.jobs).push_back(queued.request);
+    for (const QueueRequest& queued : queue) {
+      if (queued.request.is_from_file()) {
+        trace->jobs.push_back(queued.request);
+      } else {
+        inputs_.scenario.workload.jobs.push_back(queued.request);
+      }
+    }
     inputs_.trace = trace;
     try {
       Workload workload = workload_of(inputs_, 0);
@@ -231,18 +237,20 @@ StartingState::StartingState(const ForecastBasis& basis, LoadedScenario loaded, 
 
 Workload StartingState::draw_workload(const ForecastBasis& basis, std::uint64_t seed) const {
   Workload workload{tenants};
-  workload.jobs.reserve(jobs.size());
+  workload.jobs.packed().reserve(jobs.size());
   for (const QueuedJob& queued : jobs) {
-    Job& job = workload.jobs.emplace_back(queued.job);
+    Job job = queued.job;
     job.runtime = basis.runtimes.draw(queued.position, seed);
     // A job that is past its limit ends when the draw says, and one that took a default limit keeps to it.
     if (basis.observed.jobs[queued.position].start) job.limit = std::max(job.limit, job.runtime);
     job.runtime = std::min(job.runtime, job.limit);
-    if (queued.after_ends.empty()) continue;
-    const auto holds = std::make_shared<JobHolds>(job.holds ? *job.holds : JobHolds{});
-    for (const std::size_t other : queued.after_ends)
-      holds->begin = std::max(holds->begin, basis.runtimes.draw(other, seed) - basis.observed.jobs[other].ran);
-    job.holds = holds;
+    if (!queued.after_ends.empty()) {
+      const auto holds = std::make_shared<JobHolds>(job.holds ? *job.holds : JobHolds{});
+      for (const std::size_t other : queued.after_ends)
+        holds->begin = std::max(holds->begin, basis.runtimes.draw(other, seed) - basis.observed.jobs[other].ran);
+      job.holds = holds;
+    }
+    workload.jobs.push_back(std::move(job));
   }
   return workload;
 }

@@ -66,7 +66,7 @@ void add_checkpoint_test(const PreparedScenario& design, const Outcome& run, std
   if (!run.storage || run.storage->checkpoints.empty()) return;
   const IoRecord& largest =
       *std::ranges::max_element(run.storage->checkpoints, {}, [](const IoRecord& io) { return io.access.bytes; });
-  const Job& job = *run.record(JobId(largest.job)).job;
+  const PackedJob& job = *run.record(JobId(largest.job)).job;
   Overrides alone{{"warmup", "0s"}};
   for (const char* key : {"workload", "tenants", "services", "reservations", "faults", "duration", "scheduler"})
     alone.push_back({key, "null"});

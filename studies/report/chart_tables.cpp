@@ -6,6 +6,7 @@
 #include <map>
 #include <numeric>
 #include <unordered_map>
+#include <utility>
 
 #include "metrics/table/table_builder.hpp"
 #include "render/topology_svg.hpp"
@@ -62,12 +63,14 @@ Table tenant_use(const Table& jobs, const Table& attempts, const Table* ledger, 
   const Column &starts = attempts["start_s"], &ends = attempts["end_s"];
   const Column* fractions = jobs.find("fraction");
   std::map<std::string_view, TimeBins> by_tenant;
+  std::vector<TimeBins*> by_label(tenants.labels.size() + 1);
   for (std::size_t row = 0, job = 0; row < attempts.rows(); ++row) {  // Both tables are in the order of the jobs.
     if (row > 0 && numbers.number(row) == 0) ++job;
     while (job < jobs.rows() && ids.text(job) != names.text(row)) ++job;
     if (job >= jobs.rows()) break;
-    by_tenant.try_emplace(tenants.text(job), duration_s)
-        .first->second.add_to_mean(starts.number(row), ends.number(row), held_gpus(gpus, fractions, job));
+    TimeBins*& bins = by_label[tenants.label_of(job)];
+    if (bins == nullptr) bins = &by_tenant.try_emplace(tenants.text(job), duration_s).first->second;
+    bins->add_to_mean(starts.number(row), ends.number(row), held_gpus(gpus, fractions, job));
   }
   std::vector<std::string_view> largest;
   largest.reserve(by_tenant.size());
@@ -176,11 +179,12 @@ Table calendar_table(const Table& reservations) {
 TimeBins bins_of_availability(const Table& availability, std::string_view column, double duration_s) {
   const Column &times = availability["time_s"], &pools = availability["pool"], &counts = availability[column];
   TimeBins bins(duration_s);
-  std::map<std::string_view, double> until_s;
+  if (counts.kind == Column::Kind::kInteger && counts.integers.is_constant() && counts.number(0) == 0) return bins;
+  std::vector<double> until_s(pools.labels.size() + 1, duration_s);
   for (std::size_t row = availability.rows(); row-- > 0;) {
-    double& next_s = until_s.try_emplace(pools.text(row), duration_s).first->second;
-    bins.add_to_mean(times.number(row), next_s, counts.number(row));
-    next_s = times.number(row);
+    const double from_s = times.number(row);
+    const double next_s = std::exchange(until_s[pools.label_of(row)], from_s);
+    if (const double count = counts.number(row); count != 0) bins.add_to_mean(from_s, next_s, count);
   }
   return bins;
 }

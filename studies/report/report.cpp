@@ -98,8 +98,10 @@ Document document_of(const Results& results) {
 std::string report_of(const Results& results) { return html_page(document_of(results)); }
 
 std::string store(const ResultsFolder& folder, Results results, FileSet files) {
-  for (auto& [name, text] : files) {
-    if (name.ends_with(".yaml")) text = StoredPaths({text}).relative_to(folder.path(), text);
+  for (auto& [name, bytes] : files) {
+    if (!name.ends_with(".yaml")) continue;
+    const std::string text = bytes.joined();
+    bytes = StoredPaths({text}).relative_to(folder.path(), text);
   }
   results = without_paths(std::move(results), folder.request().inputs);
   files.push_back({std::string(kReportName), report_of(results)});

@@ -91,7 +91,7 @@ void add_track_group(TraceEventWriter& events, std::string_view title, const Tab
   std::map<std::int64_t, std::pair<std::size_t, std::vector<TimelineSlice>>> tracks;
   for (std::size_t row = 0; row < table->rows(); ++row) {
     if (states != nullptr && states->text(row) == "rejected") continue;
-    auto& [example, slices] = tracks[track.integers.at(row)];
+    auto& [example, slices] = tracks[track.integers[row]];
     example = row;
     slices.push_back({from.number(row), std::isnan(until.number(row)) ? end_s : until.number(row), name.text(row),
                       gpus != nullptr ? gpus->number(row) : 0});

@@ -57,8 +57,8 @@ SweepAnalysis::SweepAnalysis(const Table& runs, std::vector<std::string> keys) :
       by_seed_.emplace_back();
     }
     rows_.back().push_back(row);
-    by_seed_.back()[seeds.integers.at(row)] = row;
-    first_seed_ = std::min(first_seed_, seeds.integers.at(row));
+    by_seed_.back()[seeds.integers[row]] = row;
+    first_seed_ = std::min(first_seed_, seeds.integers[row]);
   }
   double combinations = 1;
   for (std::size_t key = 0; key < keys_.size(); ++key) {

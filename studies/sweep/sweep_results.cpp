@@ -55,25 +55,27 @@ Table sweep_runs_table(const SweepDesign& design, const std::vector<const RunRec
   builder.text("error", [](Row r) -> std::string_view { return r->error; });
   Table table = builder.finish();
 
-  std::map<const MetricNames*, std::vector<Column*>> columns_by_names;
+  std::map<const MetricNames*, std::vector<std::vector<double>*>> columns_by_names;
   std::map<std::string_view, std::string_view> units;
   for (const Row run : runs) {
     if (!run->metrics || !columns_by_names.try_emplace(run->metrics.get()).second) continue;
     for (std::size_t i = 0; i < run->values.size(); ++i) units.emplace(run->metrics->names[i], run->metrics->units[i]);
   }
-  std::map<std::string_view, Column*> columns;
+  std::map<std::string_view, std::vector<double>> columns;
   for (const auto& [name, unit] : units) {
-    if (std::ranges::count(design.keys, name) > 0) continue;
-    (columns[name] = &table.add(name, Column::Kind::kNumber, unit))->numbers.assign(runs.size(), std::nan(""));
+    if (std::ranges::count(design.keys, name) == 0) columns[name].assign(runs.size(), std::nan(""));
   }
   for (auto& [metrics, own] : columns_by_names) {
-    for (const std::string& name : metrics->names) own.push_back(columns[name]);
+    for (const std::string& name : metrics->names) own.push_back(columns.contains(name) ? &columns[name] : nullptr);
   }
   for (std::size_t row = 0; row < runs.size(); ++row) {
     for (std::size_t i = 0; i < runs[row]->values.size(); ++i) {
-      if (Column* column = columns_by_names[runs[row]->metrics.get()][i]) column->numbers[row] = runs[row]->values[i];
+      if (std::vector<double>* column = columns_by_names[runs[row]->metrics.get()][i])
+        (*column)[row] = runs[row]->values[i];
     }
   }
+  for (const auto& [name, values] : columns)
+    table.add(name, Column::Kind::kNumber, units[name]).numbers = PackedNumbers<double>(values);
   return table;
 }
 

@@ -9,7 +9,7 @@
 namespace tenantsim {
 
 Program StoredAttempt::step(ProgramFactory& programs, std::size_t tenant_number) const {
-  const Job same{.tenant = TenantId(tenant_number), .comm = comm, .plan = plan};
+  const Job same{{.tenant = TenantId(tenant_number)}, {.comm = comm, .plan = plan}};
   Program program = programs.of(same, plan ? from_seconds(plan->reference.step_s()) : comm.step, allocation, key);
   program.steps = 1;  // A collective has a step for each round.
   if (const std::size_t phases = program.phases.size(); missing_compute > Duration{} && phases < 64)
@@ -18,7 +18,7 @@ Program StoredAttempt::step(ProgramFactory& programs, std::size_t tenant_number)
 }
 
 Transfer StoredAttempt::transfer(ProgramFactory& programs, const Layout& layout, Duration length) const {
-  const Job always{.tenant = TenantId(0), .comm = {.pattern = comm.pattern, .share = 1}, .plan = plan};
+  const Job always{{.tenant = TenantId(0)}, {.comm = {.pattern = comm.pattern, .share = 1}, .plan = plan}};
   const Duration work = plan ? from_seconds(plan->reference.step_s()) : always.comm.step;
   Transfer largest;
   for (Phase& phase : programs.of(always, work, allocation, key).phases) {

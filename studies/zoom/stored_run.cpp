@@ -56,10 +56,10 @@ class StoredTable {
     return column(name, Column::Kind::kNumber).numbers[row];
   }
   Time time(std::string_view name, std::size_t row) const { return {column(name, Column::Kind::kTime).integers[row]}; }
-  const std::string& text(std::string_view name, std::size_t row) const {
-    const Column& texts = column(name, Column::Kind::kText);
-    return texts.labels[static_cast<std::size_t>(texts.integers[row])];
+  std::string_view view(std::string_view name, std::size_t row) const {
+    return column(name, Column::Kind::kText).text(row);
   }
+  std::string text(std::string_view name, std::size_t row) const { return std::string(view(name, row)); }
 
  private:
   const Column& column(std::string_view name, Column::Kind kind) const {
@@ -78,7 +78,7 @@ Allocations read_allocations(const StoredTable& spans, const StoredTable& jobs,
                              const std::unordered_map<std::string_view, std::size_t>& rows, const Layout& layout) {
   Allocations allocations;
   for (std::size_t row = 0; row < spans.rows(); ++row) {
-    const auto job = rows.find(spans.text("job", row));
+    const auto job = rows.find(spans.view("job", row));
     if (job == rows.end()) continue;
     Allocation& allocation = allocations[{spans.text("job", row), spans.integer("attempt", row)}];
     if (std::ssize(allocation.devices) >= jobs.integer("gpus", job->second)) continue;
@@ -174,14 +174,14 @@ std::vector<StoredAttempt> read_attempts(const RunResults& results, Scenario& sc
   for (std::size_t row = 0; row < jobs.rows(); ++row) {
     const bool communicates =
         !plan_key(row).empty() || jobs.number("share", row) > 0 || jobs.number("overlap", row) > 0;
-    if (communicates && jobs.integer("gpus", row) > 1) rows.emplace(jobs.text("id", row), row);
+    if (communicates && jobs.integer("gpus", row) > 1) rows.emplace(jobs.view("id", row), row);
   }
   Allocations allocations = read_allocations(StoredTable(results, "spans"), jobs, rows, layout);
 
   const StoredTable table(results, "attempts");
   std::vector<StoredAttempt> attempts;
   for (std::size_t row = 0; row < table.rows(); ++row) {
-    const std::string& name = table.text("job", row);
+    const std::string name = table.text("job", row);
     const auto held = allocations.find({name, table.integer("attempt", row)});
     if (held == allocations.end() || !spans_domains(held->second, layout)) continue;
     const std::size_t job = rows.at(name);
@@ -207,19 +207,19 @@ std::vector<StoredBurst> read_bursts(const RunResults& results, const Layout& la
   const StoredTable jobs(results, "jobs");
   const StoredTable table(results, "storage_io");
   std::unordered_map<std::string_view, std::size_t> rows;
-  for (std::size_t row = 0; row < jobs.rows(); ++row) rows.emplace(jobs.text("id", row), row);
+  for (std::size_t row = 0; row < jobs.rows(); ++row) rows.emplace(jobs.view("id", row), row);
   const Allocations allocations = read_allocations(StoredTable(results, "spans"), jobs, rows, layout);
   const StoredTable attempts(results, "attempts");
   std::map<std::pair<std::string_view, Time>, std::size_t> begun;
   for (std::size_t row = 0; row < attempts.rows(); ++row)
-    begun[{attempts.text("job", row), attempts.time("start_s", row)}] = row;
+    begun[{attempts.view("job", row), attempts.time("start_s", row)}] = row;
 
   std::vector<StoredBurst> bursts;
   for (std::size_t row = 0; row < table.rows(); ++row) {
     const Time start = table.time("start_s", row);
     const Time end = table.time("end_s", row);
     if (table.text("state", row) != "whole" || at < start || end <= at) continue;
-    const std::string& name = table.text("job", row);
+    const std::string name = table.text("job", row);
     const auto later = begun.upper_bound({name, start});
     require_intact(later != begun.begin());
     const std::size_t attempt = std::prev(later)->second;

@@ -114,7 +114,7 @@ TEST_F(Import, AQueuesPoliciesBecomeItsSettings) {
             "try-next stop preemption");
   EXPECT_TRUE(read.preempt_newer && read.preempt_to_borrow);
   EXPECT_EQ(read.max_priority_threshold, -3);
-  EXPECT_THAT(replay({"id: j, tenant: a, gpus: 1, runtime: 1h"}).job("j").reason, HasSubstr("stopped"));
+  EXPECT_THAT(replay({"id: j, tenant: a, gpus: 1, runtime: 1h"}).job("j").reason(), HasSubstr("stopped"));
 }
 
 TEST_F(Import, FairSharingComesFromTheConfigurationOrElseFromWeights) {

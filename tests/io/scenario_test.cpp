@@ -85,9 +85,9 @@ TEST(Scenario, CommunicationComesFromTheJobThenItsTenantThenTheWorkload) {
       simulate_yaml(batch(1) + "tenants: {t: {comm: {share: 20%, step: 3s}}}\n" +
                         jobs({"id: a, tenant: t, runtime: 1s, comm: {share: 0.1}", "id: b, runtime: 1s"}),
                     {"workload.comm={pattern: All-To-All, share: 0.4}"});
-  const Comm& a = simulated.job("a").job->comm;
+  const Comm& a = simulated.job("a").job->spec->comm;
   EXPECT_EQ(std::tuple(a.pattern, a.share, a.step), std::tuple("all-to-all", 0.1, kSecond * 3));
-  EXPECT_EQ(simulated.job("b").job->comm.share, 0.4);
+  EXPECT_EQ(simulated.job("b").job->spec->comm.share, 0.4);
 }
 
 TEST(Scenario, SettingsThatDoNothingAreReported) {

@@ -64,7 +64,7 @@ TEST(SacctRequest, IsCarriedOnlyForSlurm) {
                      .command = "sbatch -J x --nice=7 -p q,p --exclusive job.sh --nice=9",
                      .eligible = 50};
   const Trace trace = trace_of_runs({run});
-  const JobRequest& job = trace.jobs.at(0);
+  const JobRequest job = trace.jobs[0];
   EXPECT_EQ(trace.origin_s, kNewYear2026 + 50);
   EXPECT_EQ(job.traits.partition, "p,q");
   EXPECT_EQ(job.traits.qos, "normal");
@@ -78,9 +78,9 @@ TEST(SacctRequest, IsCarriedOnlyForSlurm) {
   EXPECT_EQ(job.slurm->held_for, kSecond * 45);
   EXPECT_EQ(job.slurm->priority, 70);
   EXPECT_EQ(job.slurm->nodes, "g[1-2]");
-  EXPECT_EQ(trace_of_runs({{.id = "1", .requested = "gres/gpu:H100=8,gres/gpu=8"}}).jobs.at(0).traits.gpu_type, "h100");
+  EXPECT_EQ(trace_of_runs({{.id = "1", .requested = "gres/gpu:H100=8,gres/gpu=8"}}).jobs[0].traits.gpu_type, "h100");
 
-  const JobRequest plain = trace_of_runs({run}, false).jobs.at(0);
+  const JobRequest plain = trace_of_runs({run}, false).jobs[0];
   EXPECT_EQ(plain.traits.partition + plain.reservation + plain.traits.constraint, "");
   EXPECT_FALSE(plain.cpus || plain.memory || plain.traits.exclusive);
 }
@@ -88,8 +88,8 @@ TEST(SacctRequest, IsCarriedOnlyForSlurm) {
 TEST(SacctRequest, OptionsOfTheJobsOwnCommandDoNotCount) {
   for (const char* command : {"sbatch --wrap srun --exclusive x", "sbatch --parsable job.sh --exclusive",
                               "srun --exclusive=user x", "sbatch -N1 : --exclusive job.sh"})
-    EXPECT_FALSE(trace_of_runs({{.id = "1", .command = command}}).jobs.at(0).traits.exclusive) << command;
-  EXPECT_TRUE(trace_of_runs({{.id = "1+1", .command = "sbatch -N1 : --exclusive job.sh"}}).jobs.at(0).traits.exclusive);
+    EXPECT_FALSE(trace_of_runs({{.id = "1", .command = command}}).jobs[0].traits.exclusive) << command;
+  EXPECT_TRUE(trace_of_runs({{.id = "1+1", .command = "sbatch -N1 : --exclusive job.sh"}}).jobs[0].traits.exclusive);
 }
 
 TEST(SacctRequest, IsTheSameInJson) {
@@ -100,7 +100,7 @@ TEST(SacctRequest, IsTheSameInJson) {
         "tres": {"allocated": [{"type": "mem", "count": 1024}, {"type": "gres", "name": "gpu", "count": 4}],
                  "requested": [{"type": "gres", "name": "gpu:a100", "count": 4}]}}]})"},
       {.for_slurm = true});
-  const JobRequest& job = trace.jobs.at(0);
+  const JobRequest job = trace.jobs[0];
   EXPECT_EQ(join({job.traits.partition, job.traits.qos, job.slurm->nodes, job.traits.constraint, job.reservation,
                   job.traits.gpu_type},
                  " "),
@@ -126,7 +126,7 @@ TEST(SacctRequeues, AreOneJobInAnyOrderOfRows) {
 
 TEST(SacctRequeues, AreNotAnIdThatIsUsedAgain) {
   EXPECT_EQ(trace_of_runs({{"1"}, {"1", 90'000}}).jobs.size(), 2);
-  EXPECT_EQ(trace_of_runs({{"1", 0, 0, 40, "PREEMPTED"}}).jobs.at(0).runtime, kSecond * 40);
+  EXPECT_EQ(trace_of_runs({{"1", 0, 0, 40, "PREEMPTED"}}).jobs[0].runtime, kSecond * 40);
 }
 
 TEST(NativeTrace, HasTheColumnsOfARequest) {

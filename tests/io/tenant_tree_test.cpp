@@ -29,8 +29,8 @@ TEST(TenantTree, EachKeyComesFromTheLowestEntryThatStatesIt) {
     }
     const SimulatedRun simulated =
         simulate_yaml(cluster() + jobs({"id: x, tenant: lab, project: llm, user: ana, runtime: 1m"}), set);
-    EXPECT_EQ(simulated.job("x").job->priority, priority) << round;
-    EXPECT_EQ(simulated.job("x").job->comm.step, kSecond * step_s) << round;
+    EXPECT_EQ(simulated.job("x").job->spec->priority, priority) << round;
+    EXPECT_EQ(simulated.job("x").job->spec->comm.step, kSecond * step_s) << round;
     EXPECT_THAT(simulated.outcome.tenants, ElementsAre("lab"));
     EXPECT_EQ(load_scenario({"s.yaml", simulated.setup->resolved}).resolved, simulated.setup->resolved);
   }
@@ -57,7 +57,7 @@ tenants:
   dept: {training: [{model: mpt-1b}], jobs: {checkpoint: {interval: young, size: 9TB, keep: 5}}}
   lab: {parent: dept, comm: {share: 0.1}, jobs: {checkpoint: {every: 10m, size_per_gpu: 1GB}}}
 )" + jobs({"id: x, tenant: lab, gpus: 4, runtime: 1h"}));
-  const Job& job = *simulated.job("x").job;
+  const Job job = simulated.job("x").job->unpacked();
   EXPECT_EQ(job.plan, nullptr);
   EXPECT_EQ(job.checkpoint_every, kMinute * 10);
   EXPECT_EQ(simulated.setup->checkpoint_bytes(job), 4e9);
@@ -81,7 +81,7 @@ TEST(TenantTree, AJobOfTheDepartmentItselfGetsItsSettings) {
   const SimulatedRun simulated =
       simulate_yaml(cluster() + "tenants: {dept: {comm: {share: 0.7}}, lab: {parent: dept}}\n" +
                     jobs({"id: x, tenant: dept, runtime: 1h"}));
-  EXPECT_EQ(simulated.job("x").job->comm.share, 0.7);
+  EXPECT_EQ(simulated.job("x").job->spec->comm.share, 0.7);
 }
 
 // Each job writes 100 GB once. Together at 1 GB/s that takes 200 s, and a volume of 150 GB holds only one.

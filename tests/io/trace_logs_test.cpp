@@ -19,7 +19,7 @@ using ::testing::IsEmpty;
 using ::testing::StartsWith;
 
 /// Each job as "id tenant gpus submit runtime limit wait".
-std::string show(const std::vector<JobRequest>& jobs) {
+std::string show(const RequestList& jobs) {
   const auto seconds = [](std::optional<Duration> time) { return time ? fmt::format("{}", time->seconds()) : "-"; };
   std::string text;
   for (const JobRequest& job : jobs) {
@@ -157,7 +157,7 @@ TEST(TraceSacct, QueuesAJobWhenItIsEligible) {
 }
 
 JobRequest job_with(const std::string& resources, const TraceConfig& config = {}) {
-  return load(fmt::format("JobID|Submit|Start|Elapsed|AllocTRES\n1{}{}\n", kRan, resources), config).jobs.at(0);
+  return load(fmt::format("JobID|Submit|Start|Elapsed|AllocTRES\n1{}{}\n", kRan, resources), config).jobs[0];
 }
 
 TEST(TraceSacct, TakesMigInstancesAndShardsAsPartsOfAGpu) {
@@ -449,7 +449,7 @@ TEST(TraceShape, CutsToAWindow) {
 TEST(TraceShape, ScalesSubmitTimesAndNotRuntimes) {
   EXPECT_EQ(show(shape_trace(daily(3), {.from = kDay, .load_factor = 2}, 1)),
             "d1 default 1 0 1 - -;d2 default 1 43200 2 - -;");
-  EXPECT_EQ(shape_trace(daily(2), {.load_factor = 0.5}, 1).back().submit, kDay * 2);
+  EXPECT_EQ(shape_trace(daily(2), {.load_factor = 0.5}, 1)[1].submit, kDay * 2);
   EXPECT_EQ(refused_key(daily(100), {.load_factor = 0.001}), "workload.trace.load_factor");
 }
 
@@ -459,7 +459,7 @@ TEST(TraceShape, DrawsWholeWeeksWithReplacement) {
   std::map<std::int64_t, int> draws;
   int with_repeats = 0;
   for (std::uint64_t seed = 0; seed < 200; ++seed) {
-    const std::vector<JobRequest> jobs = shape_trace(trace, config, seed);
+    const std::vector<JobRequest> jobs = shape_trace(trace, config, seed).unpacked();
     ASSERT_EQ(jobs.size(), 28);
     std::set<std::string> ids;
     std::set<std::int64_t> weeks;
@@ -485,7 +485,7 @@ TEST(TraceShape, DrawsWholeWeeksWithReplacement) {
 
 TEST(TraceShape, DrawsWeeksOnlyFromTheWindow) {
   const std::vector<JobRequest> jobs =
-      shape_trace(daily(30), {.from = kDay * 3, .until = kDay * 12, .resample = "weekly"}, 1);
+      shape_trace(daily(30), {.from = kDay * 3, .until = kDay * 12, .resample = "weekly"}, 1).unpacked();
   ASSERT_EQ(jobs.size(), 7);
   EXPECT_EQ(show({jobs.front()}), "d3@0 default 1 0 3 - -;");
 }

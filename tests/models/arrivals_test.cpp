@@ -14,7 +14,7 @@ using ::testing::HasSubstr;
 
 std::vector<Job> drawn(const std::string& rest, std::uint64_t seed = 1) {
   InputCache cache;
-  return PreparedScenario(load_scenario({"s.yaml", batch(128) + rest}), cache).workload(seed).jobs;
+  return PreparedScenario(load_scenario({"s.yaml", batch(128) + rest}), cache).workload(seed).jobs.unpacked();
 }
 
 double load_of(const std::vector<Job>& all, double days) {

@@ -50,7 +50,7 @@ TEST(CollectiveJobs, PacketsAgreeWithFlowsAndCountTheCablesOnce) {
 TEST(CollectiveJobs, ARingHasARoundForEachHop) {
   const auto rounds = [](std::string_view op) {
     const std::string yaml = single_gpu_nodes(8) + jobs({repeating("a", 8, op, "1GiB", 1)});
-    return simulate_yaml(yaml).job("a").job->plan->rounds;
+    return simulate_yaml(yaml).job("a").job->spec->plan->rounds;
   };
   EXPECT_EQ(rounds("all_gather"), 7);
   EXPECT_EQ(rounds("all_reduce"), 14);

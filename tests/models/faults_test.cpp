@@ -80,12 +80,12 @@ TEST(Spares, LetAJobMigrateWithoutQueueingAndAreReplacedByTheRepairedNode) {
   const std::vector<std::string> spare{"pools.main={nodes: 3, spares: 1}",
                                        events("{at: 100s, node: 0}, {at: 5000s, node: 1}")};
   const SimulatedRun simulated = simulate_yaml(yaml, spare);
-  const std::vector<Attempt>& attempts = simulated.job("a").attempts;
+  const std::span<const Attempt> attempts = simulated.job("a").attempts;
   ASSERT_EQ(attempts.size(), 3);
   EXPECT_EQ(attempts[1].start.seconds(), 100);
-  EXPECT_EQ(attempts[1].allocation.holdings[1].node.value(), 2);
+  EXPECT_EQ(attempts[1].allocation.unpacked().holdings[1].node.value(), 2);
   EXPECT_EQ(attempts[2].start.seconds(), 5000);
-  EXPECT_EQ(attempts[2].allocation.holdings[0].node.value(), 0);
+  EXPECT_EQ(attempts[2].allocation.unpacked().holdings[0].node.value(), 0);
   EXPECT_EQ(simulated.summary.operations.faults->migrations, 2);
   EXPECT_NEAR(hours_of(simulated, GpuTime::kReservedIdle), 8 * (simulated.summary.duration_s / 3600 - 2), kExact);
   EXPECT_EQ(simulate_yaml(yaml, {events("{at: 100s, node: 0}")}).start_s("b"), 100);

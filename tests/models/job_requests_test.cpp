@@ -44,7 +44,7 @@ TEST(JobRequests, DependenciesOfEachKind) {
   EXPECT_EQ(simulated.start_s("b"), 5);
   EXPECT_EQ(simulated.start_s("c"), 50);
   EXPECT_EQ(simulated.start_s("d"), 106);
-  EXPECT_EQ(simulated.job("e").reason, "depends on the job killed, which did not complete");
+  EXPECT_EQ(simulated.job("e").reason(), "depends on the job killed, which did not complete");
   EXPECT_EQ(simulated.job("f").state, JobState::kRejected);
 }
 

@@ -108,9 +108,10 @@ void check_kueue_evictions(const RandomKueueSite& site, const SimulatedRun& run)
     const RandomKueueSite::Entry& rules = site.entries[queue_number(run, by)];
     if (victim.job->tenant == by.job->tenant) {
       EXPECT_TRUE(rules.preempts_own);
-      EXPECT_LT(std::pair(victim.job->priority, by.job->submit), std::pair(by.job->priority, victim.job->submit));
+      EXPECT_LT(std::pair(victim.job->spec->priority, by.job->submit),
+                std::pair(by.job->spec->priority, victim.job->submit));
     } else {
-      EXPECT_GE(rules.reclaim, victim.job->priority < by.job->priority ? 1 : 2);
+      EXPECT_GE(rules.reclaim, victim.job->spec->priority < by.job->spec->priority ? 1 : 2);
     }
   }
 }

@@ -238,7 +238,7 @@ TEST(Kueue, CpusAndMemoryHaveQuotasToo) {
   EXPECT_EQ(run.start_s("b"), 1000);
   EXPECT_EQ(run.start_s("d"), 1002);
   EXPECT_EQ(run.start_s("e"), 4);
-  EXPECT_THAT(run.job("f").reason, HasSubstr("more CPUs"));
+  EXPECT_THAT(run.job("f").reason(), HasSubstr("more CPUs"));
 }
 
 // Each of two nodes is left with 4 of its 8 GPUs free.

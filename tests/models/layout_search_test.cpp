@@ -75,8 +75,9 @@ TEST(AutoLayout, OffersOnlyWhatFrameworksRun) {
 TEST(ModelLists, AnEntrySuitsOnlyTheJobsThatItsWholeLayoutDivides) {
   const std::string yaml = ideal_cluster("dgx-h100") + jobs({"id: a, gpus: 16, runtime: 1h"});
   const auto is_suited = [&](const std::string& keys) {
-    return simulate_yaml(yaml, {"workload.training=[{model: mixtral-8x7b, ep: 8, " + keys + "}]"}).job("a").job->plan !=
-           nullptr;
+    return simulate_yaml(yaml, {"workload.training=[{model: mixtral-8x7b, ep: 8, " + keys + "}]"})
+               .job("a")
+               .job->spec->plan != nullptr;
   };
   EXPECT_FALSE(is_suited("tp: 8"));
   EXPECT_TRUE(is_suited("tp: 8, expert_tp: 1, global_batch: 4"));
@@ -130,8 +131,8 @@ TEST(AutoLayout, SuitsTracedJobsOfAnySize) {
       simulate_yaml(ideal_cluster("dgx-h100") + jobs({"id: a, gpus: 64, runtime: 1h", "id: b, gpus: 8, runtime: 1h"}),
                     {"workload.training=[{model: llama3-8b, layout: auto, global_batch: 16}]"});
   for (const char* const name : {"a", "b"}) {
-    ASSERT_TRUE(run.job(name).job->plan) << name;
-    EXPECT_TRUE(run.job(name).job->plan->fits_memory());
+    ASSERT_TRUE(run.job(name).job->spec->plan) << name;
+    EXPECT_TRUE(run.job(name).job->spec->plan->fits_memory());
   }
 }
 

@@ -93,7 +93,7 @@ void expect_same_starts_and_waits(const SimulatedRun& fast, const SimulatedRun& 
   for (const JobRecord& record : plain.outcome.jobs) {
     const JobRecord& other = fast.job(record.job->name);
     ASSERT_EQ(other.end, record.end) << record.job->name;
-    ASSERT_EQ(other.waited, record.waited) << record.job->name;
+    ASSERT_EQ(other.waited.all(), record.waited.all()) << record.job->name;
   }
 }
 

@@ -95,7 +95,7 @@ TEST(ExpertSkew, MovesBytesToTheFirstRankAndKeepsTheirTotal) {
   const SimulatedRun run = simulate_yaml(rails(8, "{gpus: 1, nics: 1}") + jobs({"id: a, gpus: 2, collective: {}"}));
   const Layout layout(run.setup->scenario.pools);
   const Pool& pool = layout[PoolId(0)];
-  const Machine machine = reference_machine(pool, run.job("a").job->plan->gpu, gbps(400));
+  const Machine machine = reference_machine(pool, run.job("a").job->spec->plan->gpu, gbps(400));
   const std::vector<Group> groups = groups_along(machine, packed_ranks(pool, 8, 1), {8});
   const auto planned = [&](double skew) {
     return plan_collectives(machine, groups, std::vector<Exchange>{{Op::kAllToAll, 56e8, 1, skew}});
@@ -113,7 +113,7 @@ TEST(ExpertSkew, LengthensTheExpertTrafficAndIsAtMostEp) {
   const auto expert_s = [&](const std::string& skew) {
     const SimulatedRun run = simulate_yaml(yaml, {"workload.jobs.0.training.expert_skew=" + skew});
     EXPECT_EQ(run.job("a").state, JobState::kCompleted);
-    return run.job("a").job->plan->reference.exposed_s[to_index(TrafficKind::kExpert)];
+    return run.job("a").job->spec->plan->reference.exposed_s[to_index(TrafficKind::kExpert)];
   };
   EXPECT_NEAR(expert_s("2") / expert_s("1"), 2, 0.2);  // The latency stays.
   EXPECT_THAT(refusal(yaml, {"workload.jobs.0.training.expert_skew=9"}), HasSubstr("Lower expert_skew"));
@@ -146,10 +146,10 @@ TEST(TenantCollectives, FillTheRuntimeOfEachJobOfSeveralGpus) {
                            jobs({"id: a, tenant: noisy, gpus: 16, runtime: 1h", "id: b, tenant: noisy, runtime: 1h",
                                  "id: c, tenant: noisy, gpus: 8, runtime: 1h, comm: {share: 0.1}"});
   const SimulatedRun run = simulate_yaml(yaml);
-  EXPECT_EQ(run.job("a").job->plan->description, "incast of 2MiB");
+  EXPECT_EQ(run.job("a").job->spec->plan->description, "incast of 2MiB");
   EXPECT_NEAR(run.end_s("a"), 3600, 100);
-  EXPECT_EQ(run.job("b").job->plan, nullptr);
-  EXPECT_EQ(run.job("c").job->plan, nullptr);
+  EXPECT_EQ(run.job("b").job->spec->plan, nullptr);
+  EXPECT_EQ(run.job("c").job->spec->plan, nullptr);
   EXPECT_THAT(refusal(yaml, {"tenants.noisy.training=[{model: mpt-1b}]"}), HasSubstr("Keep one"));
 }
 

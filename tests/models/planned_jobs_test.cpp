@@ -82,7 +82,7 @@ TEST(PlannedJobs, SlowerNicsLengthenOnlyTheTraffic) {
   const SimulatedRun fast = simulate_yaml(yaml, lossless_library());
   const SimulatedRun slow = simulate_yaml(yaml, with(lossless_library(), {"pools.main.node.nic_rate=200Gbps"}));
   EXPECT_EQ(slow.job("a").job->runtime, fast.job("a").job->runtime);
-  const double sending_s = 1.5 * 4 * fast.job("a").job->plan->work.parameters / 50e9;
+  const double sending_s = 1.5 * 4 * fast.job("a").job->spec->plan->work.parameters / 50e9;
   EXPECT_NEAR((slow.end_s("a") - fast.end_s("a")) / sending_s, 1, 0.02);
 }
 
@@ -171,7 +171,7 @@ tenants:
 )";
   const SimulatedRun simulated = simulate_yaml(yaml);
   const auto model = [&](const std::string& name) {
-    const Job& found = *simulated.job(name).job;
+    const Job found = simulated.job(name).job->unpacked();
     EXPECT_EQ(found.runtime, kHour);
     return found.plan ? found.plan->description.substr(0, found.plan->description.find(',')) : "none";
   };
@@ -215,7 +215,7 @@ TEST(PlannedJobs, AreRejectedOnlyIfNoErrorOfTheMemoryEstimateWouldLetThemFit) {
 
   const SimulatedRun short_of_it = with_memory(0.99 * least);
   EXPECT_EQ(short_of_it.job("a").state, JobState::kRejected);
-  EXPECT_THAT(*short_of_it.job("a").job->refusal, HasSubstr("does not fit in memory"));
+  EXPECT_THAT(*short_of_it.job("a").job->spec->refusal, HasSubstr("does not fit in memory"));
   const SimulatedRun in_doubt = with_memory(1.01 * least);
   EXPECT_EQ(in_doubt.job("a").state, JobState::kCompleted);
   EXPECT_THAT(warnings(in_doubt), ::testing::Contains(HasSubstr("does not fit in memory")));
@@ -230,7 +230,7 @@ TEST(PlannedJobs, AreRejectedOnlyIfNoErrorOfTheMemoryEstimateWouldLetThemFit) {
 TEST(PlannedJobs, HaveTheMemoryThatTheDriverReports) {
   const SimulatedRun simulated =
       simulate_yaml(rails(1, "dgx-h200") + jobs({"id: a, gpus: 8, training: {model: llama3-8b, steps: 1}"}));
-  EXPECT_NEAR(simulated.job("a").job->plan->gpu.memory.value() / (1 << 30), 140.4, 0.05);
+  EXPECT_NEAR(simulated.job("a").job->spec->plan->gpu.memory.value() / (1 << 30), 140.4, 0.05);
 }
 
 TEST(PlannedJobs, StepHasARowForEachTenant) {

@@ -189,14 +189,14 @@ void check_invariants(const SimulatedRun& simulated) {
     use[what][attempt.end] -= gpus;
   };
   for (const JobRecord& record : simulated.outcome.jobs) {
-    const Job& job = *record.job;
+    const Job job = record.job->unpacked();
     SCOPED_TRACE(job.name);
     if (record.state == JobState::kRejected) continue;
     ASSERT_TRUE(record.end.has_value());
     Duration running;
     for (const Attempt& attempt : record.attempts) {
       running += attempt.length();
-      attempt.allocation.for_each_node([&](const Holding& holding, std::span<const Device> devices) {
+      attempt.allocation.unpacked().for_each_node([&](const Holding& holding, std::span<const Device> devices) {
         for (const Device& device : devices)
           hold(fmt::format("gpu {} {}", holding.node.value(), device.gpu), attempt, 1);
         for (const Reservation& booking : simulated.outcome.bookings) {

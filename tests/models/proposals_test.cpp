@@ -23,12 +23,12 @@ class Proposals : public ::testing::Test, private SchedulerHost {
   Proposals() {
     scheduler.announce({{NodeId(2)}, kSecond * 10, kSecond * 20});
     for (const auto& [name, gpus] : {std::pair("running", 8), {"wide", 24}, {"small", 8}}) {
-      scheduler.submit(jobs.emplace_back(Job{.id = JobId(jobs.size()),
-                                             .tenant = TenantId(0),
-                                             .pool = PoolId(0),
-                                             .gpus = gpus,
-                                             .limit = kSecond * 100,
-                                             .name = name}));
+      scheduler.submit(jobs.emplace_back(Job{{.id = JobId(jobs.size()),
+                                              .tenant = TenantId(0),
+                                              .pool = PoolId(0),
+                                              .gpus = gpus,
+                                              .limit = kSecond * 100,
+                                              .name = name}}));
     }
     events.fire_next(Time{});
   }

@@ -143,7 +143,7 @@ TEST(Fallbacks, AreTriedInTurnAndTakeWhatIsTooLarge) {
   EXPECT_EQ(simulated.nodes("a3"), std::vector{2});
   EXPECT_EQ(simulated.start_s("a3"), 0);
   EXPECT_EQ(simulated.start_s("a4"), 100);
-  EXPECT_EQ(simulated.job("a5").reason, "needs 24 GPUs, and the pool x has 8");
+  EXPECT_EQ(simulated.job("a5").reason(), "needs 24 GPUs, and the pool x has 8");
 }
 
 /// The longest wait for its length first.

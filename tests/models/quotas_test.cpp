@@ -33,7 +33,7 @@ TEST(Quotas, ACeilingHoldsBackOnlyItsOwnTenant) {
                                                      tenant_job("a3", 24, 2, 100), tenant_job("b1", 8, 3, 100)}));
   EXPECT_EQ(waited(simulated, "a2", WaitCause::kCeiling), 99);
   EXPECT_EQ(simulated.start_s("b1"), 3);
-  EXPECT_EQ(simulated.job("a3").reason, "needs 24 GPUs, and the ceiling of a is 16");
+  EXPECT_EQ(simulated.job("a3").reason(), "needs 24 GPUs, and the ceiling of a is 16");
 }
 
 TEST(Quotas, ApplyAtEveryLevelOfTheTree) {
@@ -61,7 +61,7 @@ TEST(Quotas, BorrowingAndLendingLimitsBothBind) {
   };
   EXPECT_EQ(running({}), 11);
   EXPECT_EQ(running({"tenants.b.quota.lending_limit=null"}), 12);
-  EXPECT_THAT(simulate_yaml(yaml, {"workload.jobs.0.gpus=12"}).job("a0").reason, HasSubstr("do not lend"));
+  EXPECT_THAT(simulate_yaml(yaml, {"workload.jobs.0.gpus=12"}).job("a0").reason(), HasSubstr("do not lend"));
 }
 
 TEST(Quotas, WhatIsNotLentStaysFreeInsideTheParentsCeiling) {
@@ -172,8 +172,8 @@ TEST(Budgets, QueueRejectOrBurst) {
   for (const char* amount : {"gpu_hours: 100", "node_hours: 12.5", "usd: 200"})
     EXPECT_EQ(waited(with(amount), "a2", WaitCause::kBudget), 7 * 86'400) << amount;
   EXPECT_EQ(with("gpu_hours: 160").start_s("a2"), 0);
-  EXPECT_THAT(with("gpu_hours: 100, over: reject").job("a2").reason, HasSubstr("left of the budget"));
-  EXPECT_THAT(with("gpu_hours: 79").job("a1").reason, HasSubstr("whole budget"));
+  EXPECT_THAT(with("gpu_hours: 100, over: reject").job("a2").reason(), HasSubstr("left of the budget"));
+  EXPECT_THAT(with("gpu_hours: 79").job("a1").reason(), HasSubstr("whole budget"));
   EXPECT_NEAR(ledger(with("gpu_hours: 100, over: on-demand"), "a").bill_usd, 200 + 3.5 * 60, 1e-6);
   // 16 GPUs use up 10 GPU-hours in 37.5 minutes of each of the ten hours.
   EXPECT_NEAR(ledger(simulate_yaml(yaml, {"tenants.a.quota.budget={per: 1h, gpu_hours: 10, over: on-demand}"}), "a")
@@ -186,7 +186,7 @@ TEST(Services, AreSetAsideAndBilled) {
       batch(2) + "duration: 1h\nprices: {gpu_hour: 2}\nservices: {chat: {tenant: p, gpus: 8}}\n" +
       jobs({tenant_job("a1", 8, 0, 100), tenant_job("a2", 8, 0, 100, "class: emergency"), tenant_job("a3", 16, 0, 1)}));
   EXPECT_EQ(simulated.start_s("a1"), 100);
-  EXPECT_THAT(simulated.job("a3").reason, HasSubstr("beside its services"));
+  EXPECT_THAT(simulated.job("a3").reason(), HasSubstr("beside its services"));
   EXPECT_DOUBLE_EQ(ledger(simulated, "p").bill_usd, 16);
 }
 
@@ -248,7 +248,7 @@ TEST(Reservations, LeaveTheirJobsToTheQuotaWhenTheyEnd) {
   EXPECT_EQ(simulate_yaml(yaml).end_s("a1"), 6000);
   const SimulatedRun capped = simulate_yaml(yaml, {"tenants.a.quota.ceiling=8"});
   EXPECT_EQ(capped.job("a1").attempts.at(0).end, kSecond * 2000);
-  EXPECT_THAT(capped.job("a2").reason, HasSubstr("ceiling"));
+  EXPECT_THAT(capped.job("a2").reason(), HasSubstr("ceiling"));
   EXPECT_NEAR(ledger(simulate_yaml(booked() + jobs({tenant_job("b", 1, 0, 1)})), "a").reserved_idle_gpu_hours,
               16 * 1000.0 / 3600, 1e-9);
 }

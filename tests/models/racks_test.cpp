@@ -39,7 +39,8 @@ std::string nvl72(int racks) {
 
 std::map<int, int> gpus_in_racks(const Attempt& attempt, int rack_nodes = kTrays) {
   std::map<int, int> gpus;
-  for (const Holding& holding : attempt.allocation.holdings) gpus[holding.node.value() / rack_nodes] += holding.gpus;
+  const Allocation allocation = attempt.allocation.unpacked();
+  for (const Holding& holding : allocation.holdings) gpus[holding.node.value() / rack_nodes] += holding.gpus;
   return gpus;
 }
 
@@ -169,9 +170,9 @@ TEST(Racks, StepAndTheSchedulerPlaceRanksAlike) {
           simulate_yaml(nvl72(5) + jobs({experts("a", gpus, ep)}), {fmt::format("pools.main.spares={}", spares)});
       const JobRecord& record = simulated.job("a");
       EXPECT_TRUE(
-          std::ranges::equal(ranks_of(record.attempts.at(0).allocation),
-                             packed_ranks(simulated.setup->layout.pools().front(), gpus, 4, record.job->segments), {},
-                             &Rank::node, &Rank::node))
+          std::ranges::equal(ranks_of(record.attempts.at(0).allocation.unpacked()),
+                             packed_ranks(simulated.setup->layout.pools().front(), gpus, 4, record.job->spec->segments),
+                             {}, &Rank::node, &Rank::node))
           << gpus << ' ' << ep << ' ' << spares;
     }
   }
@@ -197,7 +198,7 @@ TEST(Racks, SegmentsThatNeverFitAreSplitUnlessTheyAreStated) {
 
   const SimulatedRun stated = simulate_yaml(yaml, {"workload.jobs.0.segment_gpus=32"});
   EXPECT_EQ(stated.job("a").state, JobState::kRejected);
-  EXPECT_THAT(stated.job("a").reason, HasSubstr("288 GPUs in segments of 32"));
+  EXPECT_THAT(stated.job("a").reason(), HasSubstr("288 GPUs in segments of 32"));
 }
 
 // The job waits for the second rack, which then loses a NIC for good, as the first has.
@@ -287,7 +288,7 @@ TEST(Racks, ReservationsAndServicesKeepToRacks) {
   EXPECT_THAT(racks_of_job(simulated, "a"), ElementsAre(Pair(3, 64)));
   EXPECT_THAT(racks_of_job(simulated, "b"), ElementsAre(Pair(2, 64)));
   for (const Allocation& replica : simulated.outcome.services.at(0).replicas)
-    EXPECT_EQ(gpus_in_racks({.allocation = replica}).size(), 1U);
+    EXPECT_EQ(gpus_in_racks({.allocation = PackedAllocation(replica)}).size(), 1U);
 }
 
 TEST(Racks, AJobWithAShapeWaitsForOneRack) {
@@ -343,7 +344,7 @@ TEST(Racks, SegmentsHoldUnderEveryPlacementAndBackfill) {
           simulate_yaml(busy_racks(random), {"scheduler.placement=" + placement, "scheduler.backfill=" + backfill});
       check_invariants(simulated);
       for (const JobRecord& record : simulated.outcome.jobs) {
-        const Job& job = *record.job;
+        const Job job = record.job->unpacked();
         SCOPED_TRACE(fmt::format("{}, {}: {}", placement, backfill, job.name));
         restarts += record.restarts;
         preemptions += record.preemptions;

@@ -18,7 +18,7 @@ using ::testing::HasSubstr;
 TEST(Scheduler, AnOversizedJobIsRejectedAndBlocksNobody) {
   const SimulatedRun simulated =
       simulate_yaml(batch(1) + jobs({listed_job("huge", 9, 0, 10), listed_job("next", 8, 0, 10)}));
-  EXPECT_EQ(simulated.job("huge").reason, "needs 9 GPUs, and the pool main has 8");
+  EXPECT_EQ(simulated.job("huge").reason(), "needs 9 GPUs, and the pool main has 8");
   EXPECT_EQ(simulated.start_s("next"), 0);
   const Summary alone = simulate_yaml(batch(1) + jobs({listed_job("huge", 9, 0, 10)})).summary;
   EXPECT_EQ(alone.all.rejected, 1);
@@ -192,10 +192,10 @@ TEST(Scheduler, NeverBooksAGpuTwiceAndItsHoursAddUp) {
     for (const JobRecord& record : simulated.outcome.jobs) {
       ASSERT_EQ(record.state, JobState::kCompleted);
       const Attempt& attempt = record.attempts.front();
-      ASSERT_EQ(std::ssize(attempt.allocation.devices), record.job->gpus);
-      ASSERT_EQ(std::ssize(attempt.allocation.holdings), (record.job->gpus + 3) / 4);
+      ASSERT_EQ(std::ssize(attempt.allocation.unpacked().devices), record.job->gpus);
+      ASSERT_EQ(std::ssize(attempt.allocation.unpacked().holdings), (record.job->gpus + 3) / 4);
       ASSERT_GE(attempt.start, record.job->submit);
-      attempt.allocation.for_each_node([&](const Holding& holding, std::span<const Device> devices) {
+      attempt.allocation.unpacked().for_each_node([&](const Holding& holding, std::span<const Device> devices) {
         for (const Device& device : devices)
           EXPECT_TRUE((held[{holding.node, device.gpu}].emplace(attempt.start, attempt.end).second));
       });
@@ -239,7 +239,7 @@ TEST(Placement, TopologyUsesAsFewLeavesAsAnyChoice) {
     FreeNodes free(layout[PoolId(0)]);
     for (int node = 0; node < 24; ++node)
       free.change(NodeId(node), -static_cast<int>(random.below(2) * random.below(5)));
-    const Job wanted{.gpus = static_cast<int>(1 + random.below(50))};
+    const Job wanted{{.gpus = static_cast<int>(1 + random.below(50))}};
     if (!wanted.fits(free)) continue;
     int fewest = 6;
     for (unsigned leaves = 1; leaves < 64; ++leaves) {
@@ -303,7 +303,7 @@ TEST(Parts, AnEvictedJobStartsOverInItsOldPlaceInTheQueue) {
   EXPECT_EQ(simulated.start_s("urgent"), 40);
   EXPECT_EQ(simulated.end_s("a"), 150);
   EXPECT_EQ(simulated.job("a").preemptions, 1);
-  EXPECT_EQ(simulated.job("long").reason, "too long");
+  EXPECT_EQ(simulated.job("long").reason(), "too long");
   EXPECT_NEAR(simulated.summary.all.lost_gpu_hours, 8 * 40.0 / 3600, 1e-12);
 }
 

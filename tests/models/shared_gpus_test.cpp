@@ -84,7 +84,7 @@ TEST(Fractions, UnderTimeSlicingAgreeWithARunOfTheirKernels) {
 TEST(Fractions, GoToTheFullestGpuAndCountTogetherAgainstAQuota) {
   const std::string yaml = gpus(4) + jobs({"id: a, fraction: 0.5, runtime: 1h", "id: b, fraction: 0.7, runtime: 1h",
                                            "id: c, fraction: 0.3, runtime: 1h", "id: d, fraction: 0.6, runtime: 1h"});
-  EXPECT_EQ(simulate_yaml(yaml).job("c").attempts[0].allocation.devices[0].gpu, 1);
+  EXPECT_EQ(simulate_yaml(yaml).job("c").attempts[0].allocation.unpacked().devices[0].gpu, 1);
   const SimulatedRun capped = simulate_yaml(yaml, {"tenants.default.quota.ceiling=2"});
   EXPECT_EQ(capped.start_s("c"), 0);
   EXPECT_GE(capped.start_s("d"), 3600);

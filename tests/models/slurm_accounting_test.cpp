@@ -90,7 +90,7 @@ TEST(SlurmLimits, HoldOneUserBackAcrossAccountsAndBlockNobody) {
   EXPECT_EQ(simulated.start_s("b1"), 100);
   EXPECT_EQ(waited_s(simulated, "b1", WaitCause::kCeiling), 99);
   EXPECT_EQ(simulated.start_s("a2"), 2);
-  EXPECT_EQ(simulated.job("a3").reason, "needs more than the per_user.gpus of the QOS normal");
+  EXPECT_EQ(simulated.job("a3").reason(), "needs more than the per_user.gpus of the QOS normal");
 }
 
 TEST(SlurmLimits, ThePartitionsQosComesFirstThenTheJobsThenTheAssociation) {
@@ -147,7 +147,7 @@ TEST(SlurmLimits, TooManySubmittedJobsAreRejected) {
   const SimulatedRun simulated =
       under_slurm(1, "qos: {normal: {per_user: {submitted: 1}}}",
                   {listed_job("a", 1, 0, 10), listed_job("b", 1, 5, 10), listed_job("c", 1, 11, 10)});
-  EXPECT_THAT(simulated.job("b").reason, HasSubstr("per_user.submitted"));
+  EXPECT_THAT(simulated.job("b").reason(), HasSubstr("per_user.submitted"));
   EXPECT_EQ(simulated.start_s("c"), 11);
 }
 

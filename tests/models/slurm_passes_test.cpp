@@ -102,11 +102,11 @@ TEST(SlurmPartitions, RejectWhatCanNeverRunAndSayWhy) {
                   {listed_job("long", 1, 0, 10, "limit: 2h"), listed_job("wide", 24, 0, 10, "partition: small"),
                    tenant_job("x", 1, 0, 10, "partition: small"), listed_job("whole", 32, 0, 10),
                    listed_job("greedy", 1, 0, 10, "cpus: 65")});
-  EXPECT_THAT(simulated.job("long").reason, HasSubstr("max_time"));
-  EXPECT_THAT(simulated.job("wide").reason, HasSubstr("more nodes than the partition small"));
-  EXPECT_THAT(simulated.job("x").reason, HasSubstr("closed to its account"));
-  EXPECT_THAT(simulated.job("whole").reason, HasSubstr("drained"));
-  EXPECT_THAT(simulated.job("greedy").reason, HasSubstr("more CPUs or memory"));
+  EXPECT_THAT(simulated.job("long").reason(), HasSubstr("max_time"));
+  EXPECT_THAT(simulated.job("wide").reason(), HasSubstr("more nodes than the partition small"));
+  EXPECT_THAT(simulated.job("x").reason(), HasSubstr("closed to its account"));
+  EXPECT_THAT(simulated.job("whole").reason(), HasSubstr("drained"));
+  EXPECT_THAT(simulated.job("greedy").reason(), HasSubstr("more CPUs or memory"));
 }
 
 TEST(SlurmPartitions, UnknownNamesAreErrors) {
@@ -146,9 +146,9 @@ TEST(SlurmShapes, ComponentsThatCannotAllRunAreAllRejected) {
       under_slurm(4, "",
                   {listed_job("a", 24, 0, 1, "together: t"), listed_job("b", 24, 0, 1, "together: t"),
                    listed_job("c", 8, 0, 1, "together: u"), listed_job("d", 99, 0, 1, "together: u")});
-  EXPECT_THAT(simulated.job("a").reason, HasSubstr("with the jobs that start together with it"));
+  EXPECT_THAT(simulated.job("a").reason(), HasSubstr("with the jobs that start together with it"));
   EXPECT_EQ(simulated.job("b").state, JobState::kRejected);
-  EXPECT_EQ(simulated.job("c").reason, "must start together with d, which was rejected");
+  EXPECT_EQ(simulated.job("c").reason(), "must start together with d, which was rejected");
 }
 
 TEST(SlurmFaults, ASpareOutsideAPartitionDoesNotReplaceItsNode) {

@@ -16,7 +16,7 @@ std::string stream(const std::string& arrivals) {
 
 std::vector<Job> carried_over(const std::string& yaml) {
   InputCache cache;
-  std::vector<Job> all = PreparedScenario(load_scenario({"s.yaml", yaml}), cache).workload(1).jobs;
+  std::vector<Job> all = PreparedScenario(load_scenario({"s.yaml", yaml}), cache).workload(1).jobs.unpacked();
   std::erase_if(all, [](const Job& job) { return !job.carried_over(); });
   return all;
 }

@@ -196,7 +196,7 @@ TEST(Young, IsTheRootOfTwiceTheCostTimesTheMtbf) {
   const std::string yaml =
       stored(80) + jobs({"id: a, gpus: 512, runtime: 1h, checkpoint: {size: 4TB, interval: young}"});
   const auto every_s = [&](const std::string& set) {
-    return simulate_yaml(yaml, {"faults.node_mtbf=32d", set}).job("a").job->checkpoint_every->seconds();
+    return simulate_yaml(yaml, {"faults.node_mtbf=32d", set}).job("a").job->spec->checkpoint_every->seconds();
   };
   EXPECT_NEAR(every_s("seed=1"), std::sqrt(2 * 100 * 43'200), kStorageTolerance);
   EXPECT_NEAR(every_s("faults.gpu_mtbf=256d"), std::sqrt(2 * 100 * 21'600), kStorageTolerance);

@@ -27,7 +27,8 @@ SimulatedRun replay(const std::string& yaml, const std::vector<std::string>& res
 
 std::vector<int> shape_of(const SimulatedRun& simulated, const std::string& name) {
   std::vector<int> shape;
-  for (const Holding& holding : simulated.job(name).attempts.at(0).allocation.holdings) shape.push_back(holding.gpus);
+  const Allocation allocation = simulated.job(name).attempts.at(0).allocation.unpacked();
+  for (const Holding& holding : allocation.holdings) shape.push_back(holding.gpus);
   std::ranges::sort(shape, std::greater());
   return shape;
 }
@@ -68,11 +69,11 @@ TEST(TracedJobs, OnMigInstancesShareAGpu) {
   const std::string yaml = "pools: {main: {nodes: 1, node: {gpu: h100, gpus: 1}}}\n";
   const std::vector<std::string> slices(4, "gres/gpu:2g.20gb=1,gres/gpu=1");
   const SimulatedRun simulated = replay(yaml, slices);
-  EXPECT_TRUE(simulated.job("1").job->part.is_mig());
+  EXPECT_TRUE(simulated.job("1").job->spec->part.is_mig());
   EXPECT_EQ(simulated.start_s("3"), 0);
   EXPECT_GE(simulated.start_s("4"), 3600);
   const SimulatedRun elsewhere = replay(yaml, slices, {"pools.main.node.gpu=other"});
-  EXPECT_FALSE(elsewhere.job("1").job->part.is_mig());
+  EXPECT_FALSE(elsewhere.job("1").job->spec->part.is_mig());
   EXPECT_EQ(elsewhere.start_s("3"), 0);
   EXPECT_EQ(replay(yaml, slices, {"gpu_sharing.mode=none"}).start_s("2"), 3600);
 }

@@ -25,7 +25,7 @@ void check_gpu_hours(const SimulatedRun& simulated) {
 }
 
 void check_job(const SimulatedRun& simulated, const JobRecord& record) {
-  const Job& job = *record.job;
+  const Job job = record.job->unpacked();
   Duration kept;
   Duration held;
   Time free_from = job.submit;
@@ -35,10 +35,11 @@ void check_job(const SimulatedRun& simulated, const JobRecord& record) {
     EXPECT_GE(attempt.start, std::exchange(free_from, attempt.end)) << job.name;
     EXPECT_LE(attempt.kept, attempt.work) << job.name;
     EXPECT_GE(attempt.contention_delay().seconds(), -1e-6) << job.name;
-    const bool can_contend = job.part || attempt.allocation.holdings.size() > 1;
+    const bool can_contend = job.part || attempt.allocation.nodes() > 1;
     EXPECT_TRUE(can_contend || attempt.contention_delay() == Duration{}) << job.name;
     int gpus = 0;
-    for (const Holding& holding : attempt.allocation.holdings) gpus += holding.gpus;
+    const Allocation allocation = attempt.allocation.unpacked();
+    for (const Holding& holding : allocation.holdings) gpus += holding.gpus;
     EXPECT_EQ(gpus, job.gpus) << job.name;
   }
   if (record.state == JobState::kCompleted) {
@@ -51,7 +52,7 @@ void check_job(const SimulatedRun& simulated, const JobRecord& record) {
 }
 
 struct PlacedAttempt {
-  const Job* job;
+  const PackedJob* job;
   const Attempt* attempt;
 };
 
@@ -62,23 +63,24 @@ void check_sharing(const SimulatedRun& simulated, std::span<const PlacedAttempt>
   std::map<NodeId, HostUse> hosts;
   std::map<std::pair<Isolation, int>, std::set<TenantId>> tenants;
   for (const auto& [job, attempt] : attempts) {
-    attempt->allocation.for_each_node([&, held = job](const Holding& holding, std::span<const Device> devices) {
-      EXPECT_TRUE(hosts[holding.node].has_room_for(holding.host, setup.layout.pool_at(holding.node).node))
-          << held->name;
-      hosts[holding.node].add(holding.host, 1);
-      EXPECT_TRUE(!held->route || held->route->nodes[holding.node.index()]) << held->name;
-      tenants[{Isolation::kNode, holding.node.value()}].insert(held->tenant);
-      if (setup.topology)
-        tenants[{Isolation::kLeaf, setup.topology->nodes()[holding.node.index()].group}].insert(held->tenant);
-      for (const Device& device : devices) {
-        const int gpu = setup.layout.first_gpu_of(holding.node) + device.gpu;
-        tenants[{Isolation::kGpu, gpu}].insert(held->tenant);
-        EXPECT_LE(used[gpu] += held->held_gpus() / held->gpus, 1 + 1e-9) << "GPU " << gpu;
-        if (!held->part.is_mig()) continue;
-        EXPECT_EQ(slices[gpu] & device.slices, 0) << "GPU " << gpu;
-        slices[gpu] |= device.slices;
-      }
-    });
+    attempt->allocation.unpacked().for_each_node(
+        [&, held = job](const Holding& holding, std::span<const Device> devices) {
+          EXPECT_TRUE(hosts[holding.node].has_room_for(holding.host, setup.layout.pool_at(holding.node).node))
+              << held->name;
+          hosts[holding.node].add(holding.host, 1);
+          EXPECT_TRUE(!held->spec->route || held->spec->route->nodes[holding.node.index()]) << held->name;
+          tenants[{Isolation::kNode, holding.node.value()}].insert(held->tenant);
+          if (setup.topology)
+            tenants[{Isolation::kLeaf, setup.topology->nodes()[holding.node.index()].group}].insert(held->tenant);
+          for (const Device& device : devices) {
+            const int gpu = setup.layout.first_gpu_of(holding.node) + device.gpu;
+            tenants[{Isolation::kGpu, gpu}].insert(held->tenant);
+            EXPECT_LE(used[gpu] += held->held_gpus() / held->gpus, 1 + 1e-9) << "GPU " << gpu;
+            if (!held->spec->part.is_mig()) continue;
+            EXPECT_EQ(slices[gpu] & device.slices, 0) << "GPU " << gpu;
+            slices[gpu] |= device.slices;
+          }
+        });
   }
   for (const auto& [place, there] : tenants) {
     for (const TenantId tenant : there) {
@@ -93,7 +95,7 @@ void check_ceilings(const SimulatedRun& simulated, std::span<const PlacedAttempt
   const std::vector<Named<AccountConfig>>& accounts = simulated.setup->accounts;
   std::map<std::string, double> held;
   for (const auto& [job, attempt] : attempts) {
-    for (std::optional name = simulated.outcome.tenants[job->tenant.index()]; name && job->reservation < 0;) {
+    for (std::optional name = simulated.outcome.tenants[job->tenant.index()]; name && job->spec->reservation < 0;) {
       const AccountConfig& account = std::ranges::find(accounts, *name, &Named<AccountConfig>::name)->value;
       EXPECT_LE(held[*name] += job->held_gpus(), account.quota.most() + 1e-9) << *name;
       name = account.parent;
@@ -106,7 +108,8 @@ void check_clear_of_faults(const SimulatedRun& simulated, const Attempt& attempt
     if (fault.start >= attempt.end || attempt.start >= std::min(fault.end.value_or(kNever), attempt.end)) continue;
     EXPECT_FALSE(fault.kind == Fault::Kind::kControlPlane && attempt.start > fault.start);
     if (fault.kind != Fault::Kind::kHardware && fault.kind != Fault::Kind::kSoftware) continue;
-    for (const Holding& holding : attempt.allocation.holdings)
+    const Allocation allocation = attempt.allocation.unpacked();
+    for (const Holding& holding : allocation.holdings)
       EXPECT_NE(fault.place, fmt::format("node {}", holding.node.value()));
   }
 }

@@ -58,7 +58,7 @@ class Replay : public ::testing::Test {
     rows.clear();
     for (std::size_t i = 0; i < changed.outcome.jobs.size(); ++i) {
       const JobRecord& record = (i < until ? changed : plain).outcome.jobs[i];
-      const Job& job = *record.job;
+      const Job job = record.job->unpacked();
       rows += fmt::format("{},{},{},{},{},{},{},{}\n", job.name, changed.outcome.tenants[job.tenant.index()], job.user,
                           job.gpus, job.submit.seconds(), record.attempts.at(0).start.seconds(), job.runtime.seconds(),
                           job.limit.seconds());

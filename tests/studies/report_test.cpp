@@ -128,7 +128,7 @@ TEST(Report, ChartTablesKeepTheTotalsInAFixedSize) {
   const std::vector<Table> tables =
       chart_tables(run_tables(*simulated.setup, simulated.outcome, simulated.summary), simulated.summary.duration_s);
   const auto total = [&](const char* table, const char* column) {
-    const std::vector<double>& values = (*find_table(tables, table))[column].numbers;
+    const PackedNumbers<double>& values = (*find_table(tables, table))[column].numbers;
     return std::accumulate(values.begin(), values.end(), 0.0);
   };
   EXPECT_EQ(find_table(tables, "tenant_use")->rows(), 200);

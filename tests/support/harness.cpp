@@ -67,7 +67,8 @@ const JobRecord& SimulatedRun::job(const std::string& name) const {
 
 std::vector<int> SimulatedRun::nodes(const std::string& name) const {
   std::vector<int> numbers;
-  for (const Holding& holding : job(name).attempts.at(0).allocation.holdings) numbers.push_back(holding.node.value());
+  const Allocation allocation = job(name).attempts.at(0).allocation.unpacked();
+  for (const Holding& holding : allocation.holdings) numbers.push_back(holding.node.value());
   return numbers;
 }
 

@@ -14,26 +14,26 @@ std::vector<SampleJob> sample_jobs(const Inputs& inputs, std::span<const JobRequ
   const Scenario& scenario = inputs.scenario;
   WorkloadConfig config = scenario.workload;
   config.trace.emplace();
-  const Trace others{.jobs = {kinds.begin(), kinds.end()}};
-  Workload built = build_workload({config,
-                                   inputs.tenants,
-                                   &others,
-                                   {},
-                                   kNever,
-                                   reservation_owners(scenario),
-                                   {},
-                                   scenario.gpus,
-                                   scenario.gpu_sharing,
-                                   true,
-                                   job_routing(scenario.scheduler, inputs.layout)},
-                                  inputs.layout, 0);
+  const Trace others{.jobs = RequestList(std::vector(kinds.begin(), kinds.end()))};
+  const Workload built = build_workload({config,
+                                         inputs.tenants,
+                                         &others,
+                                         {},
+                                         kNever,
+                                         reservation_owners(scenario),
+                                         {},
+                                         scenario.gpus,
+                                         scenario.gpu_sharing,
+                                         true,
+                                         job_routing(scenario.scheduler, inputs.layout)},
+                                        inputs.layout, 0);
 
   std::map<std::string, std::size_t> listed;
   for (const JobRequest& job : config.jobs) listed.emplace(name_of(job, listed.size()), listed.size());
   const TenantTree tree(scenario.tenants);
   std::vector<SampleJob> sample;
   sample.reserve(built.jobs.size());
-  for (Job& job : built.jobs) {
+  for (Job job : built.jobs) {
     SampleJob one{.entries = tree.above(account_path(built.tenants[job.tenant.index()], job.project, job.user))};
     if (const auto position = listed.find(job.name); position != listed.end()) one.listed = position->second;
     one.crosses_nodes = scenario.fabric.has_network() &&

@@ -44,7 +44,7 @@ void note_misspelt(const UnusedRules& rules, std::string_view section, const std
   for (const JobRequest& job : rules.scenario.workload.jobs) lists.insert(job.traits.*trait);
   for (const auto& [name, tenant] : rules.scenario.tenants) lists.insert(tenant.jobs.*trait);
   if (rules.inputs.trace) {
-    for (const JobRequest& job : rules.inputs.trace->jobs) lists.insert(job.traits.*trait);
+    for (const JobRequest& job : rules.inputs.trace->jobs.kinds()) lists.insert(job.traits.*trait);
   }
   std::set<std::string> used = used_elsewhere;
   for (const std::string_view list : lists) {

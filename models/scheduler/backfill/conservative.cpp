@@ -146,10 +146,9 @@ class ConservativeBackfill : public BackfillStrategy {
     for (const auto& [node, until] : closed_until) {
       if (is_own(node)) subtract_until(until, inventory.cluster().closed_idle(node));
     }
-    state().calendar.each_window([&](const BarredWindow& window) {
+    state().calendar.each_window(now, kNever, [&](const BarredWindow& window) {
       // Maintenance that has begun is among the closures. A reservation's queue plans as if it kept its nodes.
-      if (window.reservation == nullptr ? window.from <= now : queue().reservation() != nullptr || window.until <= now)
-        return;
+      if (window.reservation == nullptr ? window.from <= now : queue().reservation() != nullptr) return;
       const auto nodes = static_cast<int>(std::ranges::count_if(window.nodes, is_own));
       if (nodes > 0) subtract(std::max(now, window.from), window.until, nodes * pool().node.gpus);
     });

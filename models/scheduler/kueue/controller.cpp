@@ -100,7 +100,7 @@ class KueueController final : public Controller {
     if (std::exchange(have_nodes_changed_, false)) follow_nodes();
 
     serve_emergencies();
-    for (const JobQueue& queue : state_.queues.all()) {
+    for (const JobQueue& queue : state_.queues.in_use()) {
       if (queue.reservation() != nullptr && queue.size > 0) actions_.serve_reservation(queue);
     }
     start_admitted_jobs();
@@ -358,7 +358,7 @@ class KueueController final : public Controller {
   /// A job like this one may have room if it ends before the last reservation or maintenance that this one runs into.
   Duration time_before_window(const JobEntry& entry) const {
     Duration longest = kBelowAnyLimit;
-    state_.calendar.each_window([&](const BarredWindow& window) {
+    state_.calendar.each_window(state_.now(), state_.now() + entry.limit, [&](const BarredWindow& window) {
       const Duration until_then = window.from - state_.now();
       if (until_then > Duration{} && until_then < entry.limit) longest = std::max(longest, until_then);
     });

@@ -21,20 +21,27 @@ class PassTimer {
   void wake_at(Time time) {
     time = std::max(time, events_.now());
     if (interval_.ns > 0 && time < kNever) time = interval_ * ((time.ns + interval_.ns - 1) / interval_.ns);
-    if (time < kNever && due_.insert(time).second && time == *due_.begin()) timer_.set(time);
+    if (time >= kNever || time == next_) return;
+    if (time > next_) {
+      later_.insert(time);
+      return;
+    }
+    if (next_ < kNever) later_.insert(next_);
+    timer_.set(next_ = time);
   }
   /// Drops the requests that the pass has answered, and sets the timer for the next.
   void finish_pass() {
-    due_.erase(due_.begin(), due_.upper_bound(events_.now()));
-    timer_.set(due_.empty() ? kNever : *due_.begin());
+    while (next_ <= events_.now()) next_ = later_.empty() ? kNever : later_.extract(later_.begin()).value();
+    timer_.set(next_);
   }
   void set_interval(Duration interval) { interval_ = interval; }
-  bool any_due() const { return !due_.empty(); }
+  bool any_due() const { return next_ < kNever; }
 
  private:
   const EventQueue& events_;
   Duration interval_;
-  std::set<Time> due_;
+  Time next_ = kNever;
+  std::set<Time> later_;
   Timer timer_;
 };
 

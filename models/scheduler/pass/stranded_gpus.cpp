@@ -21,7 +21,7 @@ struct SegmentedJob {
 
 SegmentedJob with_smallest_segment(const SchedulerState& state, PoolId pool) {
   SegmentedJob smallest;
-  for (const JobQueue& queue : state.queues.all()) {
+  for (const JobQueue& queue : state.queues.in_use()) {
     if (queue.pool() != pool) continue;
     const JobGroupKey* chosen = nullptr;  // Of a queue's groups with equal segments, the one with the lowest key.
     const GroupIndex& index = *queue.index;

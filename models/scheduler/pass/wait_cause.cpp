@@ -101,7 +101,7 @@ void update_wait_causes(const SchedulerState& state, const JobQueue& queue, bool
   if (queue.groups.empty()) return;
   GroupIndex& index = *queue.index;
   const Time now = state.now();
-  index.refresh();
+  if (queue.size > 0) index.refresh();
   index.drop_empty_groups();
   if (control_is_down) {
     index.each_group([&](KeyedGroup& group) { group.second.clock.set_cause(WaitCause::kOutage, now); });

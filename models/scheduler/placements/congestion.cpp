@@ -15,16 +15,19 @@ class LeastCongested : public Placement {
     if (selection.whole_wanted() == 0) selection.rest_to_fullest(vacancies.nodes);
     if (selection.nodes_wanted() == 0) return selection.finish();
 
-    std::vector<GroupRoom> rooms = rooms_by_group(vacancies, selection.rest_wanted());
+    std::vector<GroupRoom>& rooms = finder_.rooms_by_group(vacancies, selection.rest_wanted());
     std::ranges::stable_sort(rooms, {}, [&](const GroupRoom& room) {
       const bool enough = selection.room_in(room) >= selection.nodes_wanted();
       // The busiest uplinks are best for a job that needs none, which leaves quiet ones for those that do.
       const double load = view->uplink_load(room.group);
       return std::tuple(!enough, enough ? -load : load, enough ? selection.room_in(room) : -selection.room_in(room));
     });
-    for (auto room = rooms.begin(); selection.nodes_wanted() > 0; ++room) selection.fill_from(*room);
+    for (auto room = rooms.begin(); selection.nodes_wanted() > 0; ++room) selection.fill_from(*room, vacancies);
     return selection.finish();
   }
+
+ private:
+  RoomFinder finder_;
 };
 
 const Registry<PlacementKind>::Add kCongestion(

@@ -9,20 +9,24 @@ namespace {
 
 /// Takes the groups with the most room until one can hold the rest of the job, and then the smallest such group, which
 /// keeps large gaps for large jobs. Returns the number of groups, or nothing if they have too little room.
-std::optional<int> fill_groups(std::span<const GroupRoom> all, Selection& selection) {
-  std::vector<const GroupRoom*> rooms;
-  for (const GroupRoom& room : all) rooms.push_back(&room);
+std::optional<int> fill_groups(std::span<const GroupRoom> rooms, const Vacancies& vacancies, Selection& selection) {
+  std::vector<bool> taken;  // Made only for a job that needs several groups.
   int used = 0;
   for (; selection.nodes_wanted() > 0; ++used) {
-    if (rooms.empty()) return std::nullopt;
-    const auto preference = [&](const GroupRoom* room) {
-      const int nodes = selection.room_in(*room);
+    if (used == std::ssize(rooms)) return std::nullopt;
+    std::size_t chosen = rooms.size();
+    std::tuple<bool, int, int> best;
+    for (std::size_t i = 0; i < rooms.size(); ++i) {
+      const int nodes = selection.room_in(rooms[i]);
       const bool enough = nodes >= selection.nodes_wanted();
-      return std::tuple(!enough, enough ? nodes : -nodes, room->free.size());
-    };
-    const auto chosen = std::ranges::min_element(rooms, {}, preference);
-    selection.fill_from(**chosen);
-    rooms.erase(chosen);
+      const std::tuple preference(!enough, enough ? nodes : -nodes, rooms[i].free);
+      if ((chosen == rooms.size() || preference < best) && (used == 0 || !taken[i]))
+        std::tie(chosen, best) = std::pair(i, preference);
+    }
+    selection.fill_from(rooms[chosen], vacancies);
+    if (selection.nodes_wanted() == 0) continue;
+    taken.resize(rooms.size());
+    taken[chosen] = true;
   }
   return used;
 }
@@ -35,17 +39,20 @@ class FewestLeaves : public Placement {
     if (best.whole_wanted() == 0) best.rest_to_fullest(vacancies.nodes);
     if (best.nodes_wanted() == 0) return best.finish();
 
-    const std::vector<GroupRoom> rooms = rooms_by_group(vacancies, best.rest_wanted());
-    const std::optional<int> fewest = fill_groups(rooms, best);
+    const std::vector<GroupRoom>& rooms = finder_.rooms_by_group(vacancies, best.rest_wanted());
+    const std::optional<int> fewest = fill_groups(rooms, vacancies, best);
     if (fewest == 1 || rooms.front().pod == rooms.back().pod) return best.finish();
     for (auto first = rooms.begin(); first != rooms.end();) {  // One pod, if that costs no more leaves.
       const auto last = std::find_if(first, rooms.end(), [&](const GroupRoom& room) { return room.pod != first->pod; });
       Selection in_pod = empty;
-      if (fill_groups({first, last}, in_pod) == fewest) return in_pod.finish();
+      if (fill_groups({first, last}, vacancies, in_pod) == fewest) return in_pod.finish();
       first = last;
     }
     return best.finish();
   }
+
+ private:
+  RoomFinder finder_;
 };
 
 const Registry<PlacementKind>::Add kTopology(

@@ -11,9 +11,20 @@ namespace tenantsim {
 struct GroupRoom {
   int group = 0;
   int pod = 0;
-  std::vector<NodeId> free;       ///< Lowest number first.
+  int free = 0;  ///< Its nodes that have all their GPUs free.
+  NodeId first_free;
   std::optional<NodeId> partial;  ///< The fullest node in use with room for the job's remainder.
 };
+
+/// Visits the free nodes of a room, lowest number first, for as long as `visit` returns true.
+template <class Visit>
+void each_free_in(const GroupRoom& room, const Vacancies& vacancies, Visit visit) {
+  NodeId node = room.first_free;
+  for (int left = room.free; left > 0;
+       node = vacancies.nodes.next_with(vacancies.nodes.gpus_per_node(), node.value() + 1)) {
+    if (vacancies.localities[node.index()].group == room.group && (!visit(node) || --left == 0)) return;
+  }
+}
 
 /// The nodes chosen so far for a job, which takes whole nodes and one more for the remainder (the "rest") of its GPUs.
 class Selection {
@@ -50,13 +61,11 @@ class Selection {
   }
 
   /// How many nodes of a group the job could use.
-  int room_in(const GroupRoom& room) const {
-    return static_cast<int>(room.free.size()) + (room.partial && rest_ > 0 ? 1 : 0);
-  }
+  int room_in(const GroupRoom& room) const { return room.free + (room.partial && rest_ > 0 ? 1 : 0); }
 
-  void fill_from(const GroupRoom& room) {
+  void fill_from(const GroupRoom& room, const Vacancies& vacancies) {
     if (room.partial && rest_ > 0) take_for_rest(*room.partial);
-    for (auto node = room.free.begin(); node != room.free.end() && nodes_wanted() > 0; ++node) take_free(*node);
+    if (nodes_wanted() > 0) each_free_in(room, vacancies, [&](NodeId node) { return take_free(node); });
   }
 
   std::vector<NodeShare> finish() { return std::move(shares_); }
@@ -68,7 +77,19 @@ class Selection {
   std::vector<NodeShare> shares_;
 };
 
-/// The groups with any room, in order.
-std::vector<GroupRoom> rooms_by_group(const Vacancies& vacancies, int rest);
+/// Counts the free nodes of each group, a run of consecutive nodes at a time. It serves one cluster.
+class RoomFinder {
+ public:
+  /// The groups with any room, in order. Valid until the next call.
+  std::vector<GroupRoom>& rooms_by_group(const Vacancies& vacancies, int rest);
+
+ private:
+  void find_runs(std::span<const Locality> localities);
+  GroupRoom& room_at(const Locality& locality);
+
+  std::vector<int> run_ends_;   ///< By node: the next node that is in another group or pod.
+  std::vector<int> positions_;  ///< By group: its place in `rooms_`, or -1.
+  std::vector<GroupRoom> rooms_;
+};
 
 }  // namespace tenantsim

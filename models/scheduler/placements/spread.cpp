@@ -11,11 +11,15 @@ class Spread : public Placement {
  public:
   std::vector<NodeShare> place(const Job& job, Vacancies vacancies) override {
     Selection selection(job, vacancies.nodes);
-    std::vector<GroupRoom> rooms = rooms_by_group(vacancies, 0);
-    std::ranges::stable_sort(rooms, std::greater(), [](const GroupRoom& room) { return room.free.size(); });
-    for (std::size_t turn = 0; !rooms.empty() && turn < rooms.front().free.size(); ++turn) {
-      for (const GroupRoom& room : rooms) {
-        if (turn < room.free.size() && !selection.take_free(room.free[turn])) return selection.finish();
+    std::vector<GroupRoom>& rooms = finder_.rooms_by_group(vacancies, 0);
+    std::ranges::stable_sort(rooms, std::greater(), &GroupRoom::free);
+    while (!rooms.empty() && rooms.front().free > 0) {  // Each group in turn gives its first free node.
+      for (GroupRoom& room : rooms) {
+        if (room.free == 0) break;
+        const NodeId taken = room.first_free;
+        if (!selection.take_free(taken)) return selection.finish();
+        each_free_in(room, vacancies, [&](NodeId node) { return (room.first_free = node) == taken; });
+        --room.free;
       }
     }
     for (int gpus = vacancies.nodes.gpus_per_node() - 1; selection.rest_wanted() > 0; --gpus) {
@@ -23,6 +27,9 @@ class Spread : public Placement {
     }
     return selection.finish();
   }
+
+ private:
+  RoomFinder finder_;
 };
 
 const Registry<PlacementKind>::Add kSpread(

@@ -216,11 +216,7 @@ class SlurmController final : public Controller {
   /// Notices reservations that have been granted, have opened or have ended, and claims that have been made or settled.
   void follow_calendar() {
     const Time now = state_.now();
-    std::uint64_t summary = 0;
-    state_.calendar.each_window([&](const BarredWindow& window) {
-      const bool is_open = window.reservation != nullptr && now >= window.reservation->opens();
-      summary = mix(summary, (is_open ? 1U : 0U) + (now >= window.until ? 2U : 0U) + 4U);
-    });
+    std::uint64_t summary = mix(state_.calendar.granted().changes_until(now), state_.calendar.maintenance().size());
     for (const PreemptionClaim& claim : state_.calendar.claims()) summary = mix(summary, claim.claimant->job->key);
     if (std::exchange(calendar_state_, summary) == summary && !slurm_.plan.has_new_claims()) return;
     slurm_.plan.read(state_.calendar, now);

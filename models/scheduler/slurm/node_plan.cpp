@@ -4,8 +4,7 @@ namespace tenantsim {
 
 void NodePlan::read(const Calendar& calendar, Time now) {
   windows_.clear();
-  calendar.each_window([&](const BarredWindow& barred) {
-    if (barred.until <= now) return;
+  calendar.each_window(now, kNever, [&](const BarredWindow& barred) {
     Window& window =
         windows_.emplace_back(Window{{barred.from, barred.until}, NodeBits(kept_.size()), barred.reservation});
     for (const NodeId node : barred.nodes) window.nodes.set(node.index());

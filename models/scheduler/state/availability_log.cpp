@@ -7,17 +7,22 @@
 
 namespace tenantsim {
 
-AvailabilityLog::AvailabilityLog(const Layout& layout)
-    : has_racks_(layout.has_racks()), latest_(layout.pools().size(), {.free = -1}) {
-  for (std::size_t pool = 0; pool < latest_.size(); ++pool) changed_.emplace_back(pool);
+AvailabilityLog::AvailabilityLog(const Layout& layout, const std::vector<Reservation>& reservations)
+    : latest_(layout.pools().size(), {.free = -1}) {
+  for (std::size_t index = 0; index < latest_.size(); ++index) {
+    const PoolId pool(index);
+    changed_.push_back(pool);
+    // A reservation begins and ends without any change to the inventory. So does the cause of a wait, on which the
+    // stranded GPUs of racks depend.
+    if (layout.has_racks() || std::ranges::count(reservations, pool, &Reservation::pool) > 0)
+      always_changed_.push_back(pool);
+  }
 }
 
 void AvailabilityLog::record(const SchedulerState& state) {
   const Time now = state.now();
-  // A reservation begins and ends without any change to the inventory.
-  for (const Reservation& reservation : state.calendar.reservations()) mark_changed(reservation.pool);
-  // So does the cause of a wait, on which the stranded GPUs depend.
-  for (std::size_t pool = 0; has_racks_ && pool < latest_.size(); ++pool) mark_changed(PoolId(pool));
+  const std::vector<const Reservation*> current = state.calendar.granted().at(now);
+  for (const PoolId pool : always_changed_) mark_changed(pool);
   for (const PoolId pool : changed_) {
     const FreeNodes& nodes = state.inventory.free_nodes(pool);
     Availability row{.time = now,
@@ -26,11 +31,10 @@ void AvailabilityLog::record(const SchedulerState& state) {
                      .fragmented = nodes.total() - nodes.gpus_per_node() * nodes.count_with(nodes.gpus_per_node()),
                      .waiting_jobs = static_cast<int>(state.queues.waiting(pool)),
                      .stranded = stranded_gpus(state, pool)};
-    for (const Reservation& reservation : state.calendar.reservations()) {
-      if (reservation.pool != pool || !reservation.overlaps(now, now + Duration{1})) continue;
-      for (const NodeId node : reservation.nodes) {
-        if (!is_taken_from(reservation, node, now, state.calendar.reservations()))
-          row.reserved_idle += nodes.free_gpus(node);
+    for (const Reservation* reservation : current) {
+      if (reservation->pool != pool) continue;
+      for (const NodeId node : reservation->nodes) {
+        if (!is_taken_from(*reservation, node, current)) row.reserved_idle += nodes.free_gpus(node);
       }
     }
     const auto counts = [](const Availability& a) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "models/scheduler/records.hpp"
+#include "models/scheduler/reservation.hpp"
 
 namespace tenantsim {
 
@@ -13,7 +14,7 @@ struct SchedulerState;
 /// Writes a row for a pool whenever a pass ends with other counts of free GPUs or waiting jobs than the last row has.
 class AvailabilityLog {
  public:
-  explicit AvailabilityLog(const Layout& layout);
+  AvailabilityLog(const Layout& layout, const std::vector<Reservation>& reservations);
 
   /// Only the pools that are marked are looked at, so a pass costs little in a cluster of many pools.
   void mark_changed(PoolId pool) {
@@ -21,13 +22,13 @@ class AvailabilityLog {
     if (at == changed_.end() || *at != pool) changed_.insert(at, pool);
   }
   void record(const SchedulerState& state);
-  std::vector<Availability> take_rows() { return std::move(rows_); }
+  AvailabilityRows take_rows() { return std::move(rows_); }
 
  private:
-  bool has_racks_;
+  std::vector<PoolId> always_changed_;
   std::vector<PoolId> changed_;       ///< Since the last pass. Sorted.
   std::vector<Availability> latest_;  ///< By pool.
-  std::vector<Availability> rows_;
+  AvailabilityRows rows_;
 };
 
 }  // namespace tenantsim

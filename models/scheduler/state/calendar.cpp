@@ -75,17 +75,17 @@ Calendar::Calendar(const SchedulerSetup& setup, std::span<const FreeNodes> capac
 }
 
 Time Calendar::next_window_end(Time time) const {
-  Time next = kNever;
-  each_window([&](const BarredWindow& window) {
+  Time next = granted_.next_end(time);
+  for (const Maintenance& window : maintenance_) {
     if (window.until > time) next = std::min(next, window.until);
-  });
+  }
   return next;
 }
 
 std::optional<WaitCause> Calendar::cause_of_window(PoolId pool, Time from, Time until) const {
   std::optional<WaitCause> cause;
-  each_window([&](const BarredWindow& window) {
-    if (cause == WaitCause::kOutage || !window.overlaps(from, until)) return;
+  each_window(from, until, [&](const BarredWindow& window) {
+    if (cause == WaitCause::kOutage) return;
     if (std::ranges::none_of(window.nodes, [&](NodeId node) { return layout_[pool].contains(node); })) return;
     cause = window.reservation == nullptr ? WaitCause::kOutage : WaitCause::kReservation;
   });
@@ -96,9 +96,8 @@ bool Calendar::book(Reservation& reservation, Time start, std::span<const Time> 
   const Pool& pool = layout_[reservation.pool];
   const Time end = std::min(kNever, start + reservation.config.length);
   std::set<NodeId> taken;
-  for (const Reservation& other : reservations_) {
-    if (other.overlaps(start, end)) taken.insert(other.nodes.begin(), other.nodes.end());
-  }
+  granted_.each_overlapping(start, end,
+                            [&](const Reservation& other) { taken.insert(other.nodes.begin(), other.nodes.end()); });
   const auto is_free = [&](NodeId node) {
     return !taken.contains(node) && (busy_until.empty() || busy_until[node.index()] <= start);
   };
@@ -122,16 +121,17 @@ bool Calendar::book(Reservation& reservation, Time start, std::span<const Time> 
   }
   reservation.start = start;
   reservation.end = end;
+  granted_.add(reservation);
   return true;
 }
 
 void Calendar::grant_first_window(const Reservation& request, Time earliest, std::span<const Time> busy_until) {
-  std::set<Time> starts(busy_until.begin(), busy_until.end());
-  for (const Reservation& other : reservations_) starts.insert(other.end);
-  starts.insert(earliest);
-  const Time latest = request.config.latest_start.value_or(kNever - Duration{1});
-  for (auto start = starts.find(earliest); start != starts.end() && *start <= latest; ++start) {
-    if (book(own(request), *start, busy_until)) return;
+  const std::set<Time> job_ends(busy_until.begin(), busy_until.end());
+  const Time latest = std::min(request.config.latest_start.value_or(kNever), kNever - Duration{1});
+  for (Time start = earliest; start <= latest;) {
+    if (book(own(request), start, busy_until)) return;
+    const auto job_end = job_ends.upper_bound(start);
+    start = std::min(granted_.next_end(start), job_end == job_ends.end() ? kNever : *job_end);
   }
   refuse(request, request.config.latest_start ? "no window is free by its latest start" : "it is larger than the pool");
 }

@@ -12,6 +12,7 @@
 #include "models/scheduler/scheduler_setup.hpp"
 #include "models/scheduler/state/job_table.hpp"
 #include "models/scheduler/state/node_scope.hpp"
+#include "models/scheduler/state/reservation_index.hpp"
 
 namespace tenantsim {
 
@@ -40,8 +41,6 @@ struct BarredWindow {
   Time until;
   std::span<const NodeId> nodes;
   const Reservation* reservation = nullptr;  ///< Null for maintenance.
-
-  bool overlaps(Time begin, Time end) const { return from < end && begin < until; }
 };
 
 /// Which nodes are barred to which jobs, and when. It owns the reservations, the maintenance windows and the preemption
@@ -52,14 +51,15 @@ class Calendar {
   /// calendar. Throws SettingError if they do not fit together.
   Calendar(const SchedulerSetup& setup, std::span<const FreeNodes> capacity);
 
-  /// Visits each maintenance window that has not ended, and each reservation that has been granted.
+  /// Visits the windows of maintenance and of granted reservations that overlap the period.
   template <class Visit>
-  void each_window(Visit visit) const {
-    for (const Maintenance& window : maintenance_) visit(BarredWindow{window.from, window.until, window.nodes});
-    for (const Reservation& reservation : reservations_) {
-      if (reservation.granted())
-        visit(BarredWindow{reservation.start, reservation.end, reservation.nodes, &reservation});
+  void each_window(Time from, Time until, Visit visit) const {
+    for (const Maintenance& own : maintenance_) {
+      if (own.from < until && from < own.until) visit(BarredWindow{own.from, own.until, own.nodes});
     }
+    granted_.each_overlapping(from, until, [&](const Reservation& reservation) {
+      visit(BarredWindow{reservation.start, reservation.end, reservation.nodes, &reservation});
+    });
   }
   /// Calls `visit(node, gpus)` for the GPUs that the job may not take if it starts at `state.time` from a queue with
   /// this scope. A node may be visited more than once.
@@ -71,6 +71,8 @@ class Calendar {
   std::optional<WaitCause> cause_of_window(PoolId pool, Time from, Time until) const;
 
   const std::vector<Reservation>& reservations() const { return reservations_; }
+  const ReservationIndex& granted() const { return granted_; }
+  const std::vector<Maintenance>& maintenance() const { return maintenance_; }
   bool has_maintenance() const { return !maintenance_.empty(); }
   /// Oldest first.
   const std::vector<PreemptionClaim>& claims() const { return claims_; }
@@ -98,6 +100,7 @@ class Calendar {
   const Layout& layout_;
   std::span<const FreeNodes> capacity_;
   std::vector<Reservation> reservations_;
+  ReservationIndex granted_;
   std::vector<bool> begun_;  ///< By reservation.
   std::vector<Maintenance> maintenance_;
   std::vector<PreemptionClaim> claims_;
@@ -118,8 +121,7 @@ void Calendar::each_barred(const NodeScope& scope, const JobEntry& entry, const 
 
   // An emergency job may take reserved and claimed GPUs, unless it was submitted to a reservation.
   const bool overrides = entry.is_emergency() && scope.reservation == nullptr;
-  each_window([&](const BarredWindow& window) {
-    if (!window.overlaps(state.time, state.time + entry.planned_length())) return;
+  each_window(state.time, state.time + entry.planned_length(), [&](const BarredWindow& window) {
     const Reservation* reservation = window.reservation;
     if (reservation != nullptr &&
         (overrides || is_open_to_jobs_of(*reservation, scope.reservation) || reservation->pool != state.pool))

@@ -62,7 +62,8 @@ void GroupIndex::refresh() {
 
 void GroupIndex::drop_empty_groups() {
   // A group that has become empty is on one of these lists, or on both.
-  std::vector<const KeyedGroup*> empty;
+  std::vector<const KeyedGroup*>& empty = to_drop_;
+  empty.clear();
   std::erase_if(undiagnosed_, [&](const KeyedGroup* group) {
     if (group->second.jobs.empty() && !group->second.changed) empty.push_back(group);
     return group->second.jobs.empty();

@@ -189,6 +189,7 @@ class GroupIndex {
   std::set<AccountId> spending_;  ///< Accounts whose budgets can hold jobs back, and may have changed.
   std::vector<KeyedGroup*> undiagnosed_;
   std::vector<KeyedGroup*> taken_;
+  std::vector<const KeyedGroup*> to_drop_;  ///< Scratch space.
   Time diagnose_all_at_ = kNever;
 };
 

@@ -6,8 +6,7 @@
 
 namespace tenantsim {
 
-IdleGpuTime::IdleGpuTime(const Cluster& cluster, const std::vector<Reservation>& reservations, std::size_t tenants,
-                         Time warmup)
+IdleGpuTime::IdleGpuTime(const Cluster& cluster, const ReservationIndex& reservations, std::size_t tenants, Time warmup)
     : cluster_(cluster),
       reservations_(reservations),
       warmup_(warmup),
@@ -19,10 +18,8 @@ void IdleGpuTime::advance(Time now, int spare_gpus) {
     Time until = now;
     const auto stop_at = [&](Time time) { until = time > counted_ ? std::min(until, time) : until; };
     stop_at(warmup_);
-    for (const Reservation& reservation : reservations_) {
-      stop_at(reservation.start);
-      stop_at(reservation.end);
-    }
+    stop_at(reservations_.next_start(counted_));
+    stop_at(reservations_.next_end(counted_));
     count((until - counted_).seconds(), spare_gpus);
     counted_ = until;
     if (counted_ <= warmup_) in_warmup_ = total_;
@@ -41,13 +38,13 @@ void IdleGpuTime::count(double seconds, int spare_gpus) {
   const auto free_on = [&](NodeId node) { return cluster_.free_nodes(layout.pool_of(node)).free_gpus(node); };
 
   std::vector<bool> in_reservation(isolation.any() ? static_cast<std::size_t>(layout.nodes()) : 0);
-  for (const Reservation& reservation : reservations_) {
-    if (!reservation.overlaps(counted_, counted_ + Duration{1})) continue;
-    for (const NodeId node : reservation.nodes) {
-      if (is_taken_from(reservation, node, counted_, reservations_)) continue;
+  const std::vector<const Reservation*> current = reservations_.at(counted_);
+  for (const Reservation* reservation : current) {
+    for (const NodeId node : reservation->nodes) {
+      if (is_taken_from(*reservation, node, current)) continue;
       const int closed = cluster_.closed_idle(node);
-      reserve(reservation.tenant, free_on(node));
-      total_.reserved_down[reservation.tenant.index()] += closed * seconds;
+      reserve(reservation->tenant, free_on(node));
+      total_.reserved_down[reservation->tenant.index()] += closed * seconds;
       down -= closed;
       if (isolation.any()) in_reservation[node.index()] = true;
     }

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <vector>
-
 #include "models/cluster/cluster.hpp"
 #include "models/scheduler/records.hpp"
-#include "models/scheduler/reservation.hpp"
+#include "models/scheduler/state/reservation_index.hpp"
 
 namespace tenantsim {
 
@@ -12,7 +10,7 @@ namespace tenantsim {
 /// jobs' GPU time by whether they add up to the cluster's total.
 class IdleGpuTime {
  public:
-  IdleGpuTime(const Cluster& cluster, const std::vector<Reservation>& reservations, std::size_t tenants, Time warmup);
+  IdleGpuTime(const Cluster& cluster, const ReservationIndex& reservations, std::size_t tenants, Time warmup);
 
   /// Call this before each change to the cluster or its reservations. `spare_gpus` have been ready since the last call.
   void advance(Time now, int spare_gpus);
@@ -23,7 +21,7 @@ class IdleGpuTime {
   void count(double seconds, int spare_gpus);
 
   const Cluster& cluster_;
-  const std::vector<Reservation>& reservations_;
+  const ReservationIndex& reservations_;
   Time warmup_;
   Time counted_;
   UnallocatedGpuTime total_;

@@ -49,7 +49,7 @@ void Inventory::place_service(const ServiceConfig& service, TenantId tenant) {
     if (!nodes.fits(service.gpus)) throw ValueError("its pool has no room for it. Give it fewer replicas or GPUs.");
     const bool by_racks = nodes.has_racks() && service.gpus > nodes.gpus_per_node();
     const std::vector<NodeShare> shares = by_racks ? place_in_racks(nodes, {service.gpus, {.even = true}}, 1)
-                                                   : pack->place({.gpus = service.gpus}, {nodes});
+                                                   : pack->place({{.gpus = service.gpus}}, {nodes});
     cluster_.hold(replicas.emplace_back(cluster_.choose(shares, tenant)));
     for (const Holding& holding : replicas.back().holdings) {
       pinned_.push_back(holding.node);

@@ -27,7 +27,7 @@ std::vector<Time> JobTable::busy_until(PoolId pool, int nodes) const {
 }
 
 const JobEntry& JobTable::add(const Job& job, AccountId account) {
-  JobEntry& entry = entries_.emplace_back();
+  JobEntry& entry = entries_.add();
   entry.job = &job;
   entry.account = account;
   entry.limit = job.limit;
@@ -39,13 +39,13 @@ const JobEntry& JobTable::add(const Job& job, AccountId account) {
 }
 
 void JobTable::admit(JobId id, PoolId home) {
-  JobEntry& entry = entries_[id.index()];
+  JobEntry& entry = entries_[id];
   entry.admitted = true;
   entry.home = home;
 }
 
 const RunningJob& JobTable::start(JobId id, Time time, PoolId pool, bool in_reservation, Allocation allocation) {
-  JobEntry& entry = entries_[id.index()];
+  JobEntry& entry = entries_[id];
   entry.start = time;
   entry.pool = pool;
   entry.in_reservation = in_reservation;
@@ -54,14 +54,14 @@ const RunningJob& JobTable::start(JobId id, Time time, PoolId pool, bool in_rese
 }
 
 RunningJob JobTable::stop(JobId id, Time now) {
-  JobEntry& entry = entries_[id.index()];
+  JobEntry& entry = entries_[id];
   entry.marked_for_eviction = false;
   entry.attained += now - entry.start;
   return std::move(running_[entry.pool.index()].extract({entry.limit_end(), id}).mapped());
 }
 
 void JobTable::resume_from(JobId id, Duration done, Duration delay) {
-  JobEntry& entry = entries_[id.index()];
+  JobEntry& entry = entries_[id];
   entry.done = done;
   entry.resume_delay = delay;
   const Job& job = *entry.job;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <deque>
 #include <limits>
 #include <map>
 #include <optional>
@@ -10,6 +9,7 @@
 #include <vector>
 
 #include "models/scheduler/parts.hpp"
+#include "models/scheduler/state/by_live_job.hpp"
 
 namespace tenantsim {
 
@@ -30,7 +30,7 @@ struct JobEntry : JobStatus {
   bool is_emergency() const { return job->job_class == JobClass::kEmergency; }
 };
 
-/// Every submitted job, and the allocations of those that are running.
+/// The submitted jobs that have not been forgotten, and the allocations of those that are running.
 class JobTable {
  public:
   /// In the order in which their time limits end.
@@ -38,7 +38,9 @@ class JobTable {
 
   explicit JobTable(std::size_t pools) : running_(pools) {}
 
-  const JobEntry& operator[](JobId id) const { return entries_[id.index()]; }
+  const JobEntry& operator[](JobId id) const { return entries_[id]; }
+  bool contains(JobId id) const { return entries_.contains(id); }
+  /// All the jobs that have been submitted.
   std::size_t size() const { return entries_.size(); }
   const RunningJobs& running(PoolId pool) const { return running_[pool.index()]; }
   /// The running jobs that use any of `units`, which are sorted by node. With no units, all running jobs.
@@ -57,18 +59,19 @@ class JobTable {
 
   /// Jobs must be added in the order of their ids. An entry's address never changes.
   const JobEntry& add(const Job& job, AccountId account);
+  void forget(JobId id) { entries_.erase(id); }
   void admit(JobId id, PoolId home);
-  void set_queued_at(JobId id, Time time) { entries_[id.index()].queued_at = time; }
+  void set_queued_at(JobId id, Time time) { entries_[id].queued_at = time; }
   const RunningJob& start(JobId id, Time time, PoolId pool, bool in_reservation, Allocation allocation);
   RunningJob stop(JobId id, Time now);
   /// The job's next attempt waits for `delay`, and then continues with `done` of its work behind it.
   void resume_from(JobId id, Duration done, Duration delay);
-  void leave_reservation(JobId id) { entries_[id.index()].in_reservation = false; }
-  void mark_for_eviction(JobId id) { entries_[id.index()].marked_for_eviction = true; }
-  void set_reclaimed_in(JobId id, Duration wait) { entries_[id.index()].reclaimed_in = wait; }
+  void leave_reservation(JobId id) { entries_[id].in_reservation = false; }
+  void mark_for_eviction(JobId id) { entries_[id].marked_for_eviction = true; }
+  void set_reclaimed_in(JobId id, Duration wait) { entries_[id].reclaimed_in = wait; }
 
  private:
-  std::deque<JobEntry> entries_;      ///< By JobId.
+  ByLiveJob<JobEntry> entries_;
   std::vector<RunningJobs> running_;  ///< By pool.
   int lowest_priority_ = std::numeric_limits<int>::max();
   bool any_shares_gpus_ = false;

@@ -73,7 +73,7 @@ Queues::Queues(const SchedulerSetup& setup, const SchedulerParts& parts, const s
     if (by_account != nullptr && orders.insert(by_account).second) by_account->watch(quotas);
   }
   quotas.watch([this](AccountId id) {
-    for (const auto& index : indexes_) index->note_change(id);
+    for (const JobQueue& queue : in_use()) queue.index->note_change(id);
   });
 }
 
@@ -102,13 +102,14 @@ const JobQueue& Queues::queue_for(const Job& job, PoolId home) const {
 
 void Queues::add_job(const Job& job) {
   latest_submit_ = std::max(latest_submit_.value_or(job.submit), job.submit);
-  slots_.push_back({.backdated = job.submit < *latest_submit_});
+  slots_.add(Slot{.backdated = job.submit < *latest_submit_});
 }
 
 const WaitClock& Queues::push(QueueId id, const JobEntry& entry, const Accounts& accounts) {
   const Job& job = *entry.job;
   JobQueue& queue = queues_[id.index()];
-  Slot& slot = slots_[job.id.index()];
+  Slot& slot = slots_[job.id];
+  if (!queue.is_in_use) put_in_use(queue);
   slot.queue = &queue;
   slot.rank = checked_rank(queue.order->rank(entry), job, "queue order", parts_name_);
   slot.tree_rank = queue.groups_stay_sorted ? slot.rank : std::numeric_limits<double>::infinity();
@@ -138,7 +139,7 @@ const WaitClock& Queues::push(QueueId id, const JobEntry& entry, const Accounts&
 }
 
 void Queues::remove(const JobEntry& entry) {
-  Slot& slot = slots_[entry.job->id.index()];
+  Slot& slot = slots_[entry.job->id];
   JobQueue& queue = *std::exchange(slot.queue, nullptr);
   queue.index->note_change(*slot.group);
   if (is_out_of_line(queue, *entry.job)) queue.index->count_out_of_line(-1);
@@ -160,15 +161,34 @@ void Queues::sort_groups(QueueId id, const JobTable& jobs) {
     if (std::ranges::is_sorted(current, std::less<>())) continue;
     group.jobs = JobTree();
     for (const TreeJob& job : current) {
-      slots_[job.id.index()].tree_rank = job.rank;
+      slots_[job.id].tree_rank = job.rank;
       group.jobs.insert(job);
+    }
+  }
+}
+
+void Queues::put_in_use(JobQueue& queue) {
+  JobQueue** link = &first_in_use_;
+  while (*link != nullptr && (*link)->id < queue.id) link = &(*link)->next_in_use;
+  queue.next_in_use = std::exchange(*link, &queue);
+  queue.is_in_use = true;
+}
+
+void Queues::drop_unused_queues() {
+  for (JobQueue** link = &first_in_use_; *link != nullptr;) {
+    JobQueue& queue = **link;
+    queue.is_in_use = !queue.groups.empty();
+    if (queue.is_in_use) {
+      link = &queue.next_in_use;
+    } else {
+      *link = queue.next_in_use;
     }
   }
 }
 
 void Queues::drop_empty_groups() {
   // A search for them is worth its time only once they are at least half of all groups.
-  for (JobQueue& queue : queues_) {
+  for (const JobQueue& queue : in_use()) {
     if (queue.groups.size() > 2 * queue.size) queue.index->drop_empty_groups();
   }
 }

@@ -79,6 +79,8 @@ struct JobQueue {
   /// It only remembers what could be worked out from the groups and the quotas, so whoever reads it may refresh it.
   GroupIndex* index = nullptr;
   std::size_t size = 0;
+  JobQueue* next_in_use = nullptr;  ///< See Queues::in_use().
+  bool is_in_use = false;
   bool closed = false;  ///< Its reservation has ended or was refused.
 
   PoolId pool() const { return scope.pool; }
@@ -106,6 +108,21 @@ inline AccountId tenant_of(const Accounts& accounts, AccountId id) {
 /// SettingError.
 std::vector<std::vector<PoolId>> fallback_chains(const SchedulerConfig& config, const Layout& layout);
 
+/// A list of queues, linked by JobQueue::next_in_use.
+class QueuesInUse {
+ public:
+  explicit QueuesInUse(const JobQueue* first) : at_(first) {}
+
+  QueuesInUse begin() const { return *this; }
+  static QueuesInUse end() { return QueuesInUse(nullptr); }
+  const JobQueue& operator*() const { return *at_; }
+  void operator++() { at_ = at_->next_in_use; }
+  bool operator==(const QueuesInUse&) const = default;
+
+ private:
+  const JobQueue* at_;
+};
+
 /// All the queues, and the order of the jobs that wait in them.
 class Queues {
  public:
@@ -118,11 +135,14 @@ class Queues {
 
   /// In the order in which a pass serves them.
   const std::deque<JobQueue>& all() const { return queues_; }
+  /// In the same order, without most of the queues that have no groups. A loop also visits a later queue that a job
+  /// joins meanwhile.
+  QueuesInUse in_use() const { return QueuesInUse(first_in_use_); }
   const JobQueue& operator[](QueueId id) const { return queues_[id.index()]; }
   /// Where a job waits: in its reservation until that ends, and else in the queue of `home`.
   const JobQueue& queue_for(const Job& job, PoolId home) const;
   /// The queue that the job is in. Null if it is in none.
-  const JobQueue* holding(JobId job) const { return slots_[job.index()].queue; }
+  const JobQueue* holding(JobId job) const { return slots_[job].queue; }
   /// Jobs in all of the pool's queues but those of its reservations.
   std::size_t waiting(PoolId pool) const { return waiting_[pool.index()]; }
   /// The pool's fallback, that pool's fallback, and so on.
@@ -131,11 +151,11 @@ class Queues {
   const std::vector<std::unique_ptr<QueueOrder>>& reservation_orders() const { return reservation_orders_; }
 
   // Of a job that is in a queue.
-  const JobGroups::value_type& group_of(JobId job) const { return *slots_[job.index()].group; }
+  const JobGroups::value_type& group_of(JobId job) const { return *slots_[job].group; }
   /// The rank that it was given when it joined.
-  double rank(JobId job) const { return slots_[job.index()].rank; }
+  double rank(JobId job) const { return slots_[job].rank; }
   TreeJob tree_job(const JobEntry& entry) const {
-    return {slots_[entry.job->id.index()].tree_rank, entry.job->id, entry.limit};
+    return {slots_[entry.job->id].tree_rank, entry.job->id, entry.limit};
   }
   QueuePosition position(const JobQueue& queue, const JobEntry& entry) const {
     const Job& job = *entry.job;
@@ -145,6 +165,7 @@ class Queues {
 
   /// Jobs must be added in the order of their ids.
   void add_job(const Job& job);
+  void forget(JobId job) { slots_.erase(job); }
   /// Returns the clock that times the job's wait.
   const WaitClock& push(QueueId id, const JobEntry& entry, const Accounts& accounts);
   void remove(const JobEntry& entry);
@@ -153,6 +174,8 @@ class Queues {
   void close(QueueId id) { queues_[id.index()].closed = true; }
   /// For a pass that does not call update_wait_causes(). It may leave some.
   void drop_empty_groups();
+  /// Takes the queues that have no groups out of in_use().
+  void drop_unused_queues();
 
  private:
   /// Where a job is waiting.
@@ -165,9 +188,10 @@ class Queues {
   };
 
   void add_queue(std::string name, NodeScope scope, QueueOrder& order, Backfill backfill, bool order_preempts);
+  void put_in_use(JobQueue& queue);
   /// Whether the job may outrank an earlier job of its account and size under an AccountOrder.
   bool is_out_of_line(const JobQueue& queue, const Job& job) const {
-    return slots_[job.id.index()].backdated || job.pool != queue.pool();
+    return slots_[job.id].backdated || job.pool != queue.pool();
   }
   double current_rank(const JobQueue& queue, const JobEntry& entry) const {
     return checked_rank(queue.order->current_rank(entry, rank(entry.job->id)), *entry.job, "queue order", parts_name_);
@@ -181,9 +205,10 @@ class Queues {
   std::vector<std::unique_ptr<QueueOrder>> reservation_orders_;
   std::deque<JobQueue> queues_;
   std::vector<std::unique_ptr<GroupIndex>> indexes_;  ///< By queue.
+  JobQueue* first_in_use_ = nullptr;
   std::optional<Time> latest_submit_;
   std::vector<std::size_t> waiting_;  ///< By pool.
-  std::vector<Slot> slots_;           ///< By JobId.
+  ByLiveJob<Slot> slots_;
 };
 
 }  // namespace tenantsim

@@ -37,21 +37,21 @@ WaitRecorder::WaitRecorder() {
 
 void WaitRecorder::set_cause(JobId job, WaitCause cause, Time now) {
   const WaitClock& clock = by_cause_[to_index(cause)];
-  if (waits_[job.index()].clock == &clock) return;
+  if (waits_[job].clock == &clock) return;
   end(job, now);
   begin(job, clock, now);
 }
 
 void WaitRecorder::begin(JobId job, const WaitClock& clock, Time now) {
-  JobWait& wait = waits_[job.index()];
+  JobWait& wait = waits_[job];
   std::ranges::transform(wait.times, clock.read(now), wait.times.begin(), std::minus());
   wait.clock = &clock;
 }
 
-void WaitRecorder::end(JobId job, Time now) { waits_[job.index()] = {waited(job, now)}; }
+void WaitRecorder::end(JobId job, Time now) { waits_[job] = {waited(job, now)}; }
 
 WaitTimes WaitRecorder::waited(JobId job, Time now) const {
-  const JobWait& wait = waits_[job.index()];
+  const JobWait& wait = waits_[job];
   WaitTimes times = wait.times;
   if (wait.clock != nullptr) std::ranges::transform(times, wait.clock->read(now), times.begin(), std::plus());
   return times;

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "models/scheduler/records.hpp"
-#include "models/workload/job.hpp"
+#include "models/scheduler/state/by_live_job.hpp"
 
 namespace tenantsim {
 
@@ -34,7 +34,8 @@ class WaitRecorder {
   WaitRecorder();
 
   /// Jobs must be added in the order of their ids.
-  void add_job() { waits_.emplace_back(); }
+  void add_job() { waits_.add(); }
+  void forget(JobId job) { waits_.erase(job); }
   /// `clock` must exist until end() is called for the job.
   void begin(JobId job, const WaitClock& clock, Time now);
   /// Begins or continues a wait that has this cause until the next call for the job.
@@ -49,7 +50,7 @@ class WaitRecorder {
     const WaitClock* clock = nullptr;  ///< Set while the job waits.
   };
 
-  std::vector<JobWait> waits_;  ///< By JobId.
+  ByLiveJob<JobWait> waits_;
   std::vector<WaitClock> by_cause_;
 };
 
