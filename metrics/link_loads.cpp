@@ -12,6 +12,8 @@
 #include "metrics/table/table_builder.hpp"
 #include "models/network/flow/link_map.hpp"
 #include "models/workload/steps/program_factory.hpp"
+#include "sim/indexed_heap.hpp"
+#include "sim/slab.hpp"
 
 namespace tenantsim {
 namespace {
@@ -86,7 +88,8 @@ std::vector<TrafficSource> traffic_sources(const Outcome& outcome) {
     if (outcome.flow_ends[i]) senders.push_back({outcome.flows->flows[i].start, *outcome.flow_ends[i], nullptr, i});
   }
   std::erase_if(senders, [](const TrafficSource& sender) { return sender.end <= sender.start; });
-  std::ranges::stable_sort(senders, {}, &TrafficSource::start);
+  if (!std::ranges::is_sorted(senders, {}, &TrafficSource::start))
+    std::ranges::stable_sort(senders, {}, &TrafficSource::start);
   return senders;
 }
 
@@ -96,12 +99,19 @@ std::vector<LinkLoad> flow_loads(const Inputs& inputs, const Outcome& outcome) {
   ProgramFactory programs(inputs.layout, scenario.collectives, links, scenario.workload.reference_rate);
   std::vector<LinkLoad> loads(2 * links.bundles().size());
   std::vector<double> now(loads.size());
-  std::multimap<Time, std::vector<Use>> running;
+  using UsesId = Id<Use>;
+  Slab<UsesId, std::vector<Use>> uses;
+  IndexedHeap<UsesId, std::pair<Time, std::size_t>> running;  // By their ends, and then in the order of their starts.
+  std::size_t started = 0;
   for (const TrafficSource& sender : traffic_sources(outcome)) {
-    for (; !running.empty() && running.begin()->first <= sender.start; running.erase(running.begin())) {
-      for (const Use& use : running.begin()->second) now[use.resource.index()] -= use.amount;
+    for (; !running.empty() && running.top_priority().first <= sender.start; running.erase(running.top())) {
+      for (const Use& use : uses[running.top()]) now[use.resource.index()] -= use.amount;
+      uses.release(running.top());
     }
-    std::vector<Use>& own = running.emplace(sender.end, std::vector<Use>())->second;
+    const UsesId id = uses.acquire();
+    running.set(id, {sender.end, started++});
+    std::vector<Use>& own = uses[id];
+    own.clear();
     const double length_s = (sender.end - sender.start).seconds();
     const auto add = [&](const Transfer& transfer, std::int64_t times) {
       for (const Use& use : links.uses(transfer)) {

@@ -50,7 +50,7 @@ void MaxMinSolver::remove(DemandId id) {
     demands_[last.demand].slots[last.slot].position = slot.position;
     resource.members.pop_back();
     resource.load = resource.members.empty() ? 0 : resource.load - slot.amount * demand.level;
-    if (resource.level < kUnlimited) mark_dirty(slot.resource);
+    mark_dirty(slot.resource, resource.level < kUnlimited);
   }
   demand.slots.clear();
   demand.alive = false;
@@ -91,12 +91,12 @@ void MaxMinSolver::reset_ceiling(DemandId id) {
   move_level(id, demand.ceiling, {});
 }
 
-void MaxMinSolver::touch(DemandId id) {
-  if (!std::exchange(demands_[id].touched, true)) touched_.push_back(id);
-}
+void MaxMinSolver::touch(DemandId id) { touched_.add_if(!std::exchange(demands_[id].touched, true), id); }
 
-void MaxMinSolver::mark_dirty(ResourceId id) {
-  if (!std::exchange(resources_[id.index()].dirty, true)) dirty_.push_back(id);
+void MaxMinSolver::mark_dirty(ResourceId id, bool wanted) {
+  bool& dirty = resources_[id.index()].dirty;
+  dirty_.add_if(static_cast<int>(wanted) > static_cast<int>(dirty), id);
+  dirty |= wanted;
 }
 
 void MaxMinSolver::move_level(DemandId id, double level, ResourceId cause) {
@@ -107,9 +107,10 @@ void MaxMinSolver::move_level(DemandId id, double level, ResourceId cause) {
   for (const Slot& slot : demand.slots) {
     Resource& resource = resources_[slot.resource.index()];
     resource.load += slot.amount * change;
-    const bool matters = resource.level < kUnlimited || resource.target < kUnlimited ||
-                         resource.load > resource.capacity * kOverloadFactor;
-    if (matters && slot.resource != cause) mark_dirty(slot.resource);
+    const bool fills = std::min(resource.level, resource.target) < kUnlimited;
+    const bool is_overloaded = resource.load > resource.capacity * kOverloadFactor;
+    const bool is_other = slot.resource != cause;
+    mark_dirty(slot.resource, (fills | is_overloaded) & is_other);  // Without branches, which would be mispredicted.
   }
 }
 
@@ -204,8 +205,7 @@ void MaxMinSolver::release_demands(ResourceId id) {
 std::span<const DemandId> MaxMinSolver::solve() {
   ++round_;
   while (true) {
-    for (const ResourceId id : dirty_) evaluate(id);
-    dirty_.clear();
+    for (const ResourceId id : dirty_.take()) evaluate(id);
     if (events_.empty()) break;
     const ResourceId id = events_.top();
     const bool fills = resources_[id.index()].target == events_.top_priority();
@@ -216,14 +216,12 @@ std::span<const DemandId> MaxMinSolver::solve() {
       release_demands(id);
     }
   }
-  changed_.clear();
-  for (const DemandId id : touched_) {
+  for (const DemandId id : touched_.take()) {
     Demand& demand = demands_[id];
     demand.touched = demand.frozen = false;
-    if (demand.alive && std::exchange(demand.reported, demand.level) != demand.level) changed_.push_back(id);
+    if (demand.alive) changed_.add_if(std::exchange(demand.reported, demand.level) != demand.level, id);
   }
-  touched_.clear();
-  return changed_;
+  return changed_.take();
 }
 
 }  // namespace tenantsim

@@ -15,6 +15,7 @@
 
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "models/network/sharing/resource.hpp"
@@ -88,9 +89,26 @@ class MaxMinSolver {
     double amount;
   };
 
+  /// A list of ids. Whether one belongs in it cannot be predicted, so adding takes no branch on that.
+  template <class Key>
+  class IdList {
+   public:
+    void add_if(bool wanted, Key id) {
+      if (size_ == ids_.size()) ids_.resize(2 * size_ + 1);
+      ids_[size_] = id;
+      size_ += static_cast<std::size_t>(wanted);
+    }
+    /// Empties the list. The result is valid until the next add_if().
+    std::span<const Key> take() { return {ids_.data(), std::exchange(size_, 0)}; }
+
+   private:
+    std::vector<Key> ids_;
+    std::size_t size_ = 0;
+  };
+
   void reset_ceiling(DemandId id);
   void touch(DemandId id);
-  void mark_dirty(ResourceId id);
+  void mark_dirty(ResourceId id, bool wanted = true);
   void move_level(DemandId id, double level, ResourceId cause);
   void evaluate(ResourceId id);
   double fill_level(ResourceId id);
@@ -100,9 +118,9 @@ class MaxMinSolver {
   std::vector<Resource> resources_;
   Slab<DemandId, Demand> demands_;
   IndexedHeap<ResourceId, double> events_;  ///< Resources, by the level at which they fill or release their demands.
-  std::vector<ResourceId> dirty_;
-  std::vector<DemandId> touched_;
-  std::vector<DemandId> changed_;
+  IdList<ResourceId> dirty_;
+  IdList<DemandId> touched_;
+  IdList<DemandId> changed_;
   std::vector<Claim> limited_;  ///< Scratch space of fill_level().
   std::uint64_t round_ = 0;     ///< Counts the calls of solve().
 };
