@@ -20,8 +20,10 @@ from timing import timed
 
 ROOT = Path(__file__).parent.parent
 COMPARISONS = ("scenarios/demo.yaml", "scenarios/starter.yaml", "scenarios/congestion.yaml", "bench/month.yaml")
-AUDITED = ("infiniband", "roce, ecmp", "endpoint", "cell")
-SHARE, RUNTIME_S = 0.5, 0.3
+AUDITED = {name: FABRICS[name] for name in ("infiniband", "roce, ecmp", "endpoint", "cell")} | {
+    "roce, with a wrong flow model": FABRICS["roce, ecmp"] | {"flow_fit": {"dcqcn": {"efficiency": 0.5}}}
+}
+SHARE, RUNTIME_S = 0.5, 0.2
 
 
 def added_time(binary: Path) -> None:
@@ -57,9 +59,9 @@ def found_error(binary: Path, scenario: Settings, moments: int) -> float:
 def accuracy(binary: Path, mixes: int) -> None:
     print("\n| fabric | mix | whole run as packets | audit of 3 moments | of 12 |\n" + "|---" * 5 + "|")
     rows = []
-    for name in AUDITED:
+    for name, fabric in AUDITED.items():
         for seed in range(mixes):
-            scenario = stepping_mix(seed, FABRICS[name])
+            scenario = stepping_mix(seed, fabric)
             true = waiting_gpu_s(binary, scenario, "fabric.fidelity=packet") / waiting_gpu_s(binary, scenario) - 1
             rows.append((true, found_error(binary, scenario, 3), found_error(binary, scenario, 12)))
             print(f"| {name} | {seed} | {' | '.join(f'{error:+.1%}' for error in rows[-1])} |", flush=True)

@@ -23,7 +23,7 @@ constexpr double kShortestAuditedTransfer = 0.5;
 constexpr double kWorkOfALink = 30;
 constexpr double kWorkOfAGpu = 50;
 constexpr double kWorkOfAConnection = 20;
-/// A transfer that stands still as packets counts as this many times slower.
+/// Packets that stand still count as this many times slower.
 constexpr double kSlowestReplay = 10;
 
 /// A transfer that is under way at the moment.
@@ -31,6 +31,7 @@ struct ActiveTransfer {
   std::size_t job = 0;
   double weight = 0;  ///< The GPUs that wait for it.
   double most_rate = 0;
+  double mean_rate = 0;  ///< In the run.
 };
 
 /// A job's step as it was in the run, with all its transfers slowed alike.
@@ -120,7 +121,8 @@ struct MomentTraffic {
       const auto add = [&](std::size_t phase) {
         const Transfer& transfer = transfers.emplace_back(step.transfer(phase));
         active.push_back({index, static_cast<double>(job.allocation.devices.size()) * step.exposure(phase),
-                          transfer.least_s > 0 ? transfer.sender_bytes / transfer.least_s : kUnlimited});
+                          transfer.least_s > 0 ? transfer.sender_bytes / transfer.least_s : kUnlimited,
+                          transfer.sender_bytes / step.length_s(phase)});
       };
       const std::optional<std::size_t> awaited = index == 0 ? step.awaited_phase(random) : std::nullopt;
       if (index == 0 && !awaited) return;
@@ -190,7 +192,7 @@ MomentReplay::MomentReplay(const Inputs& inputs, const Moment& moment, double al
     const ActiveTransfer& active = traffic.active[entry.source];
     jobs.insert(active.job);
     moment.jobs[active.job].prolong(entry.transfer, inputs.layout, length);
-    senders_.push_back({active.weight * entry.part, active.most_rate});
+    senders_.push_back({active.weight * entry.part, active.most_rate, active.mean_rate});
     transfers_.push_back({std::move(entry.transfer), {}});
   }
   jobs_ = std::ssize(jobs);
@@ -226,15 +228,17 @@ std::int64_t MomentReplay::nics() const {
 double MomentReplay::play(const std::function<void(double)>& progress) const {
   const PacketWindow packets = simulate_packets(testbed_, {transfers_}, window_, progress);
   double weights = 0;
-  double total = 0;
+  double lost = 0;
   for (std::size_t i = 0; i < senders_.size(); ++i) {
     const Sender& sender = senders_[i];
     const double as_flows = std::min(sender.most_rate, sender.flow_rate);
     const double as_packets = std::min(sender.most_rate, packets.transfer_results[i].settled_rate.bytes_per_s);
+    // A transfer passes through many states, so its time follows the mean of its rates. Averaging times instead would
+    // count a brief starvation as if it lasted. In an excerpt it may go faster than it ever did in the run.
+    lost += sender.weight * (as_flows - as_packets) / std::max(sender.mean_rate, as_flows);
     weights += sender.weight;
-    total += sender.weight * as_flows / std::max(as_packets, as_flows / kSlowestReplay);
   }
-  return total / weights - 1;
+  return 1 / std::max(1 - lost / weights, 1 / kSlowestReplay) - 1;
 }
 
 }  // namespace tenantsim

@@ -29,7 +29,7 @@ class MomentReplay {
   double work_done() const { return work_done_; }
   double work_left() const { return work_left_; }
 
-  /// Plays the packets. Returns the time that the transfers take as packets ÷ their time as flows, less 1. Each counts
+  /// Plays the packets. Returns how much longer the transfers take as packets than as flows, as a fraction. Each counts
   /// by the GPU time that waits for it. Throws RunError.
   double play(const std::function<void(double)>& progress) const;
 
@@ -37,6 +37,7 @@ class MomentReplay {
   struct Sender {
     double weight = 0;
     double most_rate = 0;  ///< What the links inside its nodes allow. Neither side of the replay simulates those.
+    double mean_rate = 0;  ///< That it had in the run.
     double flow_rate = 0;
   };
 
