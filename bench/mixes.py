@@ -116,5 +116,5 @@ def packet_times(binary: Path, scenario: Settings, kept: Path) -> list[float]:
     file = kept / hashlib.sha256(json.dumps(scenario, sort_keys=True).encode()).hexdigest()
     if not file.exists():
         kept.mkdir(parents=True, exist_ok=True)
-        file.write_text(json.dumps(job_times(binary, scenario, "fabric.fidelity=packet")))
+        file.write_text(json.dumps(job_times(binary, scenario, "fabric.fidelity=packet", "fabric.fast_forward=false")))
     return [float(time) for time in json.loads(file.read_text())]

@@ -24,6 +24,7 @@ from timing import settings, timed
 KINDS = ("infiniband", "roce", "endpoint", "cell")
 # As htsim_roce is run: one path a flow, no congestion control, and a pause at 50 packets.
 PFC_ALONE = "fabric.roce={ecn: false, queue_pairs: 1, buffer: {alpha: 0.0018}}"
+PLAY_ALL = settings("fabric.fast_forward=false")
 SEEDS = (13, 14, 15, 16, 17)
 DCQCN_SEEDS = range(1, 32)
 TWO_MORE_SENDERS = "workload.patterns.0.nics=[0-3, 16-17, 31]"
@@ -53,7 +54,7 @@ def command(binary: Path, scratch: Path, shape: Shape, kind: str, *changes: str)
     scenario = {
         "pools": {"main": {"nodes": shape.hosts, "node": {"gpus": 1}}},
         "topology": {"nodes_per_leaf": shape.per_leaf, "spines": shape.spines},
-        "fabric": {"kind": kind, "fidelity": "packet"},
+        "fabric": {"kind": kind, "fidelity": "packet", "fast_forward": False},
     }
     (scratch / "packets.json").write_text(json.dumps(scenario))
     return [binary, "run", scratch / "packets.json", "--json", *settings(*changes)]
@@ -93,7 +94,7 @@ def against_flows(binary: Path, scratch: Path) -> None:
             errors = []
             for seed in SEEDS:
                 words = command(binary, scratch, shape, kind, permutation("64MB"), f"seed={seed}")
-                errors.append(ours([*words, "--set", "fabric.fidelity=flow"]).mean_us / ours(words).mean_us - 1)
+                errors.append(ours([*words, *settings("fabric.fidelity=flow")]).mean_us / ours(words).mean_us - 1)
             print(f"{shape.spines} spines, {kind}: flows against packets {min(errors):+.1%} to {max(errors):+.1%}")
 
 
@@ -105,7 +106,7 @@ def both_tunings(name: str, scratch: Path) -> dict[str, Path]:
 
 
 def gbps(binary: Path, scenario: Path, *options: str | Path) -> dict[str, float]:
-    summary: dict[str, Any] = json.loads(timed(binary, "run", scenario, "--json", *options).out)
+    summary: dict[str, Any] = json.loads(timed(binary, "run", scenario, "--json", *PLAY_ALL, *options).out)
     return {name: tenant["throughput_gbps"] for name, tenant in summary["network"]["tenants"].items()}
 
 

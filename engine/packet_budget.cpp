@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "models/network/packet/skip/played.hpp"
 #include "models/storage/io_plan.hpp"
 #include "models/workload/steps/step_plan.hpp"
 #include "sim/text.hpp"
@@ -21,7 +22,8 @@ void check_packet_budget(const Inputs& inputs, const JobList& jobs, std::span<co
   for (const ListedFlow& flow : flows) {
     if (flow.start >= scenario.duration.value_or(kNever)) continue;
     const Rate rate = topology[topology[flow.source].link].rate;
-    bytes += std::max(mtu, std::min(flow.size.value(), rate.bytes_per_s * (cut - flow.start).seconds()));
+    const double sending_s = std::min(flow.size.value() / rate.bytes_per_s, (cut - flow.start).seconds());
+    bytes += std::max(mtu, rate.bytes_per_s * sending_s * packets::least_played(scenario.fabric, sending_s, sending_s));
     first = std::min(first, flow.start);
   }
   for (const auto& [name, service] : scenario.services) {
@@ -46,8 +48,11 @@ void check_packet_budget(const Inputs& inputs, const JobList& jobs, std::span<co
     const double nodes =
         std::max(static_cast<double>(job.shape.size()), std::ceil(static_cast<double>(job.gpus) / pool.node.gpus));
     const int rounds = job.plan ? job.plan->rounds : 1;
-    bytes += running_s * std::max(job.gpus * share * pool.reference_rate(scenario.workload.reference_rate).bytes_per_s,
-                                  share > 0 ? nodes * mtu * rounds / job.comm.step.seconds() : 0);
+    const double played = packets::least_played(scenario.fabric, running_s * share,
+                                                std::min(running_s, job.comm.step.seconds()) * share / rounds);
+    bytes += running_s *
+             std::max(played * job.gpus * share * pool.reference_rate(scenario.workload.reference_rate).bytes_per_s,
+                      share > 0 ? played * nodes * mtu * rounds / job.comm.step.seconds() : 0);
     first = std::min(first, job.submit);
   }
   double all_nics = 0;
@@ -55,7 +60,7 @@ void check_packet_budget(const Inputs& inputs, const JobList& jobs, std::span<co
   const double packets = std::min(bytes, all_nics * std::max(0.0, (cut - first).seconds())) / mtu;
   if (packets <= static_cast<double>(scenario.fabric.packets.limit)) return;
   throw SettingError("fabric.fidelity",
-                     fmt::format("the run would send about {:.2g} packets, and fabric.packets.limit is {}. Give it a "
+                     fmt::format("the run would play about {:.2g} packets, and fabric.packets.limit is {}. Give it a "
                                  "shorter `duration`, or simulate it at flow fidelity and `zoom` into a moment of it.",
                                  packets, with_commas(scenario.fabric.packets.limit)));
 }

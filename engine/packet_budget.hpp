@@ -6,7 +6,7 @@
 
 namespace tenantsim {
 
-/// Refuses a run at packet fidelity that would send more than fabric.packets.limit. Throws SettingError.
+/// Refuses a run at packet fidelity that would play more than fabric.packets.limit. Throws SettingError.
 void check_packet_budget(const Inputs& inputs, const JobList& jobs, std::span<const ListedFlow> flows);
 
 }  // namespace tenantsim

@@ -34,7 +34,7 @@ int fewest_gpus(const Scenario& scenario, const Pool& pool) {
 }
 
 bool simulates_every_step(const FabricConfig& fabric) {
-  return fabric.has_network() && !fabric.fast_forward && !fabric.simulates_packets();
+  return fabric.has_network() && (!fabric.fast_forward || fabric.simulates_packets());
 }
 
 std::vector<PoolWork> work_by_pool(const Inputs& inputs, const JobList& jobs) {
@@ -87,8 +87,10 @@ void check_work_limits(const Inputs& inputs, const JobList& jobs, bool has_stora
   const auto has_budget = [](const Named<TenantConfig>& entry) { return entry.value.quota.budget.has_value(); };
   if (backlog && std::ranges::none_of(scenario.tenants, has_budget))
     require_within(all.jobs, kMaxJobs, "jobs", "workload.backlog", "Shorten the duration, or lengthen the jobs.");
-  require_within(all.steps, kMaxSimulatedSteps, "steps", "fabric.fast_forward",
-                 "Set it to true, or shorten the duration, or lengthen the steps.");
+  const bool as_packets = scenario.fabric.simulates_packets();
+  require_within(
+      all.steps, kMaxSimulatedSteps, "steps", as_packets ? "fabric.fidelity" : "fabric.fast_forward",
+      fmt::format("Set it to {}, or shorten the duration, or lengthen the steps.", as_packets ? "flow" : "true"));
   require_within(all.checkpoints, kMaxSimulatedCheckpoints, "checkpoints", "workload", "Lengthen `checkpoint.every`.");
 }
 

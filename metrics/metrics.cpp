@@ -93,6 +93,8 @@ class MetricWriter {
   void add(const NetworkReport& network) const {
     const MetricWriter& at = *this;
     at["packet_hops"].add(network.packet_hops);
+    at["skipped_packets"].add(network.skipped);
+    at["skip_error"].add(network.skip_error, "ratio");
     at["drops"].add(network.total.drops);
     at["trims"].add(network.total.trims);
     at["pauses"].add(network.total.pauses);

@@ -21,7 +21,8 @@ class Histogram {
     sum_ += value;
     largest_ = std::max(largest_, value);
   }
-  void add(const Histogram& other);
+  /// Adds each of the other's values `times` times.
+  void add(const Histogram& other, double times = 1);
 
   /// The distribution of the values, each multiplied by `unit`.
   Distribution describe(double unit) const;
@@ -31,7 +32,7 @@ class Histogram {
   static constexpr int kBits = 8;
   static constexpr std::size_t kBinsPerOctave = 1U << (kBits - 1);
 
-  std::vector<std::int64_t> counts_;
+  std::vector<double> counts_;
   double sum_ = 0;
   std::uint32_t largest_ = 0;
 };

@@ -69,6 +69,12 @@ RunId EveryStep::start(const Program& program, std::function<void()> on_end) {
     run.alone.spans.push_back({phase.after, phase.transfer ? engine_.alone_s(state.transfer) : phase.compute_s});
   }
   for (Run::PhaseState& state : run.phases) state.has_jitter = run.alone.beside(state.phase) == 0;
+  double sending_s = 0;
+  for (const Run::PhaseState& state : run.phases) sending_s += state.timer ? 0 : run.alone.spans[state.phase].length_s;
+  const double share = std::min(1.0, ratio(sending_s, run.alone.lay_out()));
+  for (const Run::PhaseState& state : run.phases) {
+    if (!state.timer) engine_.set_share(state.transfer, share);
+  }
   run.began = events_.now();
   begin_step(run);
   return id;

@@ -6,7 +6,8 @@ namespace tenantsim {
 
 void PacketConfig::declare(Parameters& p) {
   p.add("limit", limit,
-        "the most packets that a run may send; a larger run is refused. A million take about half a second to simulate")
+        "the most packets that a run may play, not counting skipped ones; a larger run is refused. A million take "
+        "about half a second")
       .between(1, 4e9);
   p.add("sample_every", sample_every,
         "the interval of the links' time series; in a long run it is doubled until the series fits")
@@ -14,6 +15,10 @@ void PacketConfig::declare(Parameters& p) {
   p.add("collective_buffer", collective_buffer,
         "how many bytes a collective's senders can get ahead of its slowest flow")
       .at_least(Bytes{65'536});
+  p.add("tolerance", tolerance,
+        "the largest standard error that skipping may add to the time of a job or a flow; it adds more than 0.005 only "
+        "to long transfers whose rates keep swinging")
+      .between(0.0001, 0.2);
 }
 
 FabricConfig::FabricConfig() {
@@ -31,9 +36,10 @@ void FabricConfig::declare(Parameters& p) {
                {"flow", "flows on real routes share links fairly"},
                {"packet",
                 "simulates packets, buffers, credits, pauses and ECN marks; for runs of milliseconds to seconds"}});
-  p.add("fast_forward", fast_forward, "advance each job at its mean step time; false simulates every step")
-      .unused_when(!has_network(), kNoNetwork)
-      .unused_when(simulates_packets(), "packet fidelity simulates every step");
+  p.add("fast_forward", fast_forward,
+        "at flow fidelity, advance each job at its mean step time; at packet fidelity, skip the packets of steady "
+        "states; false simulates every step and every packet")
+      .unused_when(!has_network(), kNoNetwork);
   p.add("sample_crowds", sample_crowds,
         "recompute the speed of a job that competes with many others only a few times while it runs; false recomputes "
         "it at every change, which is slower")
@@ -49,8 +55,9 @@ void FabricConfig::declare(Parameters& p) {
       .unused_when(!has_network(), kNoNetwork)
       .unused_when(has_network() && !simulates_packets(), kNoPackets, "mark_above");
   p.add("packets", packets, "settings of the packet engine").unused_when(!has_network(), kNoPackets);
-  for (const std::string_view key : {"limit", "sample_every"})
+  for (const std::string_view key : {"limit", "sample_every", "tolerance"})
     p.find("packets")->unused_when(!simulates_packets(), kNoPackets, key);
+  p.find("packets")->unused_when(simulates_packets() && !fast_forward, "fabric.fast_forward is off", "tolerance");
   p.add("flow_fit", flow_fit, "the constants of flow fidelity that are fitted to packet fidelity")
       .unused_when(fidelity != "flow", "it applies only at flow fidelity");
   auto block = blocks_.begin();

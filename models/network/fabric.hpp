@@ -82,6 +82,7 @@ struct PacketConfig {
   std::int64_t limit = 1'000'000'000;
   Duration sample_every = kMicrosecond * 10;
   Bytes collective_buffer{8 << 20};
+  double tolerance = 0.03;
 
   void declare(Parameters& p);
 };

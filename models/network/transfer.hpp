@@ -111,6 +111,8 @@ class TransferEngine {
   virtual void close(TransferId id) = 0;
   /// The transfer's time when there is no other traffic.
   virtual double alone_s(TransferId id) const = 0;
+  /// Says that its owner spends only this fraction of its time on transfers, so an error in their times matters less.
+  virtual void set_share(TransferId /*id*/, double /*share*/) {}
   /// The payload that its busiest sender has sent since it was opened, if the engine tracks that.
   virtual std::optional<double> sent(TransferId /*id*/) const { return std::nullopt; }
 };

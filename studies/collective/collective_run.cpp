@@ -9,6 +9,7 @@
 #include "io/scenario/prepared_scenario.hpp"
 #include "models/collectives/collective_timer.hpp"
 #include "models/collectives/plan.hpp"
+#include "models/network/packet/skip/played.hpp"
 #include "models/reliability/script.hpp"
 #include "sim/text.hpp"
 
@@ -32,8 +33,13 @@ void time_with_packets(const Scenario& scenario, const IdleCluster& cluster, con
     latencies_s.push_back(plan.latency_s);
     transfers.push_back({std::move(plan.transfer)});
   }
-  if (const double packets = packets_in(testbed, transfers, whole);
-      packets > static_cast<double>(scenario.fabric.packets.limit)) {
+  double packets = 0;
+  for (const TimedTransfer& timed : transfers) {
+    const Topology& topology = testbed.topology;
+    const double sending_s = timed.transfer.sender_bytes / topology[topology[EndpointId(0)].link].rate.bytes_per_s;
+    packets += packets_in(testbed, {&timed, 1}, whole) * packets::least_played(testbed.fabric, sending_s, sending_s);
+  }
+  if (packets > static_cast<double>(scenario.fabric.packets.limit)) {
     throw SettingError("fabric.fidelity",
                        fmt::format("these sizes are about {:.2g} packets, and fabric.packets.limit is {}. Give smaller "
                                    "--bytes, or use flow fidelity.",

@@ -205,6 +205,14 @@ void add_packet_sections(Body& body, const VariantView& run, std::span<const Tab
                                  count("drops", "drop"), trims > 0 ? fmt::format(" ({} trimmed)", whole(trims)) : "",
                                  count("pauses", "pause"), count("ecn_marks", "ECN mark"), count("reordered", "packet"),
                                  count("timeouts", "timeout"))});
+  if (run.has("network.skipped_packets") && run.mean("network.skipped_packets") > 0) {
+    body.add(Paragraph{fmt::format(
+        "{:.4g}% of the packets were skipped in steady states, and are counted like those that were played there. "
+        "That adds a standard error of up to {:.1f}% to the time of a job or a flow. fabric.fast_forward=false plays "
+        "every packet.",
+        100 * run.mean("network.skipped_packets") / run.mean("network.packets"),
+        100 * run.mean("network.skip_error"))});
+  }
   body.add(packet_latency_table(run));
 
   const Table* links = find_table(tables, "links");

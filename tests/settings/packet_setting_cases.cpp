@@ -67,6 +67,9 @@ std::vector<Group> packet_groups() {
       {on("roce", {"faults.events=[{at: 50us, nic: 0, kind: corrupt}]"}), {"faults.events.0.loss=0.1"}},
       {on("roce", {"faults.events=[{at: 50us, nic: 0, kind: flap}]"}), {"faults.events.0.period=50us"}},
       {on("roce", {"fabric.packets.limit=99999"}), {"fabric.packets.limit=9"}},
+      {on("infiniband",
+          {"duration=20ms", "workload.flows=null", "workload.patterns=[{kind: incast, senders: 1, size: 1GB}]"}),
+       {"fabric.fast_forward=false", "fabric.packets.tolerance=0.0001"}},
   };
   for (const std::string kind : {"roce", "spectrum-x"}) {
     const std::string own = "fabric." + kind + '.';

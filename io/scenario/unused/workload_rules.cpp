@@ -39,7 +39,9 @@ void note_unused_workload(const UnusedRules& rules) {
   const bool has_plans = demands.any([](const SampleJob& one) { return one.job.plan != nullptr; });
   rules.unused_unless(sends, kNoJobCommunicates, "workload", {"reference_rate"});
   rules.unused_unless(sends || has_plans, kNoJobCommunicates, "workload", {"jitter"});
-  rules.unused_unless(sends || has_plans, kNoJobCommunicates, "fabric", {"fast_forward", "sample_crowds"});
+  rules.unused_unless(sends || has_plans, kNoJobCommunicates, "fabric", {"sample_crowds"});
+  rules.unused_unless(sends || has_plans || scenario.fabric.simulates_packets(), kNoJobCommunicates, "fabric",
+                      {"fast_forward"});
   rules.unused_unless(!rules.inputs.streams.empty(), "no tenant has arrivals", "workload", {"start"});
   const auto has_load = [](const ArrivalStream& stream) { return stream.arrivals.load.has_value(); };
   rules.unused_unless(scenario.workload.load || std::ranges::any_of(rules.inputs.streams, has_load), "no `load` is set",

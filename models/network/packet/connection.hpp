@@ -26,10 +26,10 @@ struct alignas(64) SharedState {
   RingBuffer<Sent> sent;  ///< By serial; only under selective retransmission.
   Index source = 0;
   Index destination = 0;
-  Index tenant = 0;
-  std::uint32_t end = 0;         ///< The sequence number after the current message's last packet.
-  std::uint32_t released = 0;    ///< Packets below this sequence number may be sent.
-  std::uint32_t in_network = 0;  ///< Its packets in the network, of any kind.
+  Index tally = 0;                  ///< Where its packets are counted.
+  std::uint32_t last = UINT32_MAX;  ///< The sequence number of the current message's last packet, which may be short.
+  std::uint32_t released = 0;       ///< Packets below this sequence number may be sent.
+  std::uint32_t in_network = 0;     ///< Its packets in the network, of any kind.
   std::uint16_t mtu = 0;
   std::uint16_t last_payload = 0;
   std::uint8_t lane = 0;
@@ -78,10 +78,24 @@ struct alignas(64) ReceivingEnd {
   bool in_pull_queue = false;
 };
 
-/// A queue pair. It carries one message after another, all of the same size. Sequence numbers continue across messages.
+using CongestionControl = std::variant<NoControl, Becn, Dcqcn, Nscc, Dctcp>;
+
+/// The state of a sender's congestion control at some time.
+struct Pace {
+  SendLimits limits;
+  CongestionControl control;
+  Picos at = 0;
+};
+
+/// A queue pair. It carries one message after another, all of the same size. Sequence numbers continue across messages,
+/// and skipped packets take none.
 struct Connection : SharedState, SendingEnd, ReceivingEnd {
-  Index owner = 0;                  ///< An identifier for the use of whoever opened it.
-  std::uint32_t packets = 0;        ///< In each message.
+  Index owner = 0;  ///< An identifier for the use of whoever opened it.
+  Index tenant = 0;
+  std::int64_t packets = 0;         ///< In each message.
+  std::int64_t origin = 0;          ///< A packet's sequence number, less its position in the current message.
+  int links = 0;                    ///< On its shortest paths.
+  bool held = false;                ///< Nothing more is released.
   std::uint32_t references = 0;     ///< The events and lists that refer to it.
   std::uint32_t wasted = 0;         ///< Credits spent on probes and on packets that were lost.
   int timeouts = 0;                 ///< Consecutive ones.
@@ -91,15 +105,17 @@ struct Connection : SharedState, SendingEnd, ReceivingEnd {
   Picos deadline = 0;
   Picos progressed_at = 0;  ///< When it last learnt that something new had arrived.
   Picos next_notice = 0;
-  std::variant<NoControl, Becn, Dcqcn, Nscc, Dctcp> control;
+  CongestionControl control;
 
+  /// The packets of the current message that have arrived in order.
+  std::int64_t position() const { return expected - origin; }
   std::uint32_t in_flight() const { return selective ? sent.end() - acknowledged - lost : next - acknowledged; }
   bool has_data() const { return next < released || !to_resend.empty(); }
   bool has_credit() const { return !pulled || sent.end() < allowed; }
   bool can_send() const {
     return !closed && !abandoned && (probing || (has_data() && in_flight() < limits.window && has_credit()));
   }
-  int payload(std::uint32_t sequence) const { return sequence + 1 == end ? last_payload : mtu; }
+  int payload(std::uint32_t sequence) const { return sequence == last ? last_payload : mtu; }
 };
 
 }  // namespace tenantsim::packets

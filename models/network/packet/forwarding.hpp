@@ -48,6 +48,13 @@ class Forwarding {
 
   /// Sets, for each link, whether the switches at its ends avoid it, and whether all switches route around it.
   void avoid(std::vector<bool> locally, const std::vector<bool>& everywhere);
+  bool routes_around(LinkId link) const { return avoided_everywhere_[link.index()]; }
+  /// Whether the present routes between two NICs cross no more than this many links.
+  bool is_within(Index from, Index to, int links) const {
+    const VertexId first(leaf_of(from));
+    const VertexId last(leaf_of(to));
+    return routes_->reaches(first, last) && routes_->distance(first, last) + 2 <= links;
+  }
 
  private:
   struct Attachment {

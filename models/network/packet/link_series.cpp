@@ -23,6 +23,9 @@ namespace {
 constexpr std::size_t kMaxSeriesRows = 50'000;
 /// A large network may exceed that, so as to keep at least this many steps for each link.
 constexpr std::size_t kMinStepsPerLink = 8;
+/// A step reads every port, which is cheap beside the packets that are played in it, but not beside skipped ones. A
+/// choice.
+constexpr std::int64_t kMaxStepsWhenSkipping = 4096;
 
 }  // namespace
 
@@ -38,6 +41,12 @@ void LinkSeries::shorten() {
     step_ = step_ * 2;
     merge();
   }
+}
+
+void LinkSeries::fit(Duration length) {
+  if (length <= step_ * kMaxStepsWhenSkipping) return;
+  while (length > step_ * kMaxStepsWhenSkipping) step_ = step_ * 2;
+  merge();
 }
 
 void LinkSeries::merge() {

@@ -17,6 +17,8 @@ class LinkSeries {
   bool add(Time time, ChannelId channel, const LinkCounts& counts);
   /// To be called after each step.
   void shorten();
+  /// Lengthens the step until `length` has few enough of them.
+  void fit(Duration length);
   const std::vector<LinkCounts>& totals() const { return totals_; }
   void report(NetworkReport& report);
 

@@ -81,6 +81,7 @@ void PacketNetworkConfig::add_mesh_lanes() {
   const std::size_t classes = lanes.size();
   const int most = kMaxDataLanes / static_cast<int>(classes);
   const LanesNeeded needed = lanes_needed(topology, routes_);
+  lacks_lanes = needed.shortest > most;
   detours = detours && needed.with_detour <= most;
   lanes.resize(classes * to_index(detours ? needed.with_detour : std::min(most, needed.shortest)));
   for (std::size_t lane = classes; lane < lanes.size(); ++lane) {

@@ -68,7 +68,8 @@ class PacketNetworkConfig {
   /// The traffic plan's lanes. On a lossless mesh they are repeated for each further virtual lane that its routes need.
   std::vector<LaneRules> lanes;
   bool detours = false;
-  std::vector<Wire> wires;  ///< By port.
+  bool lacks_lanes = false;  ///< A lossless mesh has too few lanes to keep its shortest paths from deadlock.
+  std::vector<Wire> wires;   ///< By port.
   Picos longest_round_trip = 0;
   Picos timeout = 0;
 

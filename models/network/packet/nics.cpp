@@ -13,14 +13,6 @@ constexpr std::uint8_t kAckEvery = 16;
 /// In packets. With four acknowledgements in each window, waiting for one holds back at most a quarter of it.
 constexpr double kMinDefaultWindow = 4 * kAckEveryWithWindow;
 
-/// The default window of a connection, in packets.
-double default_window(const PacketNetworkConfig& config, const Connection& connection) {
-  const Rate rate = std::min(config.wires[config.uplink(connection.source)].rate,
-                             config.wires[config.downlink(connection.destination)].rate);
-  const double bytes = static_cast<double>(connection.round_trip) / picos_per_byte(rate);
-  return std::max(kMinDefaultWindow, kWindowInBdps * bytes / config.lanes[connection.lane].largest);
-}
-
 }  // namespace
 
 Nics::Nics(const PacketNetworkConfig& config, TimingWheel& wheel, Ports& ports, Hooks hooks)
@@ -31,7 +23,7 @@ Nics::Nics(const PacketNetworkConfig& config, TimingWheel& wheel, Ports& ports, 
       turns_(config.topology.endpoints().size() * config.lanes.size()),
       pull_pacers_(config.topology.endpoints().size()),
       pull_queues_(turns_.size()),
-      tenant_stats_(config.traffic.tenants.size()) {}
+      tallies_(config.traffic.tenants.size()) {}
 
 Index Nics::open(const Request& request) {
   if (free_.empty()) {
@@ -48,7 +40,7 @@ Index Nics::open(const Request& request) {
   const bool sprays = mechanisms.spray && !rules.tcp;
   SharedState ends{.source = request.source,
                    .destination = request.destination,
-                   .tenant = static_cast<Index>(request.tenant),
+                   .tally = static_cast<Index>(request.tenant),
                    .mtu = static_cast<std::uint16_t>(mtu),
                    .last_payload = static_cast<std::uint16_t>(request.bytes - (packets - 1) * mtu),
                    .lane = static_cast<std::uint8_t>(lane),
@@ -61,12 +53,22 @@ Index Nics::open(const Request& request) {
   connection.route = request.route;
   connection.shaper = shaper_for(request);
   connection.owner = request.owner;
-  // A longer message cannot end within the run's limit of packets.
-  connection.packets = static_cast<std::uint32_t>(std::min(packets, config_.settings.limit + 1));
-  connection.round_trip = request.round_trip;
+  connection.tenant = connection.tally;
+  connection.packets = packets;
+  connection.origin = -packets;
+  connection.links = request.path.fabric_links + 2;
+  connection.round_trip = request.path.round_trip;
   choose_control(connection);
   connection.ack_every = std::isinf(connection.limits.window) ? kAckEvery : kAckEveryWithWindow;
   return id;
+}
+
+/// The default window of a connection, in packets.
+double Nics::default_window(const Connection& connection) const {
+  const Rate rate = std::min(config_.wires[config_.uplink(connection.source)].rate,
+                             config_.wires[config_.downlink(connection.destination)].rate);
+  const double bytes = static_cast<double>(connection.round_trip) / picos_per_byte(rate);
+  return std::max(kMinDefaultWindow, kWindowInBdps * bytes / config_.lanes[connection.lane].largest);
 }
 
 Index Nics::shaper_for(const Request& request) {
@@ -86,7 +88,7 @@ void Nics::choose_control(Connection& connection) {
     connection.limits.window = Dctcp::kFirstWindow;
     return;
   }
-  if (mechanisms.spray) connection.limits.window = default_window(config_, connection);
+  if (mechanisms.spray) connection.limits.window = default_window(connection);
   if (mechanisms.window) connection.limits.window = std::floor(mechanisms.window->value() / connection.mtu);
   if (mechanisms.control == Control::kBecn) connection.control = Becn(mechanisms.becn, line);
   if (mechanisms.control == Control::kDcqcn)
@@ -100,28 +102,6 @@ void Nics::choose_control(Connection& connection) {
               .max_window = connection.limits.window,
               .scale = bdp / Nscc::kReferenceBdp});
   }
-}
-
-void Nics::begin(Index id) {
-  Connection& connection = connections_[id];
-  connection.end += connection.packets;
-  if (!connection.pulled) return;
-  // The first round trip's worth of packets needs no credits.
-  const auto unsolicited = static_cast<std::uint32_t>(default_window(config_, connection) / kWindowInBdps) + 1;
-  connection.granted += std::min(unsolicited, connection.packets);
-  connection.allowed = connection.granted;
-}
-
-void Nics::release(Index id, std::uint32_t packets) {
-  Connection& connection = connections_[id];
-  connection.released = connection.end - connection.packets + packets;
-  wake(id);
-  if (connection.pulled && connection.expected > connection.end - connection.packets) request_pulls(id);
-}
-
-void Nics::watch(Index id, std::uint32_t packets) {
-  Connection& connection = connections_[id];
-  connection.notify_at = connection.end - connection.packets + packets;
 }
 
 void Nics::close(Index id) {
@@ -198,7 +178,7 @@ Picos Nics::earliest_send(Connection& connection) {
 void Nics::receive(Index port, const Packet& packet) {
   const Index id = packet.connection;
   Connection& connection = connections_[id];
-  if (packet.kind == Packet::Kind::kData) ++tenant_stats_[connection.tenant].packets.arrived;
+  if (packet.kind == Packet::Kind::kData) ++tallies_[connection.tally].arrived;
   --connection.in_network;
   if (connection.closed) {
     recycle(id);
@@ -232,20 +212,8 @@ void Nics::receive(Index port, const Packet& packet) {
 }
 
 void Nics::report(NetworkReport& report) const {
-  constexpr double kSecondsPerNs = 1e-9;
-  Histogram all;
-  for (const TenantStats& stats : tenant_stats_) {
-    TenantPackets& tenant = report.tenants.emplace_back(stats.packets);
-    tenant.name = config_.traffic.tenants[report.tenants.size() - 1].name;
-    tenant.latency_s = stats.latency_ns.describe(kSecondsPerNs);
-    report.all.sent += stats.packets.sent;
-    report.all.resent += stats.packets.resent;
-    report.all.arrived += stats.packets.arrived;
-    report.all.delivered_bytes += stats.packets.delivered_bytes;
-    all.add(stats.latency_ns);
-  }
-  report.all.latency_s = all.describe(kSecondsPerNs);
-  report.timeouts = timeouts_;
+  tallies_.report(config_.traffic, report);
+  report.skipped = std::max<std::int64_t>(0, skipped_);  // A warm-up may play more than a short rest skipped.
 }
 
 }  // namespace tenantsim::packets

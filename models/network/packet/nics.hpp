@@ -1,5 +1,5 @@
 // Both ends of all connections. nics.cpp opens connections and shares each NIC among them. sender.cpp and receiver.cpp
-// implement the transport.
+// implement the transport, and message.cpp moves a connection through its message.
 
 #pragma once
 
@@ -13,7 +13,7 @@
 #include "models/network/packet/connection.hpp"
 #include "models/network/packet/network_config.hpp"
 #include "models/network/packet/ports.hpp"
-#include "sim/histogram.hpp"
+#include "models/network/packet/tallies.hpp"
 
 namespace tenantsim::packets {
 
@@ -33,7 +33,7 @@ class Nics {
     std::uint64_t route = 0;
     std::size_t tenant = 0;
     Index owner = 0;
-    Picos round_trip = 0;
+    PacketNetworkConfig::Path path;
   };
 
   Nics(const PacketNetworkConfig& config, TimingWheel& wheel, Ports& ports, Hooks hooks);
@@ -45,9 +45,18 @@ class Nics {
   /// Begins the next message. None of its packets may be sent until release().
   void begin(Index id);
   /// Allows the first `packets` of the message to be sent.
-  void release(Index id, std::uint32_t packets);
+  void release(Index id, std::int64_t packets);
   /// Asks for on_progress once the first `packets` of the message have arrived.
-  void watch(Index id, std::uint32_t packets);
+  void watch(Index id, std::int64_t packets);
+  /// Stops the sender, so that its packets leave the network. release() has no effect until resume().
+  void hold(Index id);
+  /// Ends a hold, with the congestion control going on from `pace` as if that had been taken at the time `at`.
+  void resume(Index id, const Pace& pace, Picos at);
+  /// Counts packets as sent and delivered without playing them, or takes them back, until `position` have arrived. It
+  /// skips only unsent packets, and does nothing once the last has been sent. Call release() and watch() afterwards.
+  void skip_to(Index id, std::int64_t position);
+  void count_in(Index id, Index tally) { connections_[id].tally = tally; }
+  Tallies& tallies() { return tallies_; }
   void close(Index id);
   const Connection& operator[](Index id) const { return connections_[id]; }
   std::size_t open_connections() const { return connections_.size() - free_.size(); }
@@ -103,11 +112,8 @@ class Nics {
     RingBuffer<Index> connections;
     double tag = 0;
   };
-  struct TenantStats {
-    TenantPackets packets;
-    Histogram latency_ns;
-  };
 
+  double default_window(const Connection& connection) const;
   Index shaper_for(const Request& request);
   void choose_control(Connection& connection);
   RingBuffer<Index>& turns(Index nic, std::uint8_t lane) { return turns_[nic * config_.lanes.size() + lane]; }
@@ -117,6 +123,9 @@ class Nics {
   Picos earliest_send(Connection& connection);
   void drop_reference(Index id);
   void recycle(Index id);
+
+  // message.cpp
+  std::uint32_t sequence_at(const Connection& connection, std::int64_t position) const;
 
   // sender.cpp
   Packet emit(Index id);
@@ -149,10 +158,10 @@ class Nics {
   std::vector<PullQueue> pull_queues_;    ///< By NIC and lane.
   std::vector<Shaper> shapers_;
   std::map<std::pair<Index, std::size_t>, Index> shaper_of_;
-  std::map<double, DcqcnTuning> dcqcn_;    ///< By the rate of a NIC.
-  std::vector<TenantStats> tenant_stats_;  ///< By tenant.
+  std::map<double, DcqcnTuning> dcqcn_;  ///< By the rate of a NIC.
+  Tallies tallies_;
   std::int64_t sent_ = 0;
-  std::int64_t timeouts_ = 0;
+  std::int64_t skipped_ = 0;
 };
 
 }  // namespace tenantsim::packets

@@ -1,13 +1,14 @@
 #include "models/network/packet/packet_engine.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <utility>
 
 #include <fmt/core.h>
 
 #include "models/network/packet/packet_network.hpp"
+#include "models/network/packet/skip/skipper.hpp"
+#include "models/network/packet/sliced_transfer.hpp"
 #include "models/network/relay.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"
@@ -17,9 +18,6 @@ namespace {
 
 using packets::Index;
 
-/// A collective's buffer is divided into this many slices. The next slice is released to all its flows when the oldest
-/// has arrived everywhere. A choice: with eight, waiting for one slice idles at most an eighth of the buffer.
-constexpr std::uint32_t kSlicesAhead = 8;
 /// A limit on memory, which is about 2 GB at this many. It admits an all-to-all of 1,024 GPUs with four queue pairs.
 constexpr std::size_t kMaxConnections = 4'500'000;
 /// The engine returns to the main event loop after this much simulated time, so that progress can be reported. A
@@ -28,22 +26,13 @@ constexpr Duration kMaxRunAhead = kMicrosecond;
 /// An endless flow is given this size, which fits 64 bits and which no run can send.
 constexpr double kMaxFlowBytes = 1e18;
 
-/// The packets of a connection in its first `slices` of `all`.
-std::uint32_t packets_in_slices(const packets::Connection& connection, std::uint32_t slices, std::uint32_t all) {
-  return static_cast<std::uint32_t>(std::uint64_t{connection.packets} * std::min(slices, all) / all);
-}
-
 }  // namespace
 
 struct PacketEngine::OpenTransfer {
   OpenTransfer(EventQueue& events, std::function<void()> on_end) : end(events, Stage::kEnd, std::move(on_end)) {}
 
   Timer end;
-  std::vector<Index> connections;
-  std::uint32_t slices = 1;
-  std::uint32_t slices_done = 0;  ///< By all connections.
-  /// For each slice in flight: how many connections have delivered it.
-  std::array<std::size_t, kSlicesAhead> done_by{};
+  packets::SlicedTransfer sliced;
   bool busy = false;
   double alone_s = 0;
   Duration least;
@@ -59,7 +48,11 @@ PacketEngine::PacketEngine(EventQueue& events, const Topology& topology, const F
           std::make_unique<packets::PacketNetworkConfig>(topology, fabric, std::move(options.traffic), options.seed)),
       network_(std::make_unique<packets::PacketNetwork>(*config_, std::move(options.faults), horizon_ < kNever,
                                                         [this](Index connection) { on_progress(connection); })),
-      process_(events, Stage::kShare, [this] { process(); }) {}
+      process_(events, Stage::kShare, [this] { process(); }) {
+  if (!fabric.fast_forward) return;
+  skipper_ = std::make_unique<packets::Skipper>(*network_, horizon_,
+                                                [this](TransferId id, Time time) { finish(*transfers_[id], time); });
+}
 
 PacketEngine::~PacketEngine() = default;
 
@@ -86,12 +79,9 @@ TransferId PacketEngine::open_as_sent(const Transfer& transfer, std::function<vo
   });
 
   if (transfer.lockstep && !is_gather(transfer, links_.topology())) {
-    double slices = std::ceil(transfer.sender_bytes * kSlicesAhead / config_->settings.collective_buffer.value());
-    for (const Index connection : opened.connections) {
-      slices = std::min<double>(slices, network_->nics()[connection].packets);
-    }
-    opened.slices = static_cast<std::uint32_t>(std::clamp<double>(slices, 1, UINT32_MAX));
+    opened.sliced.slice(network_->nics(), transfer.sender_bytes / config_->settings.collective_buffer.value());
   }
+  if (skipper_) skipper_->open(id, opened.sliced, from_seconds(opened.alone_s));
   return id;
 }
 
@@ -117,59 +107,44 @@ void PacketEngine::connect(TransferId id, const Transfer& transfer, std::uint64_
     if (mechanisms.balancing == Balancing::kByDestination) route = packets::Forwarding::kStaticStart;
     if (mechanisms.cells) route = network_->cells().queue_for(source, destination, transfer.tenant, path);
     const Index connection = nics.open({source, destination, (bytes + queue_pair) / queue_pairs, route, transfer.tenant,
-                                        static_cast<Index>(id.value()), path.round_trip});
-    transfers_[id]->connections.push_back(connection);
-    if (connection >= slices_done_.size()) slices_done_.resize(connection + 1);
+                                        static_cast<Index>(id.value()), path});
+    transfers_[id]->sliced.add(connection);
   }
 }
 
 void PacketEngine::send(TransferId id) {
   OpenTransfer& transfer = *transfers_[id];
   transfer.earliest_end = events_.now() + transfer.least;
-  if (transfer.connections.empty()) {
+  if (transfer.sliced.connections().empty()) {
     transfer.end.set(transfer.earliest_end);
     return;
   }
   network_->advance(events_.now());
-  set_busy(transfer, true);
-  transfer.slices_done = 0;
-  packets::Nics& nics = network_->nics();
-  for (const Index connection : transfer.connections) {
-    slices_done_[connection] = 0;
-    nics.begin(connection);
-    nics.watch(connection, packets_in_slices(nics[connection], 1, transfer.slices));
+  if (skipper_) {
+    skipper_->send(id, events_.now());
+  } else {
+    transfer.sliced.begin(network_->nics());
+    transfer.sliced.catch_up(network_->nics());
   }
-  release(transfer);
+  set_busy(transfer, true);
   process_.set(events_.now());
 }
 
-void PacketEngine::release(OpenTransfer& transfer) {
-  packets::Nics& nics = network_->nics();
-  for (const Index connection : transfer.connections) {
-    nics.release(connection, packets_in_slices(nics[connection], transfer.slices_done + kSlicesAhead, transfer.slices));
-  }
-}
-
 void PacketEngine::on_progress(Index connection) {
-  packets::Nics& nics = network_->nics();
-  OpenTransfer& transfer = *transfers_[TransferId(nics[connection].owner)];
-  for (std::uint32_t& done = slices_done_[connection];
-       done < transfer.slices && nics[connection].expected >= nics[connection].notify_at;) {
-    ++transfer.done_by[done++ % kSlicesAhead];
-    nics.watch(connection, packets_in_slices(nics[connection], done + 1, transfer.slices));
-  }
-  const std::uint32_t before = transfer.slices_done;
-  while (transfer.done_by[transfer.slices_done % kSlicesAhead] == transfer.connections.size()) {
-    transfer.done_by[transfer.slices_done++ % kSlicesAhead] = 0;
-  }
-  if (transfer.slices_done == transfer.slices) {
-    finish(transfer, network_->now() + Duration{1});  // Its last byte came within the present nanosecond.
-  } else if (transfer.slices_done > before && before + kSlicesAhead < transfer.slices) {
-    release(transfer);
+  const TransferId id(network_->nics()[connection].owner);
+  OpenTransfer& transfer = *transfers_[id];
+  transfer.sliced.on_progress(network_->nics());
+  // The last byte came within the present nanosecond, or in a warm-up.
+  const Time time = std::max(network_->now() + Duration{1}, events_.now());
+  if (transfer.sliced.done()) finish(transfer, time);
+  if (skipper_ && (transfer.sliced.done() || !transfer.sliced.is_lockstep())) {
+    skipper_->on_sender_end(id, time);
+    limit_ = std::min(limit_, time);
   }
 }
 
 void PacketEngine::finish(OpenTransfer& transfer, Time time) {
+  if (!transfer.busy) return;
   set_busy(transfer, false);
   transfer.end.set(std::max(time, transfer.earliest_end));
   limit_ = std::min(limit_, time);
@@ -182,30 +157,51 @@ void PacketEngine::set_busy(OpenTransfer& transfer, bool busy) {
 }
 
 void PacketEngine::close(TransferId id) {
+  if (skipper_) {
+    skipper_->close(id, std::min(events_.now(), horizon_));
+    if (skipper_->next_due() < horizon_) schedule();
+  }
   set_busy(*transfers_[id], false);
-  for (const Index connection : transfers_[id]->connections) network_->nics().close(connection);
+  for (const Index connection : transfers_[id]->sliced.connections()) network_->nics().close(connection);
   transfers_[id].reset();
   transfers_.release(id);
 }
 
 void PacketEngine::process() {
-  limit_ = std::min({events_.next_due(), horizon_, events_.now() + kMaxRunAhead});
+  if (skipper_ && events_.now() < horizon_) skipper_->run(events_.now(), events_.next_due());
+  limit_ =
+      std::min({events_.next_due(), horizon_, events_.now() + kMaxRunAhead, skipper_ ? skipper_->next_due() : kNever});
   network_->process(limit_, busy_);
-  if (const Time next = network_->next(busy_); next < horizon_) process_.set(std::max(next, events_.now()));
+  schedule();
+}
+
+void PacketEngine::schedule() {
+  const Time next = std::min(network_->next(busy_), skipper_ ? skipper_->next_due() : kNever);
+  if (next < horizon_) process_.set(std::max(next, events_.now()));
 }
 
 std::int64_t PacketEngine::played() const { return network_->nics().played(); }
 
 double PacketEngine::alone_s(TransferId id) const { return transfers_[id]->alone_s; }
 
-double PacketEngine::delivered(TransferId id) const {
+void PacketEngine::set_share(TransferId id, double share) {
+  if (skipper_) skipper_->set_share(id, share);
+}
+
+double PacketEngine::delivered(TransferId id) {
+  if (skipper_) skipper_->bring_up_to_date(id, std::min(events_.now(), horizon_));
   double bytes = 0;
-  for (const Index connection : transfers_[id]->connections) {
+  for (const Index connection : transfers_[id]->sliced.connections()) {
     bytes += static_cast<double>(network_->nics()[connection].delivered);
   }
   return bytes;
 }
 
-NetworkReport PacketEngine::report() { return network_->report(events_.now()); }
+NetworkReport PacketEngine::report() {
+  if (skipper_) skipper_->bring_up_to_date(std::min(events_.now(), horizon_));
+  NetworkReport report = network_->report(events_.now());
+  if (skipper_) report.skip_error = skipper_->largest_error();
+  return report;
+}
 
 }  // namespace tenantsim

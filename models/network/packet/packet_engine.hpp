@@ -18,10 +18,12 @@ namespace tenantsim {
 namespace packets {
 class PacketNetworkConfig;
 class PacketNetwork;
+class Skipper;
 }  // namespace packets
 
 /// Simulates transfers packet by packet, as queue pairs with the same routes and hashes as in the flow engine. Between
-/// two events of the cluster it runs ahead on its own clock. Its events throw RunError if traffic can never arrive.
+/// two events of the cluster it runs ahead on its own clock. With fabric.fast_forward it skips steady states. Its
+/// events throw RunError if traffic can never arrive.
 class PacketEngine final : public TransferEngine {
  public:
   struct Options {
@@ -41,9 +43,10 @@ class PacketEngine final : public TransferEngine {
   void close(TransferId id) override;
   /// The flow engine's estimate.
   double alone_s(TransferId id) const override;
+  void set_share(TransferId id, double share) override;
 
   /// The payload that has arrived since it was opened, of all its flows.
-  double delivered(TransferId id) const;
+  double delivered(TransferId id);
   /// The statistics up to the current time.
   NetworkReport report();
   /// The data packets so far that were not skipped.
@@ -54,11 +57,11 @@ class PacketEngine final : public TransferEngine {
 
   TransferId open_as_sent(const Transfer& transfer, std::function<void()> on_end);
   void connect(TransferId id, const Transfer& transfer, std::uint64_t flow_number, const Flow& flow);
-  void release(OpenTransfer& transfer);
   void on_progress(std::uint32_t connection);
   void finish(OpenTransfer& transfer, Time time);
   void set_busy(OpenTransfer& transfer, bool busy);
   void process();
+  void schedule();
 
   EventQueue& events_;
   LinkMap& links_;
@@ -66,7 +69,7 @@ class PacketEngine final : public TransferEngine {
   std::unique_ptr<packets::PacketNetworkConfig> config_;
   std::unique_ptr<packets::PacketNetwork> network_;
   Slab<TransferId, std::unique_ptr<OpenTransfer>> transfers_;
-  std::vector<std::uint32_t> slices_done_;  ///< By connection.
+  std::unique_ptr<packets::Skipper> skipper_;  ///< Null if every packet is played.
   std::size_t active_transfers_ = 0;
   bool busy_ = false;
   Time limit_;  ///< Where the current run-ahead stops.

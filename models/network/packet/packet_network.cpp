@@ -78,6 +78,32 @@ void PacketNetwork::process(const Time& limit, const bool& busy) {
   }
 }
 
+Time PacketNetwork::idle_since(std::span<const Index> ports) const {
+  Picos since = 0;
+  for (const Index port : ports) since = std::max(since, ports_.idle_since(port).value_or(wheel_.now()));
+  return std::min(now(), *origin_ + Duration{since / kPicosPerNs + 1});
+}
+
+void PacketNetwork::warm_up(Time from, std::span<const Index> ports, const std::function<void()>& start) {
+  const Tick until = wheel_.tick();
+  for (const Index port : ports) ports_.recent_counts(port);
+  if (!warm_up_wheel_) warm_up_wheel_ = std::make_unique<TimingWheel>();
+  std::swap(wheel_, *warm_up_wheel_);
+  wheel_.advance((from - *origin_).ns);
+  start();
+  for (Tick tick = wheel_.next(); tick < until; tick = wheel_.next()) {
+    wheel_.advance(tick);
+    wheel_.process([this](std::span<Event> events) { handle(events); });
+  }
+  std::swap(wheel_, *warm_up_wheel_);
+  warm_up_wheel_->move_to(wheel_);
+  for (const Index port : ports) ports_.discard_counts(port);
+  // The checks have grown rare while no packet moved.
+  deadlock_check_gap_ = {};
+  next_deadlock_check_ = std::min(next_deadlock_check_, now() + kDeadlockCheckInterval);
+  next_periodic_task_ = std::min(next_periodic_task_, next_deadlock_check_);
+}
+
 void PacketNetwork::on_give_up(const std::string& message) {
   if (gave_up_) return;
   sample(now());
@@ -192,13 +218,15 @@ void PacketNetwork::run_periodic_tasks() {
 
 /// While no event happens, ports that stay stopped or full are still counted in every step.
 void PacketNetwork::sample_steps_before(Time time) {
+  if (!skipped_counts_.empty()) series_.fit(time - *origin_);
   while (series_.step_end(sampled_until_) <= time) {
     if (!sample(series_.step_end(sampled_until_))) sampled_until_ = time;
   }
 }
 
 bool PacketNetwork::sample(Time until) {
-  bool any = false;
+  bool any = !skipped_counts_.empty();
+  skipped_counts_.add_until(until, ports_, nics_.tallies());
   for (Index port = 0; port < config_.wires.size(); ++port) {
     any |= series_.add(sampled_until_, ChannelId(port), ports_.take_counts(port, picos(until - *origin_)));
   }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "models/network/packet/link_fault_schedule.hpp"
 #include "models/network/packet/link_series.hpp"
 #include "models/network/packet/nics.hpp"
+#include "models/network/packet/skip/counts.hpp"
 
 namespace tenantsim::packets {
 
@@ -23,14 +25,27 @@ class PacketNetwork {
   Nics& nics() { return nics_; }
   const Nics& nics() const { return nics_; }
   CellFabric& cells() { return cells_; }
+  Ports& ports() { return ports_; }
+  const Forwarding& forwarding() const { return forwarding_; }
+  SkippedCounts& skipped_counts() { return skipped_counts_; }
+  const PacketNetworkConfig& config() const { return config_; }
 
   Time now() const { return origin_.value_or(Time{}) + Duration{wheel_.tick()}; }
+  Picos clock_at(Time time) const { return picos(time - *origin_); }
   /// Moves the clock to `time`. No event may be due before it. The first call starts the clock.
   void advance(Time time);
   /// The time of the next event. Faults and deadlock checks count only while a transfer is in progress (`busy`).
   Time next(bool busy) const;
   /// Processes the events before `limit`. Its callbacks may lower the limit meanwhile.
   void process(const Time& limit, const bool& busy);
+  /// The earliest time since which all these ports have been idle, which is now if one of them is not.
+  Time idle_since(std::span<const Index> ports) const;
+  /// Fills the queues of idle ports: sets the clock back to `from`, calls `start`, and plays what that sends up to now.
+  /// The links do not count those packets. Events that were already pending are not affected.
+  void warm_up(Time from, std::span<const Index> ports, const std::function<void()>& start);
+
+  /// When the state of a link, or what the switches know of it, changes next.
+  Time next_fault_change() const { return faults_.next_change(); }
 
   NetworkReport report(Time until);
 
@@ -59,6 +74,8 @@ class PacketNetwork {
   Nics nics_;
   LinkFaultSchedule faults_;
   LinkSeries series_;
+  SkippedCounts skipped_counts_;
+  std::unique_ptr<TimingWheel> warm_up_wheel_;
   bool outgrows_cache_;
   bool has_end_;
   std::optional<std::string> gave_up_;  ///< The message of the first sender that ran out of retries.

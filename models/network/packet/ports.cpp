@@ -242,7 +242,28 @@ unsigned Ports::stopped_since(Index port, Picos time) const {
   return lanes;
 }
 
+std::optional<Picos> Ports::idle_since(Index port) const {
+  const Port& out = ports_[port];
+  return out.waiting == 0 && !out.event_pending ? std::optional(out.free_at) : std::nullopt;
+}
+
 LinkCounts Ports::take_counts(Index port, Picos time) {
+  Details& details = details_[port];
+  LinkCounts counts = read_counters(port, time);
+  details.recent.add(counts);
+  counts.add(std::exchange(details.uncollected, {}));
+  return counts;
+}
+
+LinkCounts& Ports::recent_counts(Index port) {
+  Details& details = details_[port];
+  const LinkCounts counts = read_counters(port, wheel_.now());
+  details.uncollected.add(counts);
+  details.recent.add(counts);
+  return details.recent;
+}
+
+LinkCounts Ports::read_counters(Index port, Picos time) {
   Port& out = ports_[port];
   Details& details = details_[port];
   if (out.stopped != 0 && time > details.stopped_at) {

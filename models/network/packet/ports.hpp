@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "models/network/packet/buffers.hpp"
@@ -107,6 +108,15 @@ class Ports {
   LinkCounts& counts(Index port) { return details_[port].counts; }
   /// Returns the counts from the last call up to `time`, and resets them.
   LinkCounts take_counts(Index port, Picos time);
+  /// The counts of played packets since the caller last cleared them. take_counts() does not reset them.
+  LinkCounts& recent_counts(Index port);
+  /// Adds the counts of skipped packets to what take_counts() returns next.
+  void add_counts(Index port, const LinkCounts& counts) { details_[port].uncollected.add(counts); }
+  /// Forgets what has been counted since the last take_counts() or recent_counts().
+  void discard_counts(Index port) { read_counters(port, wheel_.now()); }
+  /// Since when it has had nothing to send, if it has nothing now.
+  std::optional<Picos> idle_since(Index port) const;
+  bool loses(Index port) const { return ports_[port].loses; }
 
  private:
   /// The fields that every packet touches, in one cache line. Sets of lanes have a bit for each lane.
@@ -144,6 +154,8 @@ class Ports {
     Picos stopped_for = 0;
     double virtual_time = 0;
     unsigned refused = 0;  ///< The lanes that are paused or out of credits.
+    LinkCounts uncollected;
+    LinkCounts recent;
   };
 
   PortLane& lane_of(Index port, std::uint8_t lane) { return lanes_[port * stride_ + lane]; }
@@ -157,6 +169,7 @@ class Ports {
   bool lose(Index port, const Packet& packet);
   void spend_credits(Index port, const Packet& packet);
   void update_stopped_lanes(Index port);
+  LinkCounts read_counters(Index port, Picos time);
 
   void transmit(Index port, const Packet& packet) {
     Port& out = ports_[port];

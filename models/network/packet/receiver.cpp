@@ -16,7 +16,7 @@ constexpr std::uint32_t kPacketsPerPull = 4;
 void Nics::on_data(Index port, const Packet& packet) {
   const Index id = packet.connection;
   Connection& connection = connections_[id];
-  TenantStats& stats = tenant_stats_[connection.tenant];
+  Tally& stats = tallies_[connection.tally];
   const Picos now = wheel_.now();
   stats.latency_ns.add(stamp_of(now) - packet.stamp);
   const std::uint64_t place = std::uint64_t{packet.serial} << 32U | packet.sequence;
@@ -27,7 +27,7 @@ void Nics::on_data(Index port, const Packet& packet) {
   if (connection.selective ? accept_any(connection, packet) : accept_in_order(connection, packet)) {
     const int payload = connection.payload(packet.sequence);
     connection.delivered += payload;
-    stats.packets.delivered_bytes += payload;
+    stats.delivered_bytes += payload;
   }
   if (packet.marked && !connection.echoes_marks && now >= connection.next_notice) {
     if (const auto* dcqcn = std::get_if<Dcqcn>(&connection.control)) connection.next_notice = now + dcqcn->cut_gap();

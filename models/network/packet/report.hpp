@@ -46,6 +46,9 @@ struct NetworkReport {
   Time from;  ///< When the first transfer was sent.
   Time until;
   std::int64_t packet_hops = 0;
+  std::int64_t skipped = 0;  ///< The data packets in these counts that were not played.
+  double skip_error =
+      0;  ///< The largest standard error that skipping has added to a job's or a flow's time, as a fraction.
   std::int64_t timeouts = 0;
   double peak_buffer = 0;  ///< The highest occupancy of any buffer, as a fraction of its size.
   LinkCounts total;

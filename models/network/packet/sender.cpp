@@ -46,9 +46,9 @@ Packet Nics::emit(Index id) {
   Connection& connection = connections_[id];
   const Picos now = wheel_.now();
   if (++sent_ > config_.settings.limit) {
-    throw RunError(
-        fmt::format("the run has sent {} packets, which is fabric.packets.limit. Raise that limit, or shorten the run.",
-                    with_commas(config_.settings.limit)));
+    throw RunError(fmt::format(
+        "the run has played {} packets, which is fabric.packets.limit. Raise that limit, or shorten the run.",
+        with_commas(config_.settings.limit)));
   }
   if (connection.in_flight() == 0 && !connection.probing) {
     if (connection.rounds_without_progress == 0) connection.progressed_at = now;
@@ -89,7 +89,7 @@ Packet Nics::emit(Index id) {
   }
   connection.has_slot = false;
   ++connection.in_network;
-  TenantPackets& stats = tenant_stats_[connection.tenant].packets;
+  Tally& stats = tallies_[connection.tally];
   ++stats.sent;
   stats.resent += again ? 1 : 0;
   if (!connection.timer_set) set_timer(id);
@@ -145,7 +145,7 @@ void Nics::on_timeout(Index id) {
         ++connection.lost_probes > config_.mechanisms.recovery.retries) {
       abandon(connection, stalled_for);
     }
-    ++timeouts_;
+    ++tallies_[connection.tally].timeouts;
     connection.probing = true;
     connection.lost += connection.selective ? 0 : 1;  // A new round, in which the receiver may ask again.
     const Picos wait =

@@ -16,6 +16,15 @@ Tick TimingWheel::next() const {
   return later;
 }
 
+void TimingWheel::move_to(TimingWheel& other) {
+  for (Tick tick = next(); tick != kNoTick; tick = next()) {
+    advance(tick);
+    process([&](std::span<Event> events) {
+      for (const Event& event : events) other.add(event.time, event.kind, event.target) = event;
+    });
+  }
+}
+
 TimingWheel::Chunk* TimingWheel::new_chunk() { return &chunks_.emplace_back(); }
 
 Event& TimingWheel::postpone(Tick due) {

@@ -80,6 +80,9 @@ class TimingWheel {
     occupied_[index / 64] &= ~(std::uint64_t{1} << index % 64);
   }
 
+  /// Moves all its events to another wheel, whose clock must not be past any of them.
+  void move_to(TimingWheel& other);
+
  private:
   /// One revolution is 16 µs, more than a packet takes to cross a link inside a data centre. So only timers and long
   /// links use the slower heap. A power of two makes the index a mask.

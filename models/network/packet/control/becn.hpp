@@ -32,6 +32,10 @@ class Becn : public NoControl {
     }
     set(limits);
   }
+  void postpone(Picos by) {
+    quiet_since_ += by;
+    next_down_ += by;
+  }
 
  private:
   void recover(Picos now) {

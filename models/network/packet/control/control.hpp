@@ -31,6 +31,8 @@ struct NoControl {
   void on_notice(SendLimits&, Picos) {}
   void on_ack(SendLimits&, const Feedback&) {}
   void on_loss(SendLimits&, const Feedback&) {}
+  /// Moves its timers later, so that it goes on as if this time had not passed.
+  void postpone(Picos) {}
 };
 
 }  // namespace tenantsim::packets

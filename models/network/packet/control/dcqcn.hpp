@@ -35,6 +35,10 @@ class Dcqcn : public NoControl {
     if (now >= next_rise_ || bytes_ >= tuning_->byte_counter) catch_up(limits, now);
   }
   void on_notice(SendLimits& limits, Picos now);
+  void postpone(Picos by) {
+    last_cut_ += last_cut_ >= 0 ? by : 0;
+    next_rise_ += by;
+  }
 
  private:
   void catch_up(SendLimits& limits, Picos now);

@@ -22,6 +22,11 @@ class Nscc : public NoControl {
 
   void on_ack(SendLimits& limits, const Feedback& ack);
   void on_loss(SendLimits& limits, const Feedback& loss);
+  void postpone(Picos by) {
+    period_end_ += by;
+    last_cut_ += by;
+    last_periodic_increase_ += by;
+  }
 
  private:
   bool quick_adapt(SendLimits& limits, const Feedback& feedback);
