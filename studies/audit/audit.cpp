@@ -104,6 +104,10 @@ class Auditor {
     AuditedMoment& row =
         audit_.moments.emplace_back(AuditedMoment{contender.name, contender.label, contender.network, moment.seed,
                                                   moment.at, moment.has_full_backlog, moment.jobs.front().job});
+    if (has_budget_ && budget_left() <= 0) {
+      row.obstacle = kMomentTooLarge;
+      return;
+    }
     const double share = budget_left() / (wanted_ - static_cast<double>(number));
     MomentReplay replay(*design.inputs, moment, has_budget_ ? std::min(kMomentAllowance, share) : kMomentAllowance);
     work_ += replay.work_done();

@@ -199,8 +199,12 @@ std::vector<std::string> audit_warnings(const Audit& audit) {
 }
 
 void open_with_audit(Document& document, const Json& summary) {
-  if (!summary.contains("audit") || document.opening.parts.empty()) return;
+  if (!summary.contains("audit")) return;
   const Json& audit = summary["audit"];
+  if (document.opening.parts.empty()) {  // It has no verdict, so only a user who asked for moments is told.
+    if (audit.at("requested") > 0) document.caveats.push_back(audit.value("answer", ""));
+    return;
+  }
   const std::string text = audit.value("answer", "") + ' ' + audit.value("scope", "");
   document.opening.parts.insert(document.opening.parts.begin(), {Paragraph{std::string(trim(text))}});
   if (const std::string advice = audit.value("advice", ""); !advice.empty()) document.caveats.push_back(advice);

@@ -92,6 +92,8 @@ class ZoomSimulation {
         links_(zoom.topology = with_key_locations(zoom.loaded.origins, [&] { return scenario_.cable(layout_); }),
                scenario_.fabric.model(), scenario_.seed_at()),
         programs_(layout_, scenario_.collectives, links_, scenario_.workload.reference_rate),
+        packet_programs_(layout_, scenario_.collectives, links_, scenario_.workload.reference_rate,
+                         /*for_packets=*/true),
         bursts_(run.bursts_at(at_)) {}
 
   IterationCounts simulate() {
@@ -115,7 +117,7 @@ class ZoomSimulation {
     if (!most_packets()) check_packet_count(testbed);
 
     PacketWindow packets = with_key_locations(zoom_.loaded.origins, [&] {
-      return simulate_packets(testbed, {transfers_, jobs_}, zoom_.window, options_.progress, most_packets());
+      return simulate_packets(testbed, {transfers_, packet_jobs_}, zoom_.window, options_.progress, most_packets());
     });
     zoom_.ended_early = packets.until < zoom_.window.until;
     set_length(packets.until - at_);
@@ -183,8 +185,13 @@ class ZoomSimulation {
     const double step_s = timeline.lay_out();
     double elapsed_s = start > at_ ? 0 : (at_ - attempt.start).seconds();
     if (elapsed_s >= step_s) elapsed_s = step_s * Random(scenario_.seed_at(), "zoom phase", attempt.key).uniform();
-    jobs_.push_back({rest_of_step(step, timeline, elapsed_s), step, start, attempt.end, step_s});
-    jobs_.back().later_steps.steps = std::numeric_limits<std::int64_t>::max();
+    const auto timed = [&](Program each) {
+      TimedJob job{rest_of_step(each, timeline, elapsed_s), std::move(each), start, attempt.end, step_s};
+      job.later_steps.steps = std::numeric_limits<std::int64_t>::max();
+      return job;
+    };
+    jobs_.push_back(timed(step));
+    packet_jobs_.push_back(timed(attempt.step(packet_programs_, number_of(attempt.tenant))));
     zoom_.jobs.push_back({.stored = attempt, .phases = ReplayedPhases{start, attempt.end}});
   }
 
@@ -267,11 +274,13 @@ class ZoomSimulation {
   Layout layout_;
   LinkMap links_;
   ProgramFactory programs_;
+  ProgramFactory packet_programs_;  ///< Their steps leave out the latency of the cables, which packets pay themselves.
   std::vector<StoredBurst> bursts_;
   std::map<std::string, std::size_t, std::less<>> tenant_numbers_;
   std::vector<std::string> tenants_;
   std::vector<TimedTransfer> transfers_;  ///< Those of the rows without phases, in the same order.
   std::vector<TimedJob> jobs_;            ///< Those of the other rows.
+  std::vector<TimedJob> packet_jobs_;
 };
 
 Diagnostics zoom_diagnostics(const Zoom& zoom, const Overrides& set) {
