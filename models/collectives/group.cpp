@@ -15,12 +15,14 @@ bool fill_domains(const Pool& pool, std::span<const Rank> ranks, Group& group) {
     int island;  ///< Within a node, GPUs of one island share NVLink.
   };
   const int nvlink_gpus = pool.node.nvlink_count();
+  const std::size_t most_on_a_node = to_index(pool.node.gpus * pool.node.nics_per_gpu());
   std::map<int, Place> places;
+  group.domains.reserve(ranks.size() / to_index(pool.node.gpus));
   bool nvlink = true;
   for (const Rank& rank : ranks) {
     const auto [entry, added] =
         places.try_emplace(pool.domain_of(rank.node), Place{group.domains.size(), rank.gpu / nvlink_gpus});
-    if (added) group.domains.emplace_back();
+    if (added) group.domains.emplace_back().senders.reserve(most_on_a_node);
     nvlink = nvlink && entry->second.island == rank.gpu / nvlink_gpus;
     Group::Domain& domain = group.domains[entry->second.index];
     ++domain.ranks;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <map>
 #include <tuple>
 #include <utility>
 
@@ -110,6 +109,21 @@ void load_links(SendLinks links, const Group& group, std::size_t first, std::vec
   }
 }
 
+/// Sorts the flows, adds up those with the same ends, and drops the empty ones.
+void merge_flows(std::vector<Flow>& flows) {
+  const auto ends = [](const Flow& flow) { return flow.source.index() << 32U | flow.destination.index(); };
+  if (!std::ranges::is_sorted(flows, {}, ends)) std::ranges::stable_sort(flows, {}, ends);
+  std::size_t kept = 0;
+  for (const Flow flow : flows) {
+    if (kept > 0 && ends(flows[kept - 1]) == ends(flow)) {
+      flows[kept - 1].bytes += flow.bytes;
+    } else if (flow.bytes > 0) {
+      flows[kept++] = flow;
+    }
+  }
+  flows.resize(kept);
+}
+
 template <class Visit>
 CollectivePlan time_each_group(const Machine& machine, std::span<const Group> groups,
                                std::span<const Exchange> exchanges, Visit visit) {
@@ -160,20 +174,12 @@ CollectivePlan plan_collectives(const Machine& machine, std::span<const Group> g
 }
 
 void finish_transfer(Transfer& transfer) {
-  const auto ends = [](const Flow& flow) { return std::pair(flow.source, flow.destination); };
-  std::vector<Flow> flows = std::exchange(transfer.flows, {});
-  std::ranges::stable_sort(flows, {}, ends);
-  for (const Flow& flow : flows) {
-    if (!transfer.flows.empty() && ends(transfer.flows.back()) == ends(flow)) {
-      transfer.flows.back().bytes += flow.bytes;
-    } else if (flow.bytes > 0) {
-      transfer.flows.push_back(flow);
-    }
-  }
-  std::map<EndpointId, double> sent;
-  transfer.for_each_sender([&](EndpointId nic, double bytes) {
-    transfer.sender_bytes = std::max(transfer.sender_bytes, sent[nic] += bytes);
-  });
+  merge_flows(transfer.flows);
+  std::vector<Flow> sent;  // One for each NIC that sends.
+  sent.reserve(transfer.flows.size() + transfer.mesh.members.size());
+  transfer.for_each_sender([&](EndpointId nic, double bytes) { sent.push_back({nic, nic, bytes}); });
+  merge_flows(sent);
+  for (const Flow& nic : sent) transfer.sender_bytes = std::max(transfer.sender_bytes, nic.bytes);
 }
 
 }  // namespace tenantsim

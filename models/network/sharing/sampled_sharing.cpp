@@ -59,6 +59,8 @@ SenderId SampledSharing::add(std::span<const Use> uses, std::size_t lane, double
                              Random random, double weight, double efficiency) {
   const SenderId id = senders_.acquire();
   if (!senders_[id]) senders_[id] = std::make_unique<Sender>();
+  affected_.make_room(id);
+  listed_.make_room(id);
   Sender& sender = *senders_[id];
   sender.id = id;
   sender.solo_rate = solo_rate;
@@ -89,6 +91,7 @@ SenderId SampledSharing::add(std::span<const Use> uses, std::size_t lane, double
     link.members.push_back({id, on_link});
     set_offered(link_use.link, link.offered + link_use.counted * link_use.weight * solo_rate);
   }
+  enqueue_affected(false);
   siblings_.push_back(&sender);
   return id;
 }
@@ -111,7 +114,12 @@ void SampledSharing::remove(SenderId id) {
   prefetch(sender.uses);
   for (const LinkUse& link_use : sender.uses) {
     Link& link = links_[link_use.link.index()];
-    link.members.erase(std::ranges::find(link.members, id, &Member::sender));
+    Member* kept = link.members.data();
+    for (const Member member : link.members) {  // Written without a branch, like SenderList.
+      *kept = member;
+      kept += static_cast<int>(member.sender != id);
+    }
+    link.members.pop_back();
     double offered = link.offered - link_use.counted * link_use.weight * sender.solo_rate;
     if (link.members.empty()) {  // Drops the rounding errors of the running sum.
       offered = 0;
@@ -119,6 +127,7 @@ void SampledSharing::remove(SenderId id) {
     }
     set_offered(link_use.link, offered);
   }
+  enqueue_affected(false);
   if (std::exchange(sender.queued, false)) std::erase(queue_, &sender);
   sender.bottlenecks_stale = sender.deferred = sender.paused = false;
   sender.skipped = 0;
@@ -217,8 +226,9 @@ bool SampledSharing::change_external(std::span<const Use> uses, std::size_t lane
     const double change = use.amount * rate / link.capacity;
     lanes[lane].weight += use.amount * weight / link.capacity;
     lanes[lane].load += change;
-    set_offered(use.resource, link.offered + change, true);
+    set_offered(use.resource, link.offered + change);
   }
+  enqueue_affected(true);
   return !queue_.empty();
 }
 
@@ -239,11 +249,11 @@ bool SampledSharing::competes_with(SenderId id, std::size_t jobs, std::size_t cl
   return false;
 }
 
-void SampledSharing::enqueue(Sender& sender, bool urgent) {
+void SampledSharing::enqueue(Sender& sender, bool urgent, int changes) {
   if (sender.paused) return;
   if (std::exchange(sender.round, round_) != round_) sender.updates = 0;
   if (sender.deferred && !urgent) {
-    ++sender.skipped;
+    sender.skipped += changes;
     return;
   }
   if (sender.queued) return;
@@ -264,7 +274,7 @@ void SampledSharing::prefetch(std::span<const LinkUse> uses) const {
   }
 }
 
-void SampledSharing::set_offered(ResourceId id, double offered, bool urgent) {
+void SampledSharing::set_offered(ResourceId id, double offered) {
   Link& link = links_[id.index()];
   const double before = std::exchange(link.offered, offered);
   if (std::max(before, offered) <= kOverloadedAbove) return;
@@ -272,10 +282,17 @@ void SampledSharing::set_offered(ResourceId id, double offered, bool urgent) {
   const double rise = overload_of(offered) - overload_of(before);
   for (const Member& member : link.members) {
     Sender& sender = *senders_[member.sender];
-    sender.bottlenecks_stale = true;
     sender.overload += rise;
-    enqueue(sender, urgent || sender.overload > kUrgentOverloadFactor * sender.last_overload ||
-                        kUrgentOverloadFactor * sender.overload < sender.last_overload);
+    affected_.add_if(sender.changed_links++ == 0, sender);
+  }
+}
+
+void SampledSharing::enqueue_affected(bool urgent) {
+  for (Sender* sender : affected_.take()) {
+    sender->bottlenecks_stale = true;
+    const bool is_large = sender->overload > kUrgentOverloadFactor * sender->last_overload ||
+                          kUrgentOverloadFactor * sender->overload < sender->last_overload;
+    enqueue(*sender, urgent || is_large, std::exchange(sender->changed_links, 0));
   }
 }
 
@@ -283,6 +300,7 @@ void SampledSharing::set_offered(ResourceId id, double offered, bool urgent) {
 /// they can keep against the sender. In its own lane, each has at most the sender's solo level.
 double SampledSharing::list_competitors(Sender& sender, Bottleneck& bottleneck, bool same_lane) {
   double most = 0;
+  const double solo_level = sender.solo_level();
   int job = -1;
   double of_job = 0;  // The most that one of that job's senders has added.
   for (const Member& member : links_[bottleneck.link.index()].members) {
@@ -290,14 +308,13 @@ double SampledSharing::list_competitors(Sender& sender, Bottleneck& bottleneck, 
     const bool same_job = competitor.source.job == sender.source.job;
     if ((competitor.lane == sender.lane) != same_lane) continue;
     if (same_job && (sender.source.concurrent >> competitor.source.phase & 1U) == 0) continue;
-    if (std::exchange(competitor.listed_in, search_) != search_) sender.competitors.push_back(&competitor);
+    listed_.add_if(std::exchange(competitor.listed_in, search_) != search_, competitor);
     const float weight = member.weight * static_cast<float>(competitor.weight);
     sender.claims.push_back(
         {same_job ? &competitor.level_if_active : &competitor.published_level, weight, competitor.lane});
     bottleneck.checksum += static_cast<std::uint32_t>(competitor.id.index());
-    const double load =
-        member.weight *
-        (same_lane ? std::min(competitor.solo_rate, sender.solo_level() * competitor.weight) : competitor.solo_rate);
+    const double load = member.weight * (same_lane ? std::min(competitor.solo_rate, solo_level * competitor.weight)
+                                                   : competitor.solo_rate);
     if (std::exchange(job, competitor.source.job) != competitor.source.job) of_job = 0;
     most += competitor.source.concurrent == 0 ? std::max(0.0, load - of_job) : load;
     of_job = std::max(of_job, load);
@@ -317,7 +334,6 @@ double SampledSharing::list_competitors(Sender& sender, Bottleneck& bottleneck, 
 void SampledSharing::find_bottlenecks(Sender& sender) {
   sender.bottlenecks.clear();
   sender.claims.clear();
-  sender.competitors.clear();
   ++search_;
   contended_.resize(std::max(contended_.size(), sender.uses.size()));
   std::size_t count = 0;
@@ -347,6 +363,8 @@ void SampledSharing::find_bottlenecks(Sender& sender) {
       sender.claims.resize(bottleneck.first);
     }
   }
+  const std::span<Sender* const> competitors = listed_.take();
+  sender.competitors.assign(competitors.begin(), competitors.end());
 }
 
 /// Whether a recent bottleneck has the same competitors with weights at least as large, and so limits the sender at
@@ -438,12 +456,13 @@ std::optional<std::pair<SampledSharing::Source, ResourceId>> SampledSharing::lar
     for (const External& external : external_on(link)) load += external.load > kOverloadedAbove - 1 ? external.load : 0;
     return load;
   };
+  const double solo_level = sender.solo_level();
   ResourceId most_loaded;
   double most = 0;
   for (const Bottleneck& bottleneck : sender.bottlenecks) {
     double others = external_load(bottleneck.link);
     for (const Member& member : links_[bottleneck.link.index()].members) others += load_of(member);
-    const double load = bottleneck.weight * sender.solo_level() + others;
+    const double load = bottleneck.weight * solo_level + others;
     if (load > most && others > 0) std::tie(most, most_loaded) = std::pair(load, bottleneck.link);
   }
   if (!most_loaded.valid()) return std::nullopt;

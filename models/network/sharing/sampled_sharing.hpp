@@ -171,6 +171,7 @@ class SampledSharing {
     bool bottlenecks_stale = false;
     bool deferred = false;
     bool paused = false;
+    int changed_links = 0;        ///< By set_offered(), since the last enqueue_affected().
     int skipped = 0;              ///< Changes since its last update, while it was deferred.
     int updates = 0;              ///< In `round`.
     double overload = 0;          ///< The sum over its links of (offered - 1)², where more is offered than fits.
@@ -189,14 +190,31 @@ class SampledSharing {
     const Samples& level_on_links() const { return blockages.empty() ? level_if_active : unblocked_level; }
   };
 
-  void enqueue(Sender& sender, bool urgent = false);
+  /// Collects distinct senders without a branch, which the processor could not predict.
+  class SenderList {
+   public:
+    void make_room(SenderId id) { senders_.resize(std::max(senders_.size(), id.index() + 2)); }
+    void add_if(bool wanted, Sender& sender) {
+      senders_[count_] = &sender;
+      count_ += static_cast<std::size_t>(wanted);
+    }
+    /// Empties the list. The result is valid until the next add_if().
+    std::span<Sender* const> take() { return std::span(senders_).first(std::exchange(count_, 0)); }
+
+   private:
+    std::vector<Sender*> senders_;
+    std::size_t count_ = 0;
+  };
+
+  void enqueue(Sender& sender, bool urgent = false, int changes = 1);
   std::span<External> external_on(ResourceId link) {
     return external_.empty() ? std::span<External>() : external_[link.index()];
   }
   void prefetch(std::span<const LinkUse> uses) const;
   float counted_part(const Link& link, double load) const;
   void tell_competitors(Sender& sender, bool urgent);
-  void set_offered(ResourceId id, double offered, bool urgent = false);
+  void set_offered(ResourceId id, double offered);
+  void enqueue_affected(bool urgent);
   void find_bottlenecks(Sender& sender);
   double list_competitors(Sender& sender, Bottleneck& bottleneck, bool same_lane);
   Samples blocked_level(const Sender& sender, const Blockage& blockage) const;
@@ -208,6 +226,8 @@ class SampledSharing {
   std::vector<std::uint8_t> overloaded_;         ///< By link. Kept outside Link so that it stays in the cache.
   std::vector<LinkUse> contended_;               ///< Scratch space of find_bottlenecks().
   std::vector<const Sender*> siblings_;          ///< The senders that have just been added, all of one job.
+  SenderList affected_;                          ///< By set_offered(), since the last enqueue_affected().
+  SenderList listed_;                            ///< The competitors that find_bottlenecks() has met.
   std::vector<double> lane_weights_;
   Slab<SenderId, std::unique_ptr<Sender>> senders_;
   std::deque<Sender*> queue_;
