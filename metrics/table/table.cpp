@@ -102,11 +102,13 @@ std::vector<Table> unstack(std::span<const Table> tables, std::string_view varia
     const Column* variants = table.find("variant");
     if (variants == nullptr) continue;
     Table& part = own.emplace_back(Table{table.name});
+    std::vector<std::size_t> rows;
+    for (std::size_t row = 0, count = table.rows(); row < count; ++row) {
+      if (variants->text(row) == variant) rows.push_back(row);
+    }
     for (const Column& column : table.columns) {
       Column& copy = part.add(column.name, column.kind, column.unit);
-      for (std::size_t row = 0; row < table.rows(); ++row) {
-        if (variants->text(row) == variant) copy.add_from(column, row);
-      }
+      for (const std::size_t row : rows) copy.add_from(column, row);
     }
   }
   return own;

@@ -22,13 +22,14 @@ constexpr std::size_t kMaxVariantColumns = 5;
 constexpr std::size_t kMaxVariantColours = 9;
 
 /// The labels, the baseline, and the columns from `from` up to `until`.
-TextTable with_baseline(TextTable table, std::size_t from, std::size_t until) {
-  for (TextTable::Row& row : table.rows) {
-    if (row.cells.empty()) continue;
-    row.cells.resize(until);
-    row.cells.erase(row.cells.begin() + 2, row.cells.begin() + static_cast<std::ptrdiff_t>(from));
+TextTable with_baseline(const TextTable& table, std::size_t from, std::size_t until) {
+  TextTable part{table.text_columns, table.has_header, table.detail_columns};
+  for (const TextTable::Row& row : table.rows) {
+    std::vector<TextTable::Cell>& cells = part.rows.emplace_back(TextTable::Row{.is_detail = row.is_detail}).cells;
+    for (std::size_t i = 0; !row.cells.empty() && i < until; i = i == 1 ? from : i + 1)
+      cells.push_back(i < row.cells.size() ? row.cells[i] : TextTable::Cell());
   }
-  return table;
+  return part;
 }
 
 TextTable transposed(const TextTable& table) {
