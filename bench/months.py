@@ -25,7 +25,7 @@ def demo(binary: Path) -> None:
 
 
 def large_clusters(binary: Path) -> None:
-    for nodes, days in ((128, 30), (2048, 30), (16_384, 7)):
+    for nodes, days in ((128, 30), (2048, 30), (16_384, 7), (16_384, 30)):
         ports = 64 if nodes <= 2048 else 128  # Three tiers of 64 ports do not reach further.
         size = (f"duration={days}d", f"topology.switch.ports={ports}")
         none = month_on(binary, nodes, *size, "fabric.fidelity=none").cpu_s

@@ -13,6 +13,7 @@ import months
 import packets
 import sweep
 import tenants
+import tenfold
 import timing
 
 
@@ -42,6 +43,7 @@ def main() -> None:
         "growth": lambda scratch: growth.tenfold(binary, scratch),
         "tenants": lambda scratch: tenants.tenfold(binary, scratch),
         "crowds": lambda scratch: crowds.oversubscribed_fabric(binary, scratch),
+        "tenfold": lambda scratch: tenfold.nodes_and_variants(binary, scratch),
         "million": lambda scratch: growth.million_jobs(binary, scratch),
         "sweep": lambda _: sweep.speed_up(binary),
     }
