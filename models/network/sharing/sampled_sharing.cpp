@@ -394,13 +394,14 @@ std::optional<SenderId> SampledSharing::update_next() {
   if (std::exchange(sender.bottlenecks_stale, false)) find_bottlenecks(sender);
   sender.last_overload = sender.overload;
   sender.level_if_active.fill(static_cast<float>(sender.solo_level()));
-  for (const Bottleneck& bottleneck : sender.bottlenecks) {
+  for (Bottleneck& bottleneck : sender.bottlenecks) {
     const auto claims = std::span(sender.claims).subspan(bottleneck.first, bottleneck.count);
     if (bottleneck.same_lane == bottleneck.count) {
-      limit_to_fair_share(sender.level_if_active, bottleneck.weight, claims);
+      bottleneck.limits = limit_to_fair_share(sender.level_if_active, bottleneck.weight, claims);
     } else {
-      limit_to_fair_share_of_lane(sender.level_if_active, bottleneck.weight, claims.first(bottleneck.same_lane),
-                                  claims.subspan(bottleneck.same_lane), lane_weights_, sender.lane);
+      bottleneck.limits =
+          limit_to_fair_share_of_lane(sender.level_if_active, bottleneck.weight, claims.first(bottleneck.same_lane),
+                                      claims.subspan(bottleneck.same_lane), lane_weights_, sender.lane);
     }
   }
   if (sender.blockages.empty()) return sender.id;
@@ -460,6 +461,7 @@ std::optional<std::pair<SampledSharing::Source, ResourceId>> SampledSharing::lar
   ResourceId most_loaded;
   double most = 0;
   for (const Bottleneck& bottleneck : sender.bottlenecks) {
+    if (!bottleneck.limits) continue;
     double others = external_load(bottleneck.link);
     for (const Member& member : links_[bottleneck.link.index()].members) others += load_of(member);
     const double load = bottleneck.weight * solo_level + others;

@@ -102,7 +102,8 @@ class SampledSharing {
   /// A paused sender keeps its links, but is active in no sample and is not updated. Set its windows once it resumes.
   void set_paused(SenderId id, bool paused);
 
-  /// The competitor that takes the most of the sender's most loaded link, and that link. External traffic is job -1.
+  /// The competitor that takes the most of the most loaded link that slows the sender, and that link. External traffic
+  /// is job -1.
   std::optional<std::pair<Source, ResourceId>> largest_competitor(SenderId id);
 
   struct Blocking {
@@ -155,6 +156,7 @@ class SampledSharing {
     std::uint32_t count = 0;
     std::uint32_t same_lane = 0;  ///< How many of them are in the sender's lane. Those come first.
     std::uint32_t checksum = 0;   ///< Equal for links with the same competitors.
+    bool limits = true;           ///< False if it lowered none of the rates in the last update.
   };
   struct Sender {
     Samples level_if_active{};

@@ -29,7 +29,7 @@ constexpr float kFloatRoundingFactor = 1.00001F;
 constexpr Samples kWholeLink = in_every_sample(1);
 
 /// `capacity` is the fraction of the link that there is to share. A claim's level is its rate.
-[[gnu::always_inline]] inline void limit_within(const Samples& capacity, Samples& rates, float weight,
+[[gnu::always_inline]] inline bool limit_within(const Samples& capacity, Samples& rates, float weight,
                                                 std::span<const SampledClaim> competitors) {
   Samples load;  // The left side of (1), at the level of the sender's present rate.
   for (std::size_t s = 0; s < kSamples; ++s) load[s] = weight * rates[s];
@@ -45,7 +45,7 @@ constexpr Samples kWholeLink = in_every_sample(1);
   int overloaded = 0;
   for (std::size_t s = 0; s < kSamples; ++s)
     overloaded |= static_cast<int>(load[s] > capacity[s] * kFloatRoundingFactor);
-  if (overloaded == 0) return;
+  if (overloaded == 0) return false;
 
   Samples level;  // An even split is never above the solution.
   for (std::size_t s = 0; s < kSamples; ++s) {
@@ -66,15 +66,16 @@ constexpr Samples kWholeLink = in_every_sample(1);
   };
   water_fill(level, sum_claims, rates, kFloatRoundingFactor);
   rates = level;
+  return true;
 }
 
 }  // namespace
 
-WITH_VECTOR_CLONES void limit_to_fair_share(Samples& rates, float weight, std::span<const SampledClaim> competitors) {
-  limit_within(kWholeLink, rates, weight, competitors);
+WITH_VECTOR_CLONES bool limit_to_fair_share(Samples& rates, float weight, std::span<const SampledClaim> competitors) {
+  return limit_within(kWholeLink, rates, weight, competitors);
 }
 
-WITH_VECTOR_CLONES void limit_to_fair_share_of_lane(Samples& rates, float weight,
+WITH_VECTOR_CLONES bool limit_to_fair_share_of_lane(Samples& rates, float weight,
                                                     std::span<const SampledClaim> same_lane,
                                                     std::span<const SampledClaim> other_lanes,
                                                     std::span<const double> lane_weights, std::size_t lane) {
@@ -90,7 +91,7 @@ WITH_VECTOR_CLONES void limit_to_fair_share_of_lane(Samples& rates, float weight
   }
   Samples lane_capacity = kWholeLink;
   limit_within(kWholeLink, lane_capacity, 1, std::span(lanes).first(lane_weights.size()));
-  limit_within(lane_capacity, rates, weight, same_lane);
+  return limit_within(lane_capacity, rates, weight, same_lane);
 }
 
 float sum(const Samples& values) {

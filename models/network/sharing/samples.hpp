@@ -24,11 +24,12 @@ struct SampledClaim {
 };
 
 /// Lowers a sender's `rates` to its fair share of one link, on which it has this `weight`. In each sample, competitors
-/// that are slower than that share keep their rates, and faster ones are taken to slow down to it.
-void limit_to_fair_share(Samples& rates, float weight, std::span<const SampledClaim> competitors);
+/// that are slower than that share keep their rates, and faster ones are taken to slow down to it. Returns whether
+/// the link was overloaded in any sample.
+bool limit_to_fair_share(Samples& rates, float weight, std::span<const SampledClaim> competitors);
 
 /// The same on a link that is first divided among its lanes by `lane_weights`. The sender is in `lane`.
-void limit_to_fair_share_of_lane(Samples& rates, float weight, std::span<const SampledClaim> same_lane,
+bool limit_to_fair_share_of_lane(Samples& rates, float weight, std::span<const SampledClaim> same_lane,
                                  std::span<const SampledClaim> other_lanes, std::span<const double> lane_weights,
                                  std::size_t lane);
 
