@@ -42,7 +42,8 @@ class NodeRequest {
   }
 
  private:
-  bool passes_narrowing(NodeId node) const;
+  /// Seldom needed. Inlined, it would make may_use() too large to be inlined itself.
+  [[gnu::noinline]] bool passes_narrowing(NodeId node) const;
 
   const PendingJob& pending_;
   const SchedulerState& state_;

@@ -67,14 +67,18 @@ void StartPlanner::clear_offers() {
 
 bool StartPlanner::offer(const NodeRequest& request, const FreeRoom& room) {
   const int gpus = request.usable_gpus(room.free_gpus, room.host);
-  if (gpus < 0) return false;
-  int& place = place_in_offers_[room.node.index()];
-  if (place < 0) {
-    place = static_cast<int>(offers_.size());
-    offers_.emplace_back();
+  if (gpus >= 0) put_offer({room.node, gpus, room.host.cpus});
+  return gpus >= 0;
+}
+
+inline void StartPlanner::put_offer(const OfferedNode& offered) {
+  int& place = place_in_offers_[offered.node.index()];
+  if (place >= 0) {
+    offers_[to_index(place)] = offered;
+    return;
   }
-  offers_[to_index(place)] = {room.node, gpus, room.host.cpus};
-  return true;
+  place = static_cast<int>(offers_.size());
+  offers_.push_back(offered);
 }
 
 void StartPlanner::offer_present(const NodeRequest& request, const ReleaseTimeline& timeline, Time from) {
@@ -123,6 +127,33 @@ Time StartPlanner::lower_bound(const NodeRequest& request, ReleaseTimeline& time
   return bound;
 }
 
+bool StartPlanner::find_useful_step(const NodeRequest& request, ReleaseTimeline& timeline, Time latest) {
+  while (const ReleaseTimeline::Step* step = timeline.step(steps_searched_)) {
+    if (step->time > latest) break;
+    const std::size_t index = steps_searched_++;
+    const FreeRoom& room = step->room;
+    const int gpus = request.usable_gpus(room.free_gpus, room.host);
+    if (gpus < 0 || !request.may_use(room.node)) continue;
+    useful_steps_.push_back({index, step->time, {room.node, gpus, room.host.cpus}});
+    return true;
+  }
+  return false;
+}
+
+std::optional<std::size_t> StartPlanner::offer_until_enough(const NodeRequest& request, ReleaseTimeline& timeline,
+                                                            Time from, Time latest) {
+  for (std::size_t next = 0; next < useful_steps_.size() || find_useful_step(request, timeline, latest); ++next) {
+    UsefulStep& step = useful_steps_[next];
+    if (step.time > latest) break;
+    if (step.closed_until > from) continue;
+    step.closed_until = plan_.first_open(step.offer.node, from, request.length(), request.asker());
+    if (step.closed_until > from) continue;
+    put_offer(step.offer);
+    if (std::ssize(offers_) >= request.nodes()) return step.index;
+  }
+  return std::nullopt;
+}
+
 /// It is the last end of the first batch that makes room.
 std::optional<Time> StartPlanner::will_run(const NodeRequest& request, ReleaseTimeline& timeline, Time from,
                                            Time latest) {
@@ -132,14 +163,9 @@ std::optional<Time> StartPlanner::will_run(const NodeRequest& request, ReleaseTi
     return plan_.is_open(step.room.node, from, request.length(), request.asker()) && request.may_use(step.room.node);
   };
   // Every test fails until enough nodes have room, so the batches before that are skipped.
-  std::size_t index = 0;
-  for (;; ++index) {
-    const ReleaseTimeline::Step* step = timeline.step(index);
-    if (step == nullptr || step->time > latest) return std::nullopt;
-    if (step->room.free_gpus >= request.smallest_share() && is_open(*step) && offer(request, step->room) &&
-        std::ssize(offers_) >= request.nodes())
-      break;
-  }
+  const std::optional<std::size_t> enough = offer_until_enough(request, timeline, from, latest);
+  if (!enough) return std::nullopt;
+  std::size_t index = *enough;
   EndBatches batches = batches_before(timeline, index, *state_.config().slurm, is_open);
   Time last_end;
   for (bool frees_open_node = false; const ReleaseTimeline::Step* step = timeline.step(index); ++index) {
@@ -147,7 +173,7 @@ std::optional<Time> StartPlanner::will_run(const NodeRequest& request, ReleaseTi
       if (step->time > latest) return std::nullopt;
       frees_open_node = true;
       last_end = step->time;
-      offer(request, step->room);
+      if (step->room.free_gpus >= request.smallest_share()) offer(request, step->room);
     }
     if (!step->ends_job) continue;
     const ReleaseTimeline::Step* next = timeline.step(index + 1);
@@ -165,6 +191,8 @@ std::optional<PlannedStart> StartPlanner::plan(const NodeRequest& request, Time 
   ReleaseTimeline& timeline = timeline_for(request);
   const Time bound = lower_bound(request, timeline, earliest, latest);
   if (bound > latest) return std::nullopt;
+  useful_steps_.clear();
+  steps_searched_ = 0;
   // Slurm tries each time at which nodes open, and moves on if the running jobs make room only after the next.
   for (Time from = plan_.last_opening(bound, earliest); from <= latest;) {
     const Time later = plan_.next_opening(from);
