@@ -1,5 +1,6 @@
-"""How time and memory grow with ten times the jobs, flows or nodes."""
+"""How time and memory grow with ten times the jobs, flows, nodes or reservations."""
 
+import json
 import random
 from pathlib import Path
 
@@ -29,10 +30,31 @@ def deep_queues(binary: Path, scratch: Path) -> None:
         show(f"{counts[1]} waiting jobs under {policy}", few, many)
 
 
+def with_reservations(binary: Path, scratch: Path, count: int) -> Timed:
+    """One reservation an hour on 16 nodes, among 20 jobs an hour, of which one runs in the reservation."""
+    rng = random.Random(1)
+    rows = [
+        (rng.choice("abc"), 2 ** rng.randrange(5), 190 * i, int(2 ** rng.uniform(5, 13))) for i in range(19 * count)
+    ]
+    write_csv(scratch / "others.csv", ("tenant", "gpus", "submit_s", "runtime_s"), rows)
+    hours = range(count)
+    own = [{"tenant": "a", "gpus": 8, "submit": f"{i}h", "runtime": "30m", "reservation": f"r{i}"} for i in hours]
+    scenario = {
+        "pools": {"main": {"nodes": 16}},
+        "fabric": {"fidelity": "none"},
+        "scheduler": {"policy": "easy"},
+        "reservations": {f"r{i}": {"tenant": "a", "gpus": 16, "start": f"{i}h", "length": "90m"} for i in hours},
+        "workload": {"jobs": own, "trace": {"file": "others.csv"}},
+    }
+    (scratch / "booked.json").write_text(json.dumps(scenario))
+    return timed(binary, "run", scratch / "booked.json", repeats=3)
+
+
 def tenfold(binary: Path, scratch: Path) -> None:
     show(f"{10 * FLOWS} flows", *(simulate_flows(binary, scratch, draw_flows(count)) for count in (FLOWS, 10 * FLOWS)))
     show("300 days of the month", month_on(binary, 128, repeats=3), month_on(binary, 128, "duration=300d"))
     show("the month on 2560 nodes", month_on(binary, 256, repeats=3), month_on(binary, 2560))
+    show("3000 reservations", *(with_reservations(binary, scratch, count) for count in (300, 3000)))
     deep_queues(binary, scratch)
 
 
