@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures what a comparison's audit costs, and how well it finds the error of flow fidelity.
 
-usage: audit.py TENANTSIM [MIXES]
+usage: audit.py TENANTSIM FOLDER [MIXES], where FOLDER keeps the packet results between calls
 
 The time is that of a comparison with its default audit ÷ that with --audit 0. For the error, random clusters of pinned
 jobs are simulated to their end as flows and as packets, and the audit has to find the difference between the two.
@@ -15,14 +15,15 @@ from pathlib import Path
 from statistics import correlation, fmean
 
 from flows_against_packets import Settings
-from mixes import FABRICS, job_times, mix
+from mixes import FABRICS, job_times, mix, packet_times
 from timing import timed
 
 ROOT = Path(__file__).parent.parent
 COMPARISONS = ("scenarios/demo.yaml", "scenarios/starter.yaml", "scenarios/congestion.yaml", "bench/month.yaml")
-AUDITED = {name: FABRICS[name] for name in ("infiniband", "roce, ecmp", "endpoint", "cell")} | {
-    "roce, with a wrong flow model": FABRICS["roce, ecmp"] | {"flow_fit": {"dcqcn": {"efficiency": 0.5}}}
-}
+# Each is a fabric, and constants of the flow model.
+AUDITED: dict[str, tuple[Settings, Settings]] = {
+    name: (FABRICS[name], {}) for name in ("infiniband", "roce, ecmp", "endpoint", "cell")
+} | {"roce, with a wrong flow model": (FABRICS["roce, ecmp"], {"flow_fit": {"dcqcn": {"efficiency": 0.5}}})}
 SHARE, RUNTIME_S = 0.5, 0.2
 
 
@@ -43,8 +44,8 @@ def stepping_mix(seed: int, fabric: Settings) -> Settings:
     return scenario
 
 
-def waiting_gpu_s(binary: Path, scenario: Settings, *overrides: str) -> float:
-    jobs, times = scenario["workload"]["jobs"], job_times(binary, scenario, *overrides)
+def waiting_gpu_s(scenario: Settings, times: list[float]) -> float:
+    jobs = scenario["workload"]["jobs"]
     return float(sum(job["gpus"] * (time - (1 - SHARE) * RUNTIME_S) for job, time in zip(jobs, times, strict=True)))
 
 
@@ -56,13 +57,14 @@ def found_error(binary: Path, scenario: Settings, moments: int) -> float:
     return float(json.loads(done.out)["audit"]["mean_errors"]["only"])
 
 
-def accuracy(binary: Path, mixes: int) -> None:
+def accuracy(binary: Path, kept: Path, mixes: int) -> None:
     print("\n| fabric | mix | whole run as packets | audit of 3 moments | of 12 |\n" + "|---" * 5 + "|")
     rows = []
-    for name, fabric in AUDITED.items():
+    for name, (fabric, constants) in AUDITED.items():
         for seed in range(mixes):
-            scenario = stepping_mix(seed, fabric)
-            true = waiting_gpu_s(binary, scenario, "fabric.fidelity=packet") / waiting_gpu_s(binary, scenario) - 1
+            as_packets = packet_times(binary, stepping_mix(seed, fabric), kept)
+            scenario = stepping_mix(seed, fabric | constants)
+            true = waiting_gpu_s(scenario, as_packets) / waiting_gpu_s(scenario, job_times(binary, scenario)) - 1
             rows.append((true, found_error(binary, scenario, 3), found_error(binary, scenario, 12)))
             print(f"| {name} | {seed} | {' | '.join(f'{error:+.1%}' for error in rows[-1])} |", flush=True)
     truths, *found = zip(*rows, strict=True)
@@ -73,7 +75,7 @@ def accuracy(binary: Path, mixes: int) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (2, 3) or not all(word.isdecimal() and int(word) > 0 for word in sys.argv[2:]):
+    if len(sys.argv) not in (3, 4) or not all(word.isdecimal() and int(word) > 0 for word in sys.argv[3:]):
         sys.exit(__doc__)
     added_time(Path(sys.argv[1]).resolve())
-    accuracy(Path(sys.argv[1]).resolve(), int(sys.argv[2]) if sys.argv[2:] else 3)
+    accuracy(Path(sys.argv[1]).resolve(), Path(sys.argv[2]), int(sys.argv[3]) if sys.argv[3:] else 3)

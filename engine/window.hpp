@@ -39,6 +39,7 @@ struct TimedJob {
   Time start;
   Time end;
   double step_s = 0;  ///< With the network to itself.
+  double share = 1;   ///< The part of that which its transfers take.
 };
 
 /// What a job did. It communicates whenever one of its transfers is under way, even if it also computes.

@@ -65,6 +65,9 @@ TransferId WindowJobs::open(const Transfer& transfer, std::function<void()> on_e
   return id;
 }
 
+/// The share is that of the job's whole step, also for what is left of its first.
+void WindowJobs::set_share(TransferId id, double /*share*/) { engine_.set_share(id, starting_->job->share); }
+
 void WindowJobs::send(TransferId id) {
   Watched& watched = *watched_[id.index()];
   watched.sent_at = events_.now();

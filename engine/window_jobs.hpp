@@ -33,6 +33,7 @@ class WindowJobs final : private TransferEngine {
   TransferId open(const Transfer& transfer, std::function<void()> on_end) override;
   void send(TransferId id) override;
   void close(TransferId id) override;
+  void set_share(TransferId id, double share) override;
   double alone_s(TransferId id) const override { return engine_.alone_s(id); }
 
   void start(Player& player, const Program& program);

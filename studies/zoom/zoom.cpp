@@ -25,8 +25,8 @@ constexpr Duration kSendingWindow = kMillisecond * 5;
 constexpr Duration kShortestPhasedWindow = kMillisecond * 10;
 /// The default window holds this many steps of each job, so that two end in it even if contention slows them.
 constexpr double kStepsInAWindow = 3;
-/// It ends early once this many packets have been played, which takes ten to twenty seconds.
-constexpr std::int64_t kPacketsOfDefaultWindow = 40'000'000;
+/// It ends early once this many packets have been played, which takes 20 to 30 s.
+constexpr std::int64_t kPacketsOfDefaultWindow = 100'000'000;
 
 bool is_within(std::string_view key, std::string_view section) {
   return key.starts_with(section) && (key.size() == section.size() || key[section.size()] == '.');
@@ -185,8 +185,12 @@ class ZoomSimulation {
     const double step_s = timeline.lay_out();
     double elapsed_s = start > at_ ? 0 : (at_ - attempt.start).seconds();
     if (elapsed_s >= step_s) elapsed_s = step_s * Random(scenario_.seed_at(), "zoom phase", attempt.key).uniform();
+    double sending_s = 0;
+    for (std::size_t i = 0; i < step.phases.size(); ++i)
+      sending_s += step.phases[i].transfer ? timeline.spans[i].length_s : 0;
     const auto timed = [&](Program each) {
-      TimedJob job{rest_of_step(each, timeline, elapsed_s), std::move(each), start, attempt.end, step_s};
+      TimedJob job{rest_of_step(each, timeline, elapsed_s), std::move(each), start, attempt.end, step_s,
+                   std::min(1.0, sending_s / step_s)};
       job.later_steps.steps = std::numeric_limits<std::int64_t>::max();
       return job;
     };

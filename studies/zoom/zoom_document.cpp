@@ -20,8 +20,8 @@ namespace {
 constexpr std::size_t kMaxSendersListed = 30;
 
 void add_rates_row(TextTable& table, std::vector<TextTable::Cell> cells, double packet_gbps, double flow_gbps) {
-  cells.emplace_back(fmt::format("{:.1f}", packet_gbps));
-  cells.emplace_back(fmt::format("{:.1f}", flow_gbps));
+  for (const double gbps : {packet_gbps, flow_gbps})
+    cells.emplace_back(packet_gbps + flow_gbps > 0 ? fmt::format("{:.1f}", gbps) : "-");
   cells.emplace_back(flow_gbps > 0 ? fmt::format("{:+.1f}%", 100 * (packet_gbps / flow_gbps - 1)) : "-");
   table.add(std::move(cells));
 }

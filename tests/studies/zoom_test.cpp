@@ -120,6 +120,17 @@ TEST_F(ZoomTest, JobsThatTakeTurnsDoNotSlowEachOther) {
   EXPECT_THAT(zoom({"--at", "0s", "--for", "1ms", "--phases", "real"}).out, HasSubstr("No packet was sent"));
 }
 
+// 20 minutes of one-second steps are 8.8 billion packets, far above the limit on those that are played.
+TEST_F(ZoomTest, SkipsThroughALongWindow) {
+  store(rivals, {"workload.jitter=0"});
+  const Json zoomed = summary({"--at", "1.5h"}, "20m");
+  const double sending_s = 0.3 * 400 / kInfiniBandGbps;
+  EXPECT_NEAR(zoomed["job_rates"].at(0)["packet_step_s"], 0.7 + sending_s, 0.005);
+  const double packets = 2 * 1200 / (0.7 + sending_s) * 0.3 * 50e9 / 4096;
+  EXPECT_NEAR(zoomed["network"]["packets"], packets, 0.01 * packets);
+  EXPECT_GT(zoomed["network"]["skipped_packets"], 0.99 * packets);
+}
+
 TEST_F(ZoomTest, DrawsWhereEachJobIsInItsStep) {
   store(rivals);
   int communicating = 0;
