@@ -28,8 +28,8 @@ struct PackedJob : JobBasics {
 class JobList {
  public:
   JobList() = default;
-  JobList(JobList&&) = default;
-  JobList& operator=(JobList&&) = default;
+  JobList(JobList&&) noexcept = default;
+  JobList& operator=(JobList&&) noexcept = default;
 
   std::size_t size() const { return jobs_.size(); }
   bool empty() const { return jobs_.empty(); }
