@@ -18,6 +18,8 @@ def month_on(binary: Path, nodes: int, *more: str, repeats: int = 1) -> Timed:
 def demo(binary: Path) -> None:
     whole = timed(binary, "compare", "scenarios/demo.yaml", "--jobs", "2")
     print(f"the demo on two threads: {whole.wall_s:.1f} s, {whole.cpu_s:.1f} CPU s")
+    unaudited = timed(binary, "compare", "scenarios/demo.yaml", "--jobs", "2", "--audit", "0")
+    print(f"  without its audit: {unaudited.cpu_s:.1f} CPU s")
     fast, stepped = (
         month_on(binary, 128, "duration=2d", f"fabric.fast_forward={on}").cpu_s for on in ("true", "false")
     )
