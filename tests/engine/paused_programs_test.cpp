@@ -1,6 +1,7 @@
 // What fast-forward keeps while a job pauses, and the transfers that it takes together.
 
 #include <deque>
+#include <numeric>
 #include <utility>
 
 #include <gmock/gmock.h>
@@ -40,6 +41,7 @@ class PausingJobs {
     while (events_.fire_next()) {
     }
     std::vector<double> all;
+    all.reserve(jobs_.size());
     for (const Job& job : jobs_) all.push_back(job.end_s);
     return all;
   }
@@ -99,8 +101,8 @@ TEST(PausedPrograms, EndWhenTheyWouldIfEachPartWereSetUpAnew) {
     const auto ends_s = [&](bool keeps) {
       PausingJobs cluster(std::array{"infiniband", "roce", "endpoint", "cell"}[seed % 4]);
       Random random(seed, "pauses", 0);
-      std::vector<int> nics;
-      for (int nic = 0; nic < 32; ++nic) nics.push_back(nic);
+      std::vector<int> nics(32);
+      std::iota(nics.begin(), nics.end(), 0);
       random.shuffle(nics);
       for (std::size_t first = 0; first < nics.size(); first += 4) {
         const std::vector sending_s{0.3 * random.uniform(), 0.3 * random.uniform()};
