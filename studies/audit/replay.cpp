@@ -176,7 +176,7 @@ MomentReplay::MomentReplay(const Inputs& inputs, const Moment& moment, double al
 
   const NodeConfig& node = inputs.layout.pool_at(moment.jobs.front().allocation.holdings.front().node).node;
   const double slower = std::max(1.0, kReplayRate / node.port_rate().bytes_per_s);
-  Duration length =
+  const Duration length =
       std::max(from_seconds(kReplayLength.seconds() * slower), traffic.longest_path * kLatenciesInAReplay);
   if (traffic.awaited_s < kShortestAuditedTransfer * length.seconds()) {
     obstacle_ = "the job's transfers are too short to reach a steady rate";

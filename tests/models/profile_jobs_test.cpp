@@ -381,6 +381,8 @@ TEST_F(ProfileJobs, ZoomNeedsNoFilesAndAStoredVariantFindsThem) {
   const CommandResult zoom =
       call({"zoom", scratch.path("ran"), "--at", "10ms", "--for", "100us", "--out", scratch.path("z")});
   EXPECT_EQ(zoom.status, 0) << zoom.err;
+  // Its kernels are not stored, but it still computes between its transfers.
+  EXPECT_LT(ask({"zoom", scratch.path("ran"), "--at", "10ms"})["job_rates"].at(0)["communicating"], 0.9);
 }
 
 TEST_F(ProfileJobs, VariantsShareOneReadingOfTheFiles) {
