@@ -67,7 +67,9 @@ add_profile(cold 1 <filesystem> <nlohmann/json.hpp> engine/inputs.hpp engine/out
 
 add_layer(sim PROFILE hot BATCH 20 FOLDERS sim)
 add_layer(topologies PROFILE warm BATCH 20 FOLDERS topologies USES Boost::headers)
-add_layer(network PROFILE hot BATCH 20 FOLDERS models/network USES Boost::headers)
+add_layer(network PROFILE hot BATCH 20 FOLDERS models/network EXCEPT models/network/packet USES Boost::headers)
+# One batch, so that all the code on a packet's way can be inlined.
+add_layer(packets PROFILE hot BATCH 0 FOLDERS models/network/packet USES Boost::headers)
 add_layer(scheduler PROFILE hot BATCH 28 FOLDERS models/cluster models/scheduler)
 add_layer(models PROFILE warm BATCH 37 USES Boost::headers
           FOLDERS models/collectives models/compute models/cost models/reliability models/serving models/storage

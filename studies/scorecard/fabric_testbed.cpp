@@ -94,6 +94,7 @@ FabricConfig FabricTestbed::fabric_with(const Overrides& settings) const {
   for (const Override& setting : settings) apply_override({dotted(kind_, setting.key), setting.value}, *root, origins);
   fabric.kind = kind_;
   fabric.fidelity = "packet";
+  fabric.fast_forward = false;  // The trials are short, and some figures are small differences between two.
   return fabric;
 }
 

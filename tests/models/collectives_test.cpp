@@ -243,7 +243,9 @@ TEST(Collectives, PacketsAgreeWithFlowsOnAQuietFabric) {
     EXPECT_NE(packets_s, flows_s) << name_of(op);
     EXPECT_NEAR(packets_s / flows_s, 1, 0.05) << name_of(op);
   }
-  EXPECT_THROW(timed(yaml, Op::kAllReduce, 8, 1e14, {"fabric.kind=roce", "fabric.fidelity=packet"}), InputError);
+  EXPECT_THROW(
+      timed(yaml, Op::kAllReduce, 8, 1e14, {"fabric.kind=roce", "fabric.fidelity=packet", "fabric.fast_forward=false"}),
+      InputError);
 }
 
 }  // namespace

@@ -12,7 +12,7 @@
 namespace tenantsim::packets {
 namespace {
 
-TEST(TimingWheel, DeliversEachEventOnceInItsNanosecond) {
+TEST(TimingWheel, DeliversEachEventOnceInItsTick) {
   TimingWheel wheel;
   Random random(1, "wheel", 0);
   std::map<Index, Picos> due;
@@ -27,12 +27,12 @@ TEST(TimingWheel, DeliversEachEventOnceInItsNanosecond) {
   for (int i = 0; i < 3000; ++i) add();
   for (Tick tick = 0, last = 0; (tick = wheel.next()) != kNoTick; last = tick) {
     ASSERT_GE(tick, last);
-    wheel.advance(tick);
+    wheel.advance(tick * kTickLength);
     wheel.process([&](std::span<Event> events) {
       for (const Event& event : events) {
         wheel.begin(event);
-        EXPECT_EQ(event.time, due.at(event.target));
-        EXPECT_EQ(event.time / kPicosPerNs, tick);
+        EXPECT_EQ(wheel.now(), due.at(event.target));
+        EXPECT_EQ(tick_of(wheel.now()), tick);
         due.erase(event.target);
         if (added < 50'000) add();
       }

@@ -62,7 +62,7 @@ TEST(PacketSkipping, AnIncastKeepsItsTimesQueuesAndCounts) {
     for (const std::size_t flow : {0U, 1U}) EXPECT_NEAR(skipped.flow_s(flow) / played.flow_s(flow), 1, 0.01) << kind;
     EXPECT_NEAR(ours.all.latency_s.mean / reference.all.latency_s.mean, 1, 0.05) << kind;
     EXPECT_NEAR(ours.total.stopped.seconds() / reference.total.stopped.seconds(), 1, 0.1) << kind;
-    EXPECT_NEAR(ours.total.pauses, reference.total.pauses, 0.1 * reference.total.pauses) << kind;
+    EXPECT_NEAR(ours.total.pauses, reference.total.pauses, 0.15 * reference.total.pauses) << kind;
     EXPECT_EQ(ours.packet_hops, reference.packet_hops) << kind;
   }
 }

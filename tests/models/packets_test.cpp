@@ -318,8 +318,12 @@ TEST(Packets, TheLinksSeriesAddsUpHoweverLongTheRun) {
 
 TEST(Packets, ARunThatIsFarTooLongIsRefusedAtOnce) {
   EXPECT_THAT(refusal(leaf_spine(2, 2, 2) + jobs({"gpus: 4, runtime: 1h, comm: {share: 0.5}"}),
-                      {"fabric={kind: roce, fidelity: packet}"}),
+                      {"fabric={kind: roce, fidelity: packet, fast_forward: false}"}),
               AllOf(HasSubstr("8.8e+10 packets"), HasSubstr("zoom")));
+  // Messages of 50 us are too short to be skipped.
+  EXPECT_THAT(refusal(leaf_spine(2, 2, 2) + jobs({"gpus: 4, runtime: 1h, comm: {share: 0.5, step: 100us}"}),
+                      {"fabric={kind: roce, fidelity: packet}"}),
+              HasSubstr("8.8e+10 packets"));
 }
 
 TEST(Packets, MarkingThatEndsBeforeItBeginsIsRefused) {

@@ -26,6 +26,9 @@ double response_bytes(Rate rate) {
 /// Headroom may take at most this fraction of a switch's buffer. A choice, which leaves the queues some shared space.
 constexpr double kMaxHeadroomFraction = 0.9;
 
+/// Beyond what a link carries in a credit's delay, for the packets that are begun at either end of that time.
+constexpr int kSpareCreditPackets = 3;
+
 /// Capped at 1 GiB, so that adding a packet to it cannot overflow 32 bits.
 std::int32_t to_buffer_size(Bytes bytes) {
   return static_cast<std::int32_t>(std::min<std::int64_t>(bytes.count, 1 << 30));
@@ -34,8 +37,8 @@ std::int32_t to_buffer_size(Bytes bytes) {
 }  // namespace
 
 Bytes headroom_needed(const PacketNetworkConfig::Wire& wire, int largest_packet) {
-  // One nanosecond is added, because the events within a nanosecond are not processed in order of time.
-  const double cable = static_cast<double>(2 * wire.latency + kPicosPerNs) / picos_per_byte(wire.rate);
+  // One tick is added, because the events within a tick are not processed in order of time.
+  const double cable = static_cast<double>(2 * wire.latency + kTickLength) / picos_per_byte(wire.rate);
   return {std::llround(std::ceil(cable + response_bytes(wire.rate))) + 2 * largest_packet};
 }
 
@@ -55,6 +58,11 @@ Buffers::Buffers(const PacketNetworkConfig& config, TimingWheel& wheel)
           Ingress{.delay = wire.latency, .at = static_cast<Index>(wire.far.value()), .lossless = lane.lossless});
       if (credits_) {
         in.room = to_buffer_size(config.lane_buffer(wire));
+        in.credits = in.room / kCreditBytes - credits_for(lane.largest);
+        // A NIC's credits are returned when their packet is sent.
+        const double in_flight = static_cast<double>((to_switch ? 1 : 2) * wire.latency) / picos_per_byte(wire.rate);
+        const double packets = in_flight / lane.largest + kSpareCreditPackets;
+        in.ample_credits = static_cast<std::int32_t>(std::min<double>(INT32_MAX, packets * credits_for(lane.largest)));
       } else if (mechanisms.cells && !from_nic) {
         in.carries_cells = true;
         in.room = to_buffer_size(Bytes{2 * headroom_needed(wire, kLargestTrain).count});
@@ -81,24 +89,26 @@ void Buffers::reserve_headroom() {
   }
 }
 
-bool Buffers::admit(Index from, std::uint8_t lane, const Packet& packet, std::int64_t queue) {
+bool Buffers::admit(QueuedPacket held, std::int64_t queue) {
+  const Index from = held.from;
+  const std::uint8_t lane = held.from_lane;
   Ingress& in = ingress(from, lane);
   if (credits_ || in.carries_cells) {
-    record_occupancy(in.held += packet.bytes, in.room);
+    record_occupancy(in.held += held.bytes, in.room);
     if (in.carries_cells && !in.pausing && 2 * in.held > in.room) signal(Event::Kind::kPause, from, lane);
     return true;
   }
   Shared& shared = shared_[in.at];
   const std::int64_t charged = in.lossless ? in.held : queue;
-  if (static_cast<double>(charged) <= threshold(shared) && shared.used + packet.bytes <= shared.size) {
-    in.held += packet.bytes;
-    record_occupancy(shared.used += packet.bytes, shared.size);
+  if (static_cast<double>(charged) <= threshold(shared) && shared.used + held.bytes <= shared.size) {
+    in.held += held.bytes;
+    record_occupancy(shared.used += held.bytes, shared.size);
     return true;
   }
   if (!in.lossless) return false;
-  const bool fits = in.in_headroom + packet.bytes <= in.room;
+  const bool fits = in.in_headroom + held.bytes <= in.room;
   if (fits) {
-    record_occupancy(in.in_headroom += packet.bytes, in.room);
+    record_occupancy(in.in_headroom += held.bytes, in.room);
   } else if (overflows_++ == 0) {
     first_overflow_ = from;
   }
@@ -106,23 +116,25 @@ bool Buffers::admit(Index from, std::uint8_t lane, const Packet& packet, std::in
   return fits;
 }
 
-void Buffers::release(Index from, std::uint8_t lane, const Packet& packet) {
+void Buffers::release(QueuedPacket held) {
+  const Index from = held.from;
+  const std::uint8_t lane = held.from_lane;
   Ingress& in = ingress(from, lane);
   if (credits_) {
-    in.held -= packet.bytes;
-    return_credit(from, lane, packet);
+    in.held -= held.bytes;
+    return_credits(from, lane, held.bytes, wheel_.now());
     return;
   }
   if (in.carries_cells) {
-    in.held -= packet.bytes;
+    in.held -= held.bytes;
     if (in.pausing && 2 * in.held <= in.room) signal(Event::Kind::kResume, from, lane);
     return;
   }
   Shared& shared = shared_[in.at];
-  const std::int32_t out_of_headroom = std::min<std::int32_t>(in.in_headroom, packet.bytes);
+  const std::int32_t out_of_headroom = std::min<std::int32_t>(in.in_headroom, held.bytes);
   in.in_headroom -= out_of_headroom;
-  in.held -= packet.bytes - out_of_headroom;
-  shared.used -= packet.bytes - out_of_headroom;
+  in.held -= held.bytes - out_of_headroom;
+  shared.used -= held.bytes - out_of_headroom;
   if (!in.pausing || in.in_headroom > 0) return;
   if (in.held == 0 || static_cast<double>(in.held + 2 * config_.lanes[lane].largest) <= threshold(shared)) {
     signal(Event::Kind::kResume, from, lane);
@@ -132,7 +144,7 @@ void Buffers::release(Index from, std::uint8_t lane, const Packet& packet) {
 void Buffers::signal(Event::Kind kind, Index from, std::uint8_t lane) {
   Ingress& in = ingress(from, lane);
   in.pausing = kind == Event::Kind::kPause;
-  wheel_.add(wheel_.tick_start() + in.delay, kind, from).lane = lane;
+  wheel_.add(wheel_.tick_start() + in.delay, kind, from).detail = lane;
 }
 
 void Buffers::record_occupancy(std::int64_t used, std::int64_t size) {

@@ -16,38 +16,62 @@ class Buffers {
  public:
   Buffers(const PacketNetworkConfig& config, TimingWheel& wheel);
 
-  /// Allocates space for a data packet that came in a lane of the port `from` and would join a queue of `queue` bytes.
-  /// Returns whether it fits.
-  bool admit(Index from, std::uint8_t lane, const Packet& packet, std::int64_t queue);
+  /// Allocates space for a data packet that would join a queue of `queue` bytes. Returns whether it fits.
+  bool admit(QueuedPacket held, std::int64_t queue);
   /// Frees the space of a packet that has left the switch.
-  void release(Index from, std::uint8_t lane, const Packet& packet);
+  void release(QueuedPacket held);
   /// Accounts for a data packet that was forwarded without queueing.
-  void pass(Index from, std::uint8_t lane, const Packet& packet) {
-    if (credits_) return_credit(from, lane, packet);
+  void pass(QueuedPacket held) {
+    if (credits_) return_credits(held.from, held.from_lane, held.bytes, wheel_.now());
+  }
+
+  /// Takes a packet's credits from the lane of a port. Returns whether enough are left for another.
+  bool spend_credits(Index port, std::uint8_t lane, int bytes) {
+    return (ingress(port, lane).credits -= credits_for(bytes)) >= 0;
+  }
+  /// The receive buffer frees a packet's space at `time`.
+  void return_credits(Index from, std::uint8_t lane, int bytes, Picos time) {
+    Ingress& in = ingress(from, lane);
+    if (in.credits >= in.ample_credits) {
+      in.credits += credits_for(bytes);
+    } else {
+      wheel_.add(time + in.delay, Event::Kind::kCredit, static_cast<Index>(from * lanes_ + lane)).detail =
+          static_cast<std::uint8_t>(credits_for(bytes));
+    }
+  }
+  /// Handles a kCredit event. Returns whether the lane had too few credits for a packet, and now has enough.
+  bool on_credit(const Event& event) {
+    const std::int32_t credits = ingresses_[event.target].credits += event.detail;
+    return credits >= 0 && credits < event.detail;
   }
 
   [[gnu::always_inline]] void prefetch(Index from, std::uint8_t lane) const {
     if (lane < lanes_) prefetch_all(ingresses_[from * lanes_ + lane]);
   }
 
-  /// The credits that a packet costs, in bytes. InfiniBand counts them in blocks of 64 bytes.
-  static constexpr int credits_for(int bytes) { return (bytes + 63) / 64 * 64; }
-
   /// The highest occupancy of any buffer so far, as a fraction of its size.
   double peak() const { return peak_; }
   std::vector<std::string> warnings() const;
 
  private:
+  /// InfiniBand counts credits in blocks of this many bytes.
+  static constexpr int kCreditBytes = 64;
+  static constexpr int credits_for(int bytes) { return (bytes + kCreditBytes - 1) / kCreditBytes; }
+
   struct Shared {
     std::int64_t size = 0;  ///< Without the headroom.
     std::int64_t used = 0;
   };
   /// What one lane of one link has put into the switch at its far end.
-  struct alignas(32) Ingress {
+  struct alignas(64) Ingress {
     std::int64_t held = 0;
     Picos delay = 0;  ///< The time until the sender acts on a credit or a pause.
     std::int32_t in_headroom = 0;
-    std::int32_t room = 0;  ///< The size of its headroom, or under credits of its receive buffer.
+    std::int32_t room = 0;     ///< The size of its headroom, or under credits of its receive buffer.
+    std::int32_t credits = 0;  ///< What the sender has, less those for one full packet.
+    /// With this many, the sender cannot run out before a credit that is returned now arrives. That credit then needs
+    /// no event, and is added at once.
+    std::int32_t ample_credits = 0;
     Index at = 0;
     bool pausing = false;
     bool lossless = false;
@@ -58,11 +82,6 @@ class Buffers {
   void reserve_headroom();
   double threshold(const Shared& shared) const { return alpha_ * static_cast<double>(shared.size - shared.used); }
   void signal(Event::Kind kind, Index from, std::uint8_t lane);
-  void return_credit(Index from, std::uint8_t lane, const Packet& packet) {
-    Event& event = wheel_.add(wheel_.now() + ingress(from, lane).delay, Event::Kind::kCredit, from);
-    event.lane = lane;
-    event.amount = static_cast<std::uint16_t>(credits_for(packet.bytes));
-  }
   void record_occupancy(std::int64_t used, std::int64_t size);
 
   const PacketNetworkConfig& config_;

@@ -43,15 +43,16 @@ Index CellFabric::queue_for(Index from_nic, Index to_nic, std::size_t tenant, co
   return known->second;
 }
 
-void CellFabric::enter(Index from, const Packet& packet) {
+void CellFabric::enter(Index from, Packet& packet) {
   const auto id = static_cast<Index>(packet.route);
   Queue& queue = queues_[id];
   Egress& egress = egresses_[queue.nic];
-  if (!buffers_.admit(from, packet.lane, packet, queue.bytes)) {
+  const QueuedPacket held(packet, from, packet.lane);
+  if (!buffers_.admit(held, queue.bytes)) {
     ports_.drop(egress.port, packet);
     return;
   }
-  queue.packets.push({packet, from, packet.lane});
+  queue.packets.push(held);
   queue.bytes += packet.bytes;
   egress.waiting += packet.bytes;
   wheel_.add(wheel_.now() + queue.delay, Event::Kind::kRequest, id);
@@ -92,9 +93,8 @@ void CellFabric::grant_one(Index nic) {
   Queue& queue = queues_[id];
   std::int64_t bytes = 0;
   do {
-    bytes += queue.packets[queue.granted++].packet.bytes;
-  } while (queue.granted != queue.requested &&
-           bytes + queue.packets[queue.granted].packet.bytes <= cell_config_.credit.count);
+    bytes += queue.packets[queue.granted++].bytes;
+  } while (queue.granted != queue.requested && bytes + queue.packets[queue.granted].bytes <= cell_config_.credit.count);
   queue.bursts.push({.end = queue.granted});
   if (queue.granted != queue.requested) turn.queues.push(id);
   if (turn.queues.empty()) egress.requesting_lanes &= ~(1U << lane);
@@ -113,14 +113,14 @@ void CellFabric::on_grant(Index id) {
   peak = std::max(peak, egress.waiting);
   std::int64_t frame_bytes = 0;
   for (const std::uint32_t end = queue.bursts[queue.bursts_sent].end; queue.sent != end; ++queue.sent) {
-    QueuedPacket& held = queue.packets[queue.sent];
-    buffers_.release(held.from, held.from_lane, held.packet);
-    queue.bytes -= held.packet.bytes;
-    egress.waiting -= held.packet.bytes;
-    frame_bytes += held.packet.bytes - headers::kPreambleAndGap;
+    const QueuedPacket& held = queue.packets[queue.sent];
+    buffers_.release(held);
+    queue.bytes -= held.bytes;
+    egress.waiting -= held.bytes;
+    frame_bytes += held.bytes - headers::kPreambleAndGap;
     // Bytes that only wait for the round trip of their request are not a sign of congestion.
     const auto in_transit = static_cast<std::int64_t>(static_cast<double>(2 * queue.delay) / egress.byte_time);
-    if (queue.bytes > in_transit) ports_.mark(egress.port, held.packet, queue.bytes - in_transit);
+    if (queue.bytes > in_transit) ports_.mark(egress.port, *held.packet, queue.bytes - in_transit);
   }
   if (queue.links > 0) {
     spray(id, frame_bytes);
@@ -139,14 +139,15 @@ void CellFabric::spray(Index id, std::int64_t frame_bytes) {
     const std::uint32_t cells = (carried - 1) / static_cast<std::uint32_t>(cell_config_.size.count) + 1;
     frame_bytes -= carried;
     ++queue.bursts[burst].trains_missing;
-    Packet train{.connection = id,
-                 .to = queue.nic,
-                 .sequence = burst,
-                 .bytes = static_cast<std::uint16_t>(carried + cells * cell_config_.header.count),
-                 .lane = queue.lane,
-                 .kind = Packet::Kind::kCells};
+    Packet& train = ports_.pool().acquire() =
+        Packet{.connection = id,
+               .to = queue.nic,
+               .sequence = burst,
+               .bytes = static_cast<std::uint16_t>(carried + cells * cell_config_.header.count),
+               .lane = queue.lane,
+               .kind = Packet::Kind::kCells};
     if (const Index port = forwarding_.port_for(queue.leaf, train); port != kNoIndex) {
-      ports_.send(port, train);
+      ports_.send(port, QueuedPacket(train));
     } else {
       lose(train, egresses_[queue.nic].port);
     }
@@ -154,15 +155,17 @@ void CellFabric::spray(Index id, std::int64_t frame_bytes) {
 }
 
 /// The last leaf waits for a missing cell, and then drops the packets of its credit.
-void CellFabric::lose(const Packet& train, Index port) {
+void CellFabric::lose(Packet& train, Index port) {
   queues_[train.connection].bursts[train.sequence].lost_at = port;
   wheel_.add(wheel_.now() + kReassemblyRoundTrips * config_.longest_round_trip, Event::Kind::kTrainLost, port).packet =
-      train;
+      &train;
 }
 
-void CellFabric::reassemble(const Packet& train) {
+void CellFabric::reassemble(Packet& train) {
   Queue& queue = queues_[train.connection];
-  if (--queue.bursts[train.sequence].trains_missing == 0) deliver(queue);
+  const bool is_last = --queue.bursts[train.sequence].trains_missing == 0;
+  ports_.pool().release(train);
+  if (is_last) deliver(queue);
 }
 
 void CellFabric::deliver(Queue& queue) {
@@ -170,11 +173,11 @@ void CellFabric::deliver(Queue& queue) {
   while (queue.bursts.first() != queue.bursts_sent && queue.bursts.front().trains_missing == 0) {
     const Burst burst = queue.bursts.pop();
     while (queue.packets.first() != burst.end) {
-      const Packet& packet = queue.packets.pop().packet;
+      Packet& packet = *queue.packets.pop().packet;
       egress.granted_bytes -= packet.bytes;
       if (burst.lost_at == kNoIndex) {
         ports_.count_hops(queue.links);
-        ports_.send(egress.port, packet);
+        ports_.send(egress.port, QueuedPacket(packet));
       } else {
         ports_.drop(burst.lost_at, packet);
       }

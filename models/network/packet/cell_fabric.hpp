@@ -28,13 +28,13 @@ class CellFabric {
   Index queue_for(Index from_nic, Index to_nic, std::size_t tenant, const PacketNetworkConfig::Path& path);
 
   /// A data packet has reached its first leaf.
-  void enter(Index from, const Packet& packet);
+  void enter(Index from, Packet& packet);
   void on_request(Index queue);
   void on_grant_due(Index nic);
   void on_grant(Index queue);
   /// A train of cells has reached its last leaf, or the wait for it has timed out.
-  void reassemble(const Packet& train);
-  void lose(const Packet& train, Index port);
+  void reassemble(Packet& train);
+  void lose(Packet& train, Index port);
   /// The egress port to this NIC has buffer space again.
   void resume(Index nic) {
     if (egresses_[nic].full) grant(nic);

@@ -85,6 +85,7 @@ struct Pace {
   SendLimits limits;
   CongestionControl control;
   Picos at = 0;
+  Picos steady_since = 0;
 };
 
 /// A queue pair. It carries one message after another, all of the same size. Sequence numbers continue across messages,

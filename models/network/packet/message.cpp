@@ -48,7 +48,8 @@ void Nics::resume(Index id, const Pace& pace, Picos at) {
   connection.held = false;
   connection.limits = pace.limits;
   connection.control = pace.control;
-  std::visit([&](auto& control) { control.postpone(std::max<Picos>(0, at - pace.at)); }, connection.control);
+  std::visit([&](auto& control) { control.postpone(std::max<Picos>(0, at - pace.at), pace.steady_since); },
+             connection.control);
 }
 
 void Nics::skip_to(Index id, std::int64_t position) {

@@ -142,7 +142,7 @@ void Nics::join_round_robin(Index id) {
   ports_.offer(config_.uplink(connection.source), connection.lane);
 }
 
-bool Nics::take(Index nic, std::uint8_t lane, Packet& packet) {
+Packet* Nics::take(Index nic, std::uint8_t lane) {
   RingBuffer<Index>& waiting = turns(nic, lane);
   while (!waiting.empty()) {
     const Index id = waiting.pop();
@@ -153,12 +153,12 @@ bool Nics::take(Index nic, std::uint8_t lane, Packet& packet) {
     } else if (const Picos earliest = earliest_send(connection); earliest > wheel_.now()) {
       wheel_.add(earliest, Event::Kind::kWake, id);
     } else {
-      packet = emit(id);
+      Packet& packet = emit(id);
       waiting.push(id);
-      return true;
+      return &packet;
     }
   }
-  return false;
+  return nullptr;
 }
 
 /// Under a tenant's rate limit, its connections on a NIC reserve send times one after another.

@@ -62,7 +62,7 @@ class Nics {
   std::size_t open_connections() const { return connections_.size() - free_.size(); }
 
   /// The next packet of a NIC's lane, if one of its connections may send now.
-  bool take(Index nic, std::uint8_t lane, Packet& packet);
+  Packet* take(Index nic, std::uint8_t lane);
   void receive(Index port, const Packet& packet);
   /// Records that a packet has been dropped.
   void on_dropped(const Packet& packet);
@@ -128,7 +128,7 @@ class Nics {
   std::uint32_t sequence_at(const Connection& connection, std::int64_t position) const;
 
   // sender.cpp
-  Packet emit(Index id);
+  Packet& emit(Index id);
   static std::uint32_t pick_sequence(Connection& connection);
   std::uint8_t pick_path(Connection& connection) const;
   void penalise(Connection& connection, std::uint8_t path, int turns) const;

@@ -24,7 +24,7 @@ inline constexpr Index kNoIndex = UINT32_MAX;
 /// more than a packet can, and it fits Packet::bytes.
 inline constexpr int kLargestTrain = 9216;
 
-struct Packet {
+struct alignas(32) Packet {
   enum class Kind : std::uint8_t {
     kData,
     kCells,    ///< A train of cells. `connection` is its virtual output queue, and `sequence` its burst.
@@ -50,11 +50,18 @@ struct Packet {
   bool on_detour : 1 = false;  ///< It is on the first link of its detour.
 };
 
-/// A packet in a switch's buffer, with the port that sent it there and the lane that it came in.
+/// A packet in a switch, with the port that sent it there and the lane that it came in. It repeats what a port needs to
+/// know of the packet, so that sending it does not fetch the packet into the cache again.
 struct QueuedPacket {
-  Packet packet;
-  Index from = kNoIndex;
+  QueuedPacket() = default;
+  explicit QueuedPacket(Packet& held, Index port = kNoIndex, std::uint8_t lane = 0)
+      : packet(&held), from(port), bytes(held.bytes), from_lane(lane), is_data(held.kind == Packet::Kind::kData) {}
+
+  Packet* packet = nullptr;
+  Index from = kNoIndex;  ///< kNoIndex if it takes no room in a buffer.
+  std::uint16_t bytes = 0;
   std::uint8_t from_lane = 0;
+  bool is_data = false;
 };
 
 struct Event {
@@ -62,8 +69,8 @@ struct Event {
     kAtSwitch,  ///< `packet` has crossed the link of the port `target`.
     kAtNic,
     kPortFree,
-    kCredit,  ///< The port gets `amount` bytes of credit for `lane`.
-    kPause,
+    kCredit,  ///< The receive buffer `target` has returned `detail` credits.
+    kPause,   ///< Of the lane `detail` of the port `target`.
     kResume,
     kWake,  ///< The connection `target` may send again.
     kTimeout,
@@ -74,12 +81,11 @@ struct Event {
     kTrainLost,
   };
 
-  Picos time = 0;
+  Packet* packet = nullptr;  ///< Valid only for the kinds that have one.
   Index target = 0;
+  std::uint16_t offset = 0;  ///< Its time, in picoseconds into its tick.
   Kind kind = Kind::kAtSwitch;
-  std::uint8_t lane = 0;
-  std::uint16_t amount = 0;
-  Packet packet;
+  std::uint8_t detail = 0;
 };
 
 }  // namespace tenantsim::packets

@@ -1,7 +1,8 @@
 #include "models/network/packet/packet_network.hpp"
 
 #include <algorithm>
-#include <array>
+#include <bit>
+#include <ranges>
 #include <utility>
 
 #include <fmt/core.h>
@@ -26,16 +27,37 @@ constexpr int kDeadlockRoundTrips = 4;
 
 }  // namespace
 
-/// Some events of one tick, by kind: the first three kinds, and all the others.
+/// Some events of one tick, and a bit for each in the set of its kind.
 struct PacketNetwork::Batch {
-  static constexpr std::uint8_t kOthers = 3;
+  static_assert(TimingWheel::kChunkEvents <= 32);
+  static_assert(to_index(Event::Kind::kAtSwitch) == 0 && to_index(Event::Kind::kAtNic) == 1 &&
+                to_index(Event::Kind::kPortFree) == 2);
 
-  std::array<std::array<Event*, TimingWheel::kChunkEvents>, kOthers + 1> events;
-  std::array<std::size_t, kOthers + 1> counts{};
-
-  std::span<Event* const> of(Event::Kind kind) const {
-    return {events[static_cast<std::size_t>(kind)].data(), counts[static_cast<std::size_t>(kind)]};
+  explicit Batch(std::span<Event> all) : events(all.data()) {
+    // The two bits of each kind are collected apart, which needs no branch.
+    std::uint32_t low = 0;
+    std::uint32_t high = 0;
+    for (const Event& event : all | std::views::reverse) {
+      const auto kind = std::min(static_cast<std::uint32_t>(event.kind), 3U);
+      low = low << 1U | (kind & 1U);
+      high = high << 1U | kind >> 1U;
+    }
+    at_switch = ~low & ~high & UINT32_MAX >> (32 - all.size());
+    at_nic = low & ~high;
+    port_free = ~low & high;
+    others = low & high;
   }
+
+  template <class Visit>
+  [[gnu::always_inline]] void for_each(std::uint32_t set, Visit visit) const {
+    for (; set != 0; set &= set - 1) visit(events[std::countr_zero(set)]);
+  }
+
+  const Event* events;
+  std::uint32_t port_free = 0;
+  std::uint32_t at_switch = 0;
+  std::uint32_t at_nic = 0;
+  std::uint32_t others = 0;
 };
 
 PacketNetwork::PacketNetwork(const PacketNetworkConfig& config, std::vector<LinkFault> faults, bool has_end,
@@ -61,7 +83,7 @@ void PacketNetwork::advance(Time time) {
         "packet fidelity simulates at most 50 days from the first packet. Use flow fidelity, and `zoom` into a moment "
         "of that run.");
   }
-  wheel_.advance((time - *origin_).ns);
+  wheel_.advance(clock_at(time));
   if (time >= next_periodic_task_) run_periodic_tasks();
 }
 
@@ -89,10 +111,10 @@ void PacketNetwork::warm_up(Time from, std::span<const Index> ports, const std::
   for (const Index port : ports) ports_.recent_counts(port);
   if (!warm_up_wheel_) warm_up_wheel_ = std::make_unique<TimingWheel>();
   std::swap(wheel_, *warm_up_wheel_);
-  wheel_.advance((from - *origin_).ns);
+  wheel_.advance(clock_at(from));
   start();
   for (Tick tick = wheel_.next(); tick < until; tick = wheel_.next()) {
-    wheel_.advance(tick);
+    wheel_.advance(tick * kTickLength);
     wheel_.process([this](std::span<Event> events) { handle(events); });
   }
   std::swap(wheel_, *warm_up_wheel_);
@@ -111,7 +133,7 @@ void PacketNetwork::on_give_up(const std::string& message) {
   if (!has_end_) throw RunError(*gave_up_);
 }
 
-inline void PacketNetwork::at_switch(Index from, Packet& packet) {
+[[gnu::always_inline]] inline void PacketNetwork::at_switch(Index from, Packet& packet) {
   const Index at = ports_.far_end(from);
   const bool data = packet.kind == Packet::Kind::kData;
   if (config_.mechanisms.cells) {
@@ -128,11 +150,17 @@ inline void PacketNetwork::at_switch(Index from, Packet& packet) {
   if (Index port = forwarding_.port_for(at, packet); port != kNoIndex) {
     const bool is_control = lane == config_.control_lane();
     if (config_.routes_as_mesh() && !is_control) port = forwarding_.cross_mesh(at, from, port, packet);
-    ports_.send(port, packet, is_control ? kNoIndex : from, lane);
+    ports_.send(port, QueuedPacket(packet, is_control ? kNoIndex : from, lane));
   } else {
-    if (data) buffers_.pass(from, lane, packet);
+    if (data) buffers_.pass(QueuedPacket(packet, from, lane));
     ports_.drop(from, packet);
   }
+}
+
+inline void PacketNetwork::on_credit(const Event& event) {
+  if (!buffers_.on_credit(event)) return;
+  const auto lanes = static_cast<Index>(config_.lanes.size());
+  ports_.on_credits(event.target / lanes, static_cast<std::uint8_t>(event.target % lanes));
 }
 
 inline void PacketNetwork::handle(const Event& event) {
@@ -140,63 +168,61 @@ inline void PacketNetwork::handle(const Event& event) {
   const Index target = event.target;
   // clang-format off
   switch (event.kind) {
-    case kCredit: ports_.on_credit(target, event.lane, event.amount); break;
-    case kPause: ports_.on_pause(target, event.lane, true); break;
-    case kResume: ports_.on_pause(target, event.lane, false); break;
+    case kCredit: on_credit(event); break;
+    case kPause: ports_.on_pause(target, event.detail, true); break;
+    case kResume: ports_.on_pause(target, event.detail, false); break;
     case kWake: nics_.on_wake(target); break;
     case kTimeout: nics_.on_timeout(target); break;
     case kPullDue: nics_.on_pull_due(target); break;
     case kRequest: cells_.on_request(target); break;
     case kGrantDue: cells_.on_grant_due(target); break;
     case kGrant: cells_.on_grant(target); break;
-    case kTrainLost: cells_.reassemble(event.packet); break;
+    case kTrainLost: cells_.reassemble(*event.packet); break;
     case kAtSwitch: case kAtNic: case kPortFree: break;
   }
   // clang-format on
 }
 
 /// Events are processed kind by kind, which makes the branches predictable.
-void PacketNetwork::handle(std::span<Event> events) {
-  Batch batch;
-  for (Event& event : events) {
-    const auto kind = std::min<std::size_t>(static_cast<std::size_t>(event.kind), Batch::kOthers);
-    batch.events[kind][batch.counts[kind]++] = &event;
-  }
+[[gnu::flatten]] void PacketNetwork::handle(std::span<Event> events) {
+  const Batch batch(events);
   if (outgrows_cache_) prefetch(batch);
-  for (const Event* event : batch.of(Event::Kind::kPortFree)) {
-    wheel_.begin(*event);
-    ports_.on_free(event->target);
-  }
-  for (Event* event : batch.of(Event::Kind::kAtSwitch)) {
-    wheel_.begin(*event);
-    at_switch(event->target, event->packet);
-  }
-  for (const Event* event : batch.of(Event::Kind::kAtNic)) {
-    wheel_.begin(*event);
-    nics_.receive(event->target, event->packet);
-  }
-  for (const Event* event : batch.of(Event::Kind{Batch::kOthers})) {
-    wheel_.begin(*event);
-    handle(*event);
-  }
+  batch.for_each(batch.port_free, [this](const Event& event) {
+    wheel_.begin(event);
+    ports_.on_free(event.target);
+  });
+  batch.for_each(batch.at_switch, [this](const Event& event) {
+    wheel_.begin(event);
+    at_switch(event.target, *event.packet);
+  });
+  batch.for_each(batch.at_nic, [this](const Event& event) {
+    wheel_.begin(event);
+    nics_.receive(event.target, *event.packet);
+    ports_.pool().release(*event.packet);
+  });
+  batch.for_each(batch.others, [this](const Event& event) {
+    wheel_.begin(event);
+    handle(event);
+  });
 }
 
 /// Each event reaches its data through a few pointers. Prefetching for the whole batch, one pointer deeper in each
 /// pass, lets the cache misses overlap.
 [[gnu::always_inline]] inline void PacketNetwork::prefetch(const Batch& batch) const {
   const auto at_depth = [&]<int kDepth>() __attribute__((always_inline)) {
-    for (const Event* event : batch.of(Event::Kind::kPortFree)) {
-      const Index nic = ports_.prefetch_service<kDepth>(event->target);
+    batch.for_each(batch.port_free, [this](const Event& event) __attribute__((always_inline)) {
+      const Index nic = ports_.prefetch_service<kDepth>(event.target);
       if (nic != kNoIndex) nics_.prefetch_turn<kDepth>(nic);
-    }
-    for (const Event* event : batch.of(Event::Kind::kAtNic)) nics_.prefetch_arrival<kDepth>(event->packet);
+    });
+    batch.for_each(batch.at_nic, [this](const Event& event)
+                                     __attribute__((always_inline)) { nics_.prefetch_arrival<kDepth>(*event.packet); });
   };
   at_depth.operator()<0>();
-  for (const Event* event : batch.of(Event::Kind::kAtSwitch)) {
-    const Packet& packet = event->packet;
-    buffers_.prefetch(event->target, packet.lane);
-    ports_.prefetch_entry(forwarding_.likely_port(ports_.far_end(event->target), packet), packet.lane);
-  }
+  batch.for_each(batch.at_switch, [this](const Event& event) __attribute__((always_inline)) {
+    const Packet& packet = *event.packet;
+    buffers_.prefetch(event.target, packet.lane);
+    ports_.prefetch_entry(forwarding_.likely_port(ports_.far_end(event.target), packet), packet.lane);
+  });
   at_depth.operator()<1>();
   at_depth.operator()<2>();
 }

@@ -34,7 +34,8 @@ class PacketNetwork {
   Picos clock_at(Time time) const { return picos(time - *origin_); }
   /// Moves the clock to `time`. No event may be due before it. The first call starts the clock.
   void advance(Time time);
-  /// The time of the next event. Faults and deadlock checks count only while a transfer is in progress (`busy`).
+  /// The time of the next event. Faults and deadlock checks count only while a transfer is in
+  /// progress (`busy`).
   Time next(bool busy) const;
   /// Processes the events before `limit`. Its callbacks may lower the limit meanwhile.
   void process(const Time& limit, const bool& busy);
@@ -56,6 +57,7 @@ class PacketNetwork {
   void prefetch(const Batch& batch) const;
   void handle(const Event& event);
   void at_switch(Index from, Packet& packet);
+  void on_credit(const Event& event);
   void on_give_up(const std::string& message);
   void run_periodic_tasks();
   void sample_steps_before(Time time);

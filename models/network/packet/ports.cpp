@@ -22,6 +22,7 @@ Ports::Ports(const PacketNetworkConfig& config, TimingWheel& wheel, Buffers& buf
       nics_(nics),
       cells_(cells),
       control_(config.control_lane()),
+      spends_credits_(config.mechanisms.backpressure == Backpressure::kCredits),
       stride_(config.lanes.size() + 1),
       details_(config.wires.size()),
       lane_details_(config.wires.size() * stride_),
@@ -37,11 +38,9 @@ Ports::Ports(const PacketNetworkConfig& config, TimingWheel& wheel, Buffers& buf
     ports_.push_back({.latency = wire.latency,
                       .byte_time = picos_per_byte(wire.rate),
                       .nic = wire.near.index() < switches ? kNoIndex : static_cast<Index>(wire.near.index() - switches),
-                      .arrival = to_nic ? Event::Kind::kAtNic : Event::Kind::kAtSwitch,
-                      .spends_credits = mechanisms.backpressure == Backpressure::kCredits});
+                      .arrival = to_nic ? Event::Kind::kAtNic : Event::Kind::kAtSwitch});
     for (const PacketNetworkConfig::LaneRules& rules : config.lanes) {
       PortLane& lane = lanes_.emplace_back();
-      lane.credits = config.lane_buffer(wire).count;
       lane.marking = config.marking(wire, rules);
       if (mechanisms.spray && !rules.tcp) {
         lane.limit = mechanisms.spray->queue.value_or(Bytes{std::llround(config.bdp(wire.rate))}).count;
@@ -51,23 +50,22 @@ Ports::Ports(const PacketNetworkConfig& config, TimingWheel& wheel, Buffers& buf
   }
 }
 
-void Ports::enqueue(Index port, const Packet& packet, Index from, std::uint8_t from_lane) {
+void Ports::enqueue(Index port, std::uint8_t lane_number, QueuedPacket held) {
   Port& out = ports_[port];
-  PortLane& lane = lane_of(port, packet.lane);
-  if (from != kNoIndex &&
-      (lane.bytes + packet.bytes > lane.limit || !buffers_.admit(from, from_lane, packet, lane.bytes))) {
-    overflow(port, packet);
+  PortLane& lane = lane_of(port, lane_number);
+  if (held.from != kNoIndex && (lane.bytes + held.bytes > lane.limit || !buffers_.admit(held, lane.bytes))) {
+    overflow(port, *held.packet);
     return;
   }
-  lane.queue.push({packet, from, from_lane});
-  lane.bytes += packet.bytes;
-  out.queued += packet.bytes;
+  lane.queue.push(held);
+  lane.bytes += held.bytes;
+  out.queued += held.bytes;
   out.peak = std::max(out.peak, out.queued);
-  out.waiting |= 1U << packet.lane;
+  out.waiting |= 1U << lane_number;
   schedule_service(port);
 }
 
-void Ports::overflow(Index port, Packet packet) {
+void Ports::overflow(Index port, Packet& packet) {
   const Mechanisms& mechanisms = config_.mechanisms;
   if (!mechanisms.spray || !mechanisms.spray->trimming || config_.lanes[packet.lane].tcp) {
     drop(port, packet);
@@ -78,16 +76,17 @@ void Ports::overflow(Index port, Packet packet) {
   packet.kind = Packet::Kind::kTrimmed;
   packet.bytes = static_cast<std::uint16_t>(mechanisms.framing.shortest);
   packet.lane = control_;
-  send(port, packet);
+  send(port, QueuedPacket(packet));
 }
 
-void Ports::drop(Index port, const Packet& packet) {
+void Ports::drop(Index port, Packet& packet) {
   if (packet.kind == Packet::Kind::kCells) {
     cells_.lose(packet, port);
     return;
   }
   counts(port).drops += packet.kind == Packet::Kind::kData ? 1 : 0;
   nics_.on_dropped(packet);
+  pool_.release(packet);
 }
 
 void Ports::offer(Index port, std::uint8_t lane) {
@@ -124,54 +123,53 @@ void Ports::on_free(Index port) {
 [[gnu::always_inline]] inline bool Ports::serve_lane(Index port, std::uint8_t lane_number) {
   Port& out = ports_[port];
   if (out.nic != kNoIndex && lane_number != control_) {
-    Packet packet;
-    if (!nics_.take(out.nic, lane_number, packet)) {
+    Packet* const packet = nics_.take(out.nic, lane_number);
+    if (packet == nullptr) {
       out.waiting &= ~(1U << lane_number);
       return false;
     }
-    charge(port, packet);
-    transmit(port, packet);
+    charge(port, lane_number, packet->bytes);
+    transmit(port, lane_number, QueuedPacket(*packet));
     return true;
   }
   PortLane& lane = lane_of(port, lane_number);
-  QueuedPacket& held = lane.queue.pop();
-  lane.bytes -= held.packet.bytes;
-  out.queued -= held.packet.bytes;
+  const QueuedPacket held = lane.queue.pop();
+  lane.queue.prefetch(lane.queue.first());
+  lane.bytes -= held.bytes;
+  out.queued -= held.bytes;
   if (lane.queue.empty()) {
     lane.queue.restart(0);  // Keeps a short queue in the same few cache lines.
     out.waiting &= ~(1U << lane_number);
   }
   if (held.from != kNoIndex) {
-    buffers_.release(held.from, held.from_lane, held.packet);
-    if (static_cast<float>(lane.bytes) > lane.marking.low) mark(port, held.packet, lane.bytes);
+    buffers_.release(held);
+    if (static_cast<float>(lane.bytes) > lane.marking.low) mark(port, *held.packet, lane.bytes);
   }
-  if (lane_number != control_) charge(port, held.packet);
-  transmit(port, held.packet);
+  if (lane_number != control_) charge(port, lane_number, held.bytes);
+  transmit(port, lane_number, held);
   if (out.arrival == Event::Kind::kAtNic && config_.mechanisms.cells) cells_.resume(far_end(port));
   return true;
 }
 
-[[gnu::always_inline]] inline void Ports::charge(Index port, const Packet& packet) {
+[[gnu::always_inline]] inline void Ports::charge(Index port, std::uint8_t lane, int bytes) {
   if (control_ == 1) return;
-  double& tag = details_of(port, packet.lane).tag;
+  double& tag = details_of(port, lane).tag;
   double& virtual_time = details_[port].virtual_time;
   virtual_time = std::max(virtual_time, tag);
-  tag = virtual_time + packet.bytes / config_.lanes[packet.lane].weight;
+  tag = virtual_time + bytes / config_.lanes[lane].weight;
 }
 
 void Ports::mark(Index port, Packet& packet, std::int64_t queue) {
   const PortLane& lane = lane_of(port, packet.lane);
   if (packet.marked || packet.kind != Packet::Kind::kData || static_cast<float>(queue) <= lane.marking.low) return;
   // A port that has recently lacked credits is a victim of congestion elsewhere, and does not mark.
-  if (ports_[port].spends_credits &&
-      wheel_.now() - details_of(port, packet.lane).changed_at < config_.longest_round_trip)
-    return;
+  if (spends_credits_ && wheel_.now() - details_of(port, packet.lane).changed_at < config_.longest_round_trip) return;
   if (marks_.uniform() >= lane.marking.chance(static_cast<double>(queue))) return;
   packet.marked = true;
   ++counts(port).marks;
 }
 
-bool Ports::lose(Index port, const Packet& packet) {
+bool Ports::lose(Index port, Packet& packet) {
   const PortHealth& health = details_[port].health;
   const bool refused = health.storm && packet.lane != control_;
   if (!health.down && !refused && losses_.uniform() >= health.loss) return false;
@@ -179,24 +177,12 @@ bool Ports::lose(Index port, const Packet& packet) {
   return true;
 }
 
-void Ports::spend_credits(Index port, const Packet& packet) {
-  PortLane& lane = lane_of(port, packet.lane);
-  const int credits = Buffers::credits_for(packet.bytes);
-  lane.credits -= credits;
-  if (const Port& out = ports_[port]; out.arrival == Event::Kind::kAtNic) {  // A NIC frees its buffer at once.
-    Event& event = wheel_.add(out.free_at + 2 * out.latency, Event::Kind::kCredit, port);
-    event.lane = packet.lane;
-    event.amount = static_cast<std::uint16_t>(credits);
-  }
-  if (lane.credits >= Buffers::credits_for(config_.lanes[packet.lane].largest)) return;
-  details_[port].refused |= 1U << packet.lane;
+void Ports::refuse(Index port, std::uint8_t lane) {
+  details_[port].refused |= 1U << lane;
   update_stopped_lanes(port);
 }
 
-void Ports::on_credit(Index port, std::uint8_t lane, int bytes) {
-  const std::int64_t credits = lane_of(port, lane).credits += bytes;
-  const int needed = Buffers::credits_for(config_.lanes[lane].largest);
-  if (credits < needed || credits - bytes >= needed) return;
+void Ports::on_credits(Index port, std::uint8_t lane) {
   details_[port].refused &= ~(1U << lane);
   update_stopped_lanes(port);
 }

@@ -11,6 +11,7 @@
 
 #include "models/network/packet/buffers.hpp"
 #include "models/network/packet/network_config.hpp"
+#include "models/network/packet/packet_pool.hpp"
 #include "models/network/packet/report.hpp"
 #include "models/network/packet/ring_buffer.hpp"
 #include "models/network/packet/timing_wheel.hpp"
@@ -46,29 +47,31 @@ class Ports {
  public:
   Ports(const PacketNetworkConfig& config, TimingWheel& wheel, Buffers& buffers, Nics& nics, CellFabric& cells);
 
+  PacketPool& pool() { return pool_; }
   /// The switch or the NIC that a port's link leads to.
   Index far_end(Index port) const { return far_ends_[port]; }
 
-  /// Sends or queues a packet. `from` is the port that brought it in `from_lane`, if it is data that needs room in a
-  /// buffer.
-  void send(Index port, const Packet& packet, Index from = kNoIndex, std::uint8_t from_lane = 0) {
+  /// Sends or queues a packet of the pool.
+  [[gnu::always_inline]] void send(Index port, QueuedPacket held) {
     const Port& out = ports_[port];
-    if (out.free_at > wheel_.now() || out.waiting != 0 || (out.stopped >> packet.lane & 1U) != 0) {
-      enqueue(port, packet, from, from_lane);
+    const std::uint8_t lane = held.packet->lane;
+    if (out.free_at > wheel_.now() || out.waiting != 0 || (out.stopped >> lane & 1U) != 0) {
+      enqueue(port, lane, held);
       return;
     }
-    if (from != kNoIndex) buffers_.pass(from, from_lane, packet);
-    transmit(port, packet);
+    if (held.from != kNoIndex) buffers_.pass(held);
+    transmit(port, lane, held);
   }
   /// Tells a NIC's port that this lane has data. The port takes a packet when it is free.
   void offer(Index port, std::uint8_t lane);
-  /// Counts a packet as lost at this port.
-  void drop(Index port, const Packet& packet);
+  /// Counts a packet as lost at this port, and returns it to the pool.
+  void drop(Index port, Packet& packet);
   /// Decides whether to mark a data packet that leaves `queue` bytes behind it in a queue for this port.
   void mark(Index port, Packet& packet, std::int64_t queue);
 
   void on_free(Index port);
-  void on_credit(Index port, std::uint8_t lane, int bytes);
+  /// A lane that was out of credits has enough again.
+  void on_credits(Index port, std::uint8_t lane);
   void on_pause(Index port, std::uint8_t lane, bool paused);
   void set_health(Index port, const PortHealth& health);
 
@@ -87,6 +90,7 @@ class Ports {
   [[gnu::always_inline]] void prefetch_entry(Index port, std::uint8_t lane) const {
     prefetch_all(ports_[port]);
     prefetch_all(lanes_[port * stride_ + lane]);
+    if (spends_credits_) buffers_.prefetch(port, lane);
   }
   /// Prefetches what on_free() will read, kDepth pointers deep, from 0 to 2. Returns the NIC that the port will take a
   /// packet from, once that is known.
@@ -134,13 +138,11 @@ class Ports {
     std::uint8_t control_run = 0;  ///< Control packets in a row that went ahead of waiting data.
     bool event_pending = false;    ///< A kPortFree event is scheduled.
     bool loses = false;
-    bool spends_credits = false;
   };
   struct alignas(64) PortLane {
     RingBuffer<QueuedPacket> queue;
     std::int64_t bytes = 0;
     std::int64_t limit = INT64_MAX;
-    std::int64_t credits = 0;
     Marking marking;
   };
   struct LaneDetails {
@@ -160,25 +162,31 @@ class Ports {
 
   PortLane& lane_of(Index port, std::uint8_t lane) { return lanes_[port * stride_ + lane]; }
   LaneDetails& details_of(Index port, std::uint8_t lane) { return lane_details_[port * stride_ + lane]; }
-  void enqueue(Index port, const Packet& packet, Index from, std::uint8_t from_lane);
-  void overflow(Index port, Packet packet);
+  void enqueue(Index port, std::uint8_t lane, QueuedPacket held);
+  void overflow(Index port, Packet& packet);
   void schedule_service(Index port);
   void serve(Index port);
   bool serve_lane(Index port, std::uint8_t lane);
-  void charge(Index port, const Packet& packet);
-  bool lose(Index port, const Packet& packet);
-  void spend_credits(Index port, const Packet& packet);
+  void charge(Index port, std::uint8_t lane, int bytes);
+  bool lose(Index port, Packet& packet);
+  void refuse(Index port, std::uint8_t lane);
   void update_stopped_lanes(Index port);
   LinkCounts read_counters(Index port, Picos time);
 
-  void transmit(Index port, const Packet& packet) {
+  [[gnu::always_inline]] void transmit(Index port, std::uint8_t lane, QueuedPacket held) {
     Port& out = ports_[port];
-    out.free_at = std::max(out.free_at, wheel_.now()) + time_for(packet.bytes, out.byte_time);
-    if (out.loses && lose(port, packet)) return;
-    if (out.spends_credits && packet.kind == Packet::Kind::kData) spend_credits(port, packet);
-    out.sent += packet.bytes;
-    packet_hops_ += packet.kind == Packet::Kind::kData ? 1 : 0;
-    wheel_.add(out.free_at + out.latency, out.arrival, port).packet = packet;
+    out.free_at = std::max(out.free_at, wheel_.now()) + time_for(held.bytes, out.byte_time);
+    if (out.loses && lose(port, *held.packet)) return;
+    if (spends_credits_ && held.is_data) {
+      const bool has_more = buffers_.spend_credits(port, lane, held.bytes);
+      // A NIC frees its buffer at once.
+      if (out.arrival == Event::Kind::kAtNic)
+        buffers_.return_credits(port, lane, held.bytes, out.free_at + out.latency);
+      if (!has_more) refuse(port, lane);
+    }
+    out.sent += held.bytes;
+    packet_hops_ += held.is_data ? 1 : 0;
+    wheel_.add(out.free_at + out.latency, out.arrival, port).packet = held.packet;
   }
 
   const PacketNetworkConfig& config_;
@@ -187,8 +195,10 @@ class Ports {
   Nics& nics_;
   CellFabric& cells_;
   std::uint8_t control_;
+  bool spends_credits_;
   std::size_t stride_;
   std::int64_t packet_hops_ = 0;
+  PacketPool pool_;
   std::vector<Port> ports_;
   std::vector<PortLane> lanes_;
   std::vector<Details> details_;

@@ -82,17 +82,17 @@ void Nics::answer(const Packet& packet, Packet::Kind kind, std::uint32_t sequenc
   Connection& connection = connections_[packet.connection];
   const Framing& framing = config_.lanes[connection.lane].framing;
   ++connection.in_network;
-  ports_.send(config_.uplink(connection.destination),
-              Packet{.route = connection.sprays ? packet.route : connection.route,
-                     .connection = packet.connection,
-                     .to = connection.source,
-                     .sequence = sequence,
-                     .serial = serial,
-                     .stamp = packet.stamp,
-                     .bytes = static_cast<std::uint16_t>(framing.wire(framing.ack_extra)),
-                     .lane = config_.control_lane(),
-                     .kind = kind,
-                     .marked = packet.marked});
+  Packet& reply = ports_.pool().acquire() = Packet{.route = connection.sprays ? packet.route : connection.route,
+                                                   .connection = packet.connection,
+                                                   .to = connection.source,
+                                                   .sequence = sequence,
+                                                   .serial = serial,
+                                                   .stamp = packet.stamp,
+                                                   .bytes = static_cast<std::uint16_t>(framing.wire(framing.ack_extra)),
+                                                   .lane = config_.control_lane(),
+                                                   .kind = kind,
+                                                   .marked = packet.marked};
+  ports_.send(config_.uplink(connection.destination), QueuedPacket(reply));
 }
 
 void Nics::request_pulls(Index id) {

@@ -31,9 +31,11 @@ class RingBuffer {
   const Item& operator[](std::uint32_t number) const { return items_[number & mask_]; }
   Item& front() { return (*this)[first_]; }
 
-  void push(const Item& item) {
+  void push(Item item) { push() = item; }
+  /// Adds an item that the caller then fills in.
+  Item& push() {
     if (size() == mask_ + 1) grow();
-    (*this)[end_++] = item;
+    return (*this)[end_++];
   }
   Item& pop() { return (*this)[first_++]; }
   /// Prefetches the slot of an item, which need not have been pushed yet.

@@ -42,7 +42,7 @@ constexpr int kAckRequestsPerTimeout = 4;
 
 }  // namespace
 
-Packet Nics::emit(Index id) {
+Packet& Nics::emit(Index id) {
   Connection& connection = connections_[id];
   const Picos now = wheel_.now();
   if (++sent_ > config_.settings.limit) {
@@ -63,14 +63,15 @@ Packet Nics::emit(Index id) {
   const bool again = sequence < connection.furthest;
   connection.furthest = std::max(connection.furthest, sequence + 1);
   const Framing& framing = config_.lanes[connection.lane].framing;
-  Packet packet{.route = connection.route,
-                .connection = id,
-                .to = connection.destination,
-                .sequence = sequence,
-                .serial = connection.selective ? connection.sent.end() : connection.lost,
-                .stamp = stamp_of(now),
-                .bytes = static_cast<std::uint16_t>(framing.wire(connection.payload(sequence))),
-                .lane = connection.lane};
+  Packet& packet = ports_.pool().acquire() =
+      Packet{.route = connection.route,
+             .connection = id,
+             .to = connection.destination,
+             .sequence = sequence,
+             .serial = connection.selective ? connection.sent.end() : connection.lost,
+             .stamp = stamp_of(now),
+             .bytes = static_cast<std::uint16_t>(framing.wire(connection.payload(sequence))),
+             .lane = connection.lane};
   const std::uint8_t path = connection.sprays ? pick_path(connection) : 0;
   packet.route += path;
   if (connection.selective) connection.sent.push({now, sequence, path});

@@ -18,9 +18,9 @@ Tick TimingWheel::next() const {
 
 void TimingWheel::move_to(TimingWheel& other) {
   for (Tick tick = next(); tick != kNoTick; tick = next()) {
-    advance(tick);
+    advance(tick * kTickLength);
     process([&](std::span<Event> events) {
-      for (const Event& event : events) other.add(event.time, event.kind, event.target) = event;
+      for (const Event& event : events) other.add(tick_start() + event.offset, event.kind, event.target) = event;
     });
   }
 }

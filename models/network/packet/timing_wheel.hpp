@@ -1,6 +1,6 @@
 // The packet engine's clock and events: a timing wheel with a slot for each nanosecond, and a heap for events beyond
 // one revolution. An event keeps its time to the picosecond, so that no rate is rounded, but the events of one
-// nanosecond are delivered in the order in which they were added.
+// tick are delivered in the order in which they were added.
 
 #pragma once
 
@@ -16,14 +16,17 @@
 
 namespace tenantsim::packets {
 
-/// A nanosecond of the engine's clock.
 using Tick = std::int64_t;
+/// Longer ticks are faster, but the order within a tick tends to repeat. At 16 ns, some senders of an incast always
+/// lose the race for a full buffer.
+inline constexpr Picos kTickLength = kPicosPerNs;
+constexpr Tick tick_of(Picos time) { return static_cast<Tick>(static_cast<std::uint64_t>(time) / kTickLength); }
 inline constexpr Tick kNoTick = std::numeric_limits<Tick>::max();
 
 class TimingWheel {
  public:
   /// Events are stored and processed in chunks of this many. A choice: larger chunks overlap more cache misses, and
-  /// waste more memory in the slots that have few events. It fixes the order of events within a nanosecond, so it
+  /// waste more memory in the slots that have few events. It fixes the order of events within a tick, so it
   /// affects results.
   static constexpr std::size_t kChunkEvents = 32;
 
@@ -32,13 +35,13 @@ class TimingWheel {
   Picos now() const { return now_; }
   Tick tick() const { return tick_; }
   /// The start of the current tick. Signals that must stay in order count their delay from it.
-  Picos tick_start() const { return tick_ * kPicosPerNs; }
+  Picos tick_start() const { return tick_ * kTickLength; }
 
   /// `time` must not be before the current tick. The caller must fill in the rest of the event before the next call.
   Event& add(Picos time, Event::Kind kind, Index target) {
-    const auto due = static_cast<Tick>(static_cast<std::uint64_t>(time) / kPicosPerNs);
+    const Tick due = tick_of(time);
     Event& event = due - tick_ < static_cast<Tick>(kSlots) ? place(due) : postpone(due);
-    event.time = time;
+    event.offset = static_cast<std::uint16_t>(time - due * kTickLength);
     event.target = target;
     event.kind = kind;
     return event;
@@ -47,14 +50,14 @@ class TimingWheel {
   /// The first tick that has an event.
   Tick next() const;
 
-  /// Moves the clock to `tick`. No event may be due before it.
-  void advance(Tick tick) {
-    tick_ = tick;
-    now_ = tick_start();
+  /// Sets the clock. No event may be due before the tick of `time`.
+  void advance(Picos time) {
+    tick_ = tick_of(time);
+    now_ = time;
   }
 
   /// Sets the clock to an event of the present tick.
-  void begin(const Event& event) { now_ = event.time; }
+  void begin(const Event& event) { now_ = tick_start() + event.offset; }
 
   /// Passes the events of the current tick to `handle`, a chunk at a time, including those that are added meanwhile.
   template <class Handle>
@@ -62,7 +65,8 @@ class TimingWheel {
     if (!later_.empty() && later_.front().due <= tick_) bring_forward();
     const std::size_t index = static_cast<std::size_t>(tick_) % kSlots;
     while (slots_[index].first != nullptr) {
-      const Slot slot = std::exchange(slots_[index], {});
+      const Slot slot = slots_[index];
+      slots_[index] = {};
       for (Chunk* chunk = slot.first; chunk != nullptr;) {
         const bool last = chunk == slot.last;
         const std::size_t count = last ? slot.used : kChunkEvents;
@@ -70,7 +74,7 @@ class TimingWheel {
         const Slot& after = last ? slots_[(index + 1) % kSlots] : slot;
         if (const Chunk* soon = last ? after.first : following) {
           const std::size_t used = soon == after.last ? after.used : kChunkEvents;
-          for (std::size_t i = 0; i < used; ++i) __builtin_prefetch(&soon->events[i].packet);
+          for (std::size_t i = 0; i < used; ++i) __builtin_prefetch(soon->events[i].packet);
         }
         handle(std::span(chunk->events.data(), count));
         chunk->next = std::exchange(free_, chunk);

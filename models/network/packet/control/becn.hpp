@@ -32,7 +32,7 @@ class Becn : public NoControl {
     }
     set(limits);
   }
-  void postpone(Picos by) {
+  void postpone(Picos by, Picos) {
     quiet_since_ += by;
     next_down_ += by;
   }

@@ -31,8 +31,9 @@ struct NoControl {
   void on_notice(SendLimits&, Picos) {}
   void on_ack(SendLimits&, const Feedback&) {}
   void on_loss(SendLimits&, const Feedback&) {}
-  /// Moves its timers later, so that it goes on as if this time had not passed.
-  void postpone(Picos) {}
+  /// Moves its timers later, so that it goes on as if the time `by` had not passed. Feedback that last came before
+  /// `steady_since` would not have come again, so it ages as usual.
+  void postpone(Picos /*by*/, Picos /*steady_since*/) {}
 };
 
 }  // namespace tenantsim::packets

@@ -35,8 +35,9 @@ class Dcqcn : public NoControl {
     if (now >= next_rise_ || bytes_ >= tuning_->byte_counter) catch_up(limits, now);
   }
   void on_notice(SendLimits& limits, Picos now);
-  void postpone(Picos by) {
-    last_cut_ += last_cut_ >= 0 ? by : 0;
+  void postpone(Picos by, Picos steady_since) {
+    if (last_cut_ < steady_since) return;
+    last_cut_ += by;
     next_rise_ += by;
   }
 

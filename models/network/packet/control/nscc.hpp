@@ -22,7 +22,7 @@ class Nscc : public NoControl {
 
   void on_ack(SendLimits& limits, const Feedback& ack);
   void on_loss(SendLimits& limits, const Feedback& loss);
-  void postpone(Picos by) {
+  void postpone(Picos by, Picos) {
     period_end_ += by;
     last_cut_ += by;
     last_periodic_increase_ += by;

@@ -32,7 +32,7 @@ std::vector<Strand> Member::strands() const {
 }
 
 double Member::progress(Strand strand) const {
-  return rests() ? progress_[offset_of(strand)] : progress_of(nics_, strand);
+  return rests() ? motions_[offset_of(strand)].progress : progress_of(nics_, strand);
 }
 
 double Member::backlog() const {
@@ -47,12 +47,12 @@ bool Member::is_drained() const {
   });
 }
 
-std::vector<Course::Sender> Member::senders(Picos now) const {
+std::vector<Course::Sender> Member::senders(Picos now, Picos steady_since) const {
   const double slowest = progress_of(nics_, transfer_.connections());
   std::vector<Course::Sender> senders;
   for (const Index id : transfer_.connections()) {
     const Connection& connection = nics_[id];
-    senders.push_back({{connection.limits, connection.control, now},
+    senders.push_back({{connection.limits, connection.control, now, steady_since},
                        transfer_.is_lockstep() ? progress_of(connection) - slowest : 0});
   }
   return senders;
@@ -60,20 +60,23 @@ std::vector<Course::Sender> Member::senders(Picos now) const {
 
 void Member::rest(std::shared_ptr<const Course> course, std::size_t place) {
   if (!rests()) {
-    progress_.assign(transfer_.is_lockstep() ? 1 : transfer_.connections().size(), 1);
-    for (const Strand strand : strands()) set_progress(strand, progress_of(nics_, strand));
+    motions_.assign(transfer_.is_lockstep() ? 1 : transfer_.connections().size(), {});
+    for (const Strand strand : strands()) set_progress(strand, progress_of(nics_, strand), 0);
     for (const Index id : transfer_.connections()) nics_.hold(id);
   }
   course_ = std::move(course);
   place_ = place;
 }
 
-void Member::move_connections(double behind) {
+void Member::move_connections(Duration earlier) {
   // A position that was divided by its message's length and multiplied again must not fall to the packet before.
   constexpr double kRoundingInPackets = 1e-3;
   const Strand all = transfer_.connections();
   for (std::size_t i = 0; i < all.size(); ++i) {
-    const double progress = std::max(0.0, progress_[transfer_.is_lockstep() ? 0 : i] - behind);
+    const Motion& motion = motions_[transfer_.is_lockstep() ? 0 : i];
+    const Picos delivering = std::max<Picos>(0, picos(earlier) - nics_[all[i]].round_trip / 2);
+    const double progress =
+        std::max(0.0, motion.progress - motion.rate * static_cast<double>(delivering) / kPicosPerNs);
     const double lead = std::min(progress, course_->senders[place_][i].lead);
     const double packets = static_cast<double>(nics_[all[i]].packets) * std::min(1.0, progress + lead);
     nics_.skip_to(all[i], static_cast<std::int64_t>(packets + kRoundingInPackets));

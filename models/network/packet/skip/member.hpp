@@ -18,7 +18,6 @@ class Member {
   void begin(Time now);
 
   SlicedTransfer& transfer() const { return transfer_; }
-  Duration alone() const { return alone_; }
   Time began() const { return began_; }
   /// The error in its owner's time from a relative error of 1 in its own, if it takes this many nanoseconds.
   double weight(double duration) const;
@@ -33,7 +32,7 @@ class Member {
   double backlog() const;
   /// Whether none of its packets is in the network or about to be.
   bool is_drained() const;
-  std::vector<Course::Sender> senders(Picos now) const;
+  std::vector<Course::Sender> senders(Picos now, Picos steady_since) const;
 
   /// Rests on a course in which it is the transfer number `place`.
   void rest(std::shared_ptr<const Course> course, std::size_t place);
@@ -41,14 +40,20 @@ class Member {
   // The methods below are for a member that rests.
 
   Duration refill() const { return course_->refill; }
-  void set_progress(Strand strand, double progress) { progress_[offset_of(strand)] = progress; }
-  /// Moves the connections to their strands' progress, less `behind`.
-  void move_connections(double behind = 0);
+  /// The rate is for each nanosecond.
+  void set_progress(Strand strand, double progress, double rate) { motions_[offset_of(strand)] = {progress, rate}; }
+  /// Moves the connections to their strands' progress, or back to where senders that start `earlier` reach it in time.
+  void move_connections(Duration earlier = {});
   /// Lets the senders go on from the course's steady state, as if it had lasted until `at`.
   void resume(Picos at);
   void end_rest() { course_.reset(); }
 
  private:
+  struct Motion {
+    double progress = 1;  ///< Unlike a connection's, it keeps the fractions of packets.
+    double rate = 0;
+  };
+
   std::size_t offset_of(Strand strand) const { return to_index(strand.data() - transfer_.connections().data()); }
 
   Nics& nics_;
@@ -59,7 +64,7 @@ class Member {
   double variance_ = 0;
   std::shared_ptr<const Course> course_;
   std::size_t place_ = 0;
-  std::vector<double> progress_;  ///< By a strand's first connection. It keeps the fractions of packets.
+  std::vector<Motion> motions_;  ///< By a strand's first connection.
 };
 
 }  // namespace tenantsim::packets

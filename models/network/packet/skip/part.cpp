@@ -58,7 +58,9 @@ void Part::end_batch(const Outlook& outlook) {
   std::optional<Course> course = watch_->steady_course();
   if (course) course->budget = budget_for(*course, outlook);
   if (course && course->budget > 0) {
-    for (const Member* member : members_) course->senders.push_back(member->senders(network_.clock_at(outlook.now)));
+    for (const Member* member : members_)
+      course->senders.push_back(
+          member->senders(network_.clock_at(outlook.now), network_.clock_at(outlook.now - watch_->window_length())));
     const KnownCourse known{std::make_shared<Course>(std::move(*course)),
                             std::make_shared<SteadyCounts>(meter_->read())};
     memory_.remember(meeting_, known);
@@ -66,7 +68,7 @@ void Part::end_batch(const Outlook& outlook) {
     if (rests()) return;
   }
   watch_->merge_if_full();
-  if (watch_->is_halfway()) meter_.emplace(network_.nics(), network_.ports(), strands_, ports_);
+  if (watch_->should_count_anew()) meter_.emplace(network_.nics(), network_.ports(), strands_, ports_);
   due_ = outlook.now + watch_->batch();
 }
 
@@ -147,8 +149,8 @@ void Part::settle(Time now) {
   for (std::size_t strand = 0; strand < strands_.size(); ++strand) {
     const double at_start = rest_->progress_at_start[strand];
     const bool has_ended = rest_->course->time_of(strand, 1 - at_start) < elapsed + 1;
-    owners_[strand]->set_progress(strands_[strand],
-                                  has_ended ? 1 : at_start + rest_->course->progress(strand, elapsed));
+    owners_[strand]->set_progress(strands_[strand], has_ended ? 1 : at_start + rest_->course->progress(strand, elapsed),
+                                  rest_->course->tracks[strand].rate);
   }
   for (Member* member : members_) member->move_connections();
 }

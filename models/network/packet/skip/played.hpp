@@ -16,7 +16,8 @@ inline constexpr Duration kLongEnough = kMillisecond * 10;
 inline double least_played(const FabricConfig& fabric, double sending_s, double message_s) {
   constexpr double kShortestWatchS = 100e-6;
   if (!fabric.fast_forward || message_s <= kShortestWatchS) return 1;
-  return std::min(1.0, std::clamp(sending_s / kMostSkippedPerPlayed, kShortestWatchS, kLongEnough.seconds()) / sending_s);
+  return std::min(1.0,
+                  std::clamp(sending_s / kMostSkippedPerPlayed, kShortestWatchS, kLongEnough.seconds()) / sending_s);
 }
 
 }  // namespace tenantsim::packets

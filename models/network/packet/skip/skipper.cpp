@@ -223,8 +223,7 @@ void Skipper::wake(std::vector<TransferId> transfers, Time now) {
   const Time from = drained ? std::max(now - refill, network_.idle_since(ports)) : now;
   network_.warm_up(from, ports, [&] {
     for (const TransferId id : transfers) {
-      // Far enough back that none ends meanwhile, even if it now has its links to itself.
-      tracked(id).member.move_connections(2 * (now - from).seconds() / tracked(id).member.alone().seconds());
+      tracked(id).member.move_connections(now - from);
       tracked(id).member.resume(network_.clock_at(from));
     }
   });

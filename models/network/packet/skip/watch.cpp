@@ -33,8 +33,8 @@ constexpr double kErrorsOfOne = 6;
 constexpr double kWatchInSojourns = 8;
 /// Empty queues are taken to fill in this many times as long as packets stay in the network.
 constexpr double kRefillInSojourns = 3;
-/// A strand's end is played if its lead and queues last more than this fraction of its time.
-constexpr double kNegligibleTail = 0.002;
+/// A strand's end is played if its lead and its queues last more than this fraction of a packet's time in flight.
+constexpr double kNegligibleTail = 0.5;
 
 double mean_of(std::span<const double> values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
@@ -63,7 +63,8 @@ struct Slope {
   double error = std::numeric_limits<double>::infinity();  ///< Relative.
 };
 
-/// The error is the largest of three: the standard error, half the change between the two halves, and one `quantum`.
+/// The error is the largest of three: the standard error, one `quantum`, and the part of half the change between
+/// the two halves that the standard error does not explain.
 Slope slope_of(std::span<const double> progress, double quantum) {
   const std::size_t batches = progress.size() - 1;
   const double total = progress.back() - progress.front();
@@ -77,7 +78,8 @@ Slope slope_of(std::span<const double> progress, double quantum) {
   const std::size_t half = batches / 2;
   const double change = (progress[batches] - progress[batches - half]) - (progress[half] - progress[0]);
   const double standard = std::sqrt(squares / static_cast<double>(batches * (batches - 1)));
-  return {mean, std::max({standard / mean, std::abs(change) / static_cast<double>(2 * half) / mean, quantum / total})};
+  return {mean, std::max({standard / mean, (std::abs(change) / static_cast<double>(2 * half) - standard) / mean,
+                          quantum / total})};
 }
 
 }  // namespace
@@ -123,19 +125,23 @@ void Watch::read() {
   }
 }
 
-bool Watch::is_halfway() const { return readings_.size() == kMostBatches / 2 + 1; }
+bool Watch::should_count_anew() const {
+  return readings_.size() - 1 == (has_merged_ ? kMostBatches / 2 : kFewestBatches / kTransientDivisor);
+}
+
+std::size_t Watch::window_start() const { return (readings_.size() - 1) / kTransientDivisor; }
 
 void Watch::merge_if_full() {
   if (readings_.size() <= kMostBatches) return;
   for (std::size_t i = 1; i <= kMostBatches / 2; ++i) readings_[i] = std::move(readings_[2 * i]);
   readings_.resize(kMostBatches / 2 + 1);
   batch_ = batch_ * 2;
+  has_merged_ = true;
 }
 
 std::vector<double> Watch::window(std::size_t strand, double Reading::* what) const {
   std::vector<double> values;
-  for (std::size_t i = (readings_.size() - 1) / kTransientDivisor; i < readings_.size(); ++i)
-    values.push_back(readings_[i][strand].*what);
+  for (std::size_t i = window_start(); i < readings_.size(); ++i) values.push_back(readings_[i][strand].*what);
   return values;
 }
 
@@ -175,7 +181,7 @@ std::optional<Watch::Estimate> Watch::estimate(std::size_t strand) const {
   }
   const double tail = lead + std::max(0.0, sojourn - empty_sojourn);
   return Estimate{rate, slope.error, packets, std::max(sojourn, empty_sojourn),
-                  tail * rate > kNegligibleTail ? tail + sojourn : 0};
+                  tail > kNegligibleTail * empty_sojourn ? tail + sojourn : 0};
 }
 
 std::optional<Course> Watch::steady_course() const {
@@ -183,7 +189,7 @@ std::optional<Course> Watch::steady_course() const {
   if (batches < kFewestBatches) return {};
   Course course{.batch = static_cast<double>(batch_.ns),
                 .played = static_cast<double>(batch_.ns) * static_cast<double>(batches)};
-  std::vector<double> backlog(batches - batches / kTransientDivisor + 1);
+  std::vector<double> backlog(readings_.size() - window_start());
   for (std::size_t strand = 0; strand < strands_.size(); ++strand) {
     const std::optional<Estimate> found = estimate(strand);
     if (!found || kWatchInSojourns * found->sojourn > course.played) return {};

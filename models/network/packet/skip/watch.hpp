@@ -18,8 +18,9 @@ double progress_of(const Nics& nics, Strand strand);
 
 class Watch {
  public:
-  /// A batch is at first as long as the longest round trip.
-  static Duration first_batch(Picos round_trip) { return {1 + round_trip / kPicosPerNs}; }
+  /// A batch is at first a little longer than the longest round trip, so that bursts which come once in each do not
+  /// look like an even rate.
+  static Duration first_batch(Picos round_trip) { return {1 + (round_trip + round_trip / 7) / kPicosPerNs}; }
 
   /// The strands must outlive it.
   Watch(const Nics& nics, std::span<const Strand> strands);
@@ -29,8 +30,9 @@ class Watch {
   void read();
   /// Call this before the next batch.
   void merge_if_full();
-  /// Whether the next few batches are the last before steady_course() looks again.
-  bool is_halfway() const;
+  /// Whether the counts of the steady state should start here: after the first transient, and after each merge.
+  bool should_count_anew() const;
+  Duration window_length() const { return batch_ * static_cast<std::int64_t>(readings_.size() - 1 - window_start()); }
   /// The course so far, without its senders and its budget, if the strands are steady.
   std::optional<Course> steady_course() const;
 
@@ -43,12 +45,14 @@ class Watch {
   };
   struct Estimate;
 
+  std::size_t window_start() const;
   std::vector<double> window(std::size_t strand, double Reading::* what) const;
   std::optional<Estimate> estimate(std::size_t strand) const;
 
   const Nics& nics_;
   std::span<const Strand> strands_;
   Duration batch_;
+  bool has_merged_ = false;
   std::vector<std::vector<Reading>> readings_;  ///< By time and strand.
 };
 
