@@ -40,36 +40,36 @@ def thin_fabric(leaves: int, per_leaf: int, workload: Scenario) -> Scenario:
     }
 
 
-def scattered_jobs(seed: int, runtime_s: float, comm: Callable[[int], Scenario]) -> Scenario:
-    nodes = random.Random(seed).sample(range(16), 16)
+def scattered_jobs(seed: int, runtime_s: float, comms: list[Scenario]) -> Scenario:
+    """Rings and all-to-alls of four GPUs in turn, which fill the cluster."""
+    nodes = random.Random(seed).sample(range(4 * len(comms)), 4 * len(comms))
     jobs = [
         {
             "id": f"j{k}",
             "gpus": 4,
             "nodes": sorted(nodes[4 * k : 4 * k + 4]),
             "runtime": f"{runtime_s}s",
-            "comm": {"pattern": ("ring", "all-to-all")[k % 2], **comm(k)},
+            "comm": {"pattern": ("ring", "all-to-all")[k % 2], **comm},
         }
-        for k in range(4)
+        for k, comm in enumerate(comms)
     ]
-    return thin_fabric(4, 4, {"jobs": jobs}) | {"seed": seed}
+    return thin_fabric(len(comms), 4, {"jobs": jobs}) | {"seed": seed}
 
 
-def collectives(seed: int, seconds: float = 0.5) -> Scenario:
-    return scattered_jobs(seed, seconds, lambda _: {"share": 1, "step": f"{seconds}s"})
+def collectives(seed: int) -> Scenario:
+    return scattered_jobs(seed, 3, [{"share": 1, "step": "3s"}] * 2)
 
 
 def steps(seed: int) -> Scenario:
-    return scattered_jobs(seed, 0.48, lambda k: {"share": 0.3, "step": f"{(20, 30, 40, 60)[k]}ms"})
+    return scattered_jobs(seed, 0.48, [{"share": 0.3, "step": f"{step}ms"} for step in (20, 30, 40, 60)])
 
 
 def flows(seed: int) -> Scenario:
-    return thin_fabric(4, 4, {"patterns": [{"kind": "permutation", "size": "20GB"}]}) | {"seed": seed}
+    return thin_fabric(2, 4, {"patterns": [{"kind": "permutation", "size": "20GB"}]}) | {"seed": seed}
 
 
 def incast(seed: int) -> Scenario:
-    patterns = [{"kind": "incast", "senders": 7, "size": "10GB"}]
-    return thin_fabric(4, 4, {"patterns": patterns}) | {"seed": seed}
+    return thin_fabric(2, 4, {"patterns": [{"kind": "incast", "senders": 3, "size": "50GB"}]}) | {"seed": seed}
 
 
 CASES: dict[str, Callable[[int], Scenario]] = {each.__name__: each for each in (collectives, steps, flows, incast)}

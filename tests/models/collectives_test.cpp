@@ -239,7 +239,8 @@ TEST(Collectives, PacketsAgreeWithFlowsOnAQuietFabric) {
     const std::vector<std::string> set =
         with(lossless_library(), {"fabric.kind=infiniband", "topology.link_latency=500ns"});
     const double flows_s = timed(yaml, op, 8, 32e6, set).seconds;
-    const double packets_s = timed(yaml, op, 8, 32e6, with(set, {"fabric.fidelity=packet"})).seconds;
+    const double packets_s =
+        timed(yaml, op, 8, 32e6, with(set, {"fabric.fidelity=packet", "fabric.fast_forward=false"})).seconds;
     EXPECT_NE(packets_s, flows_s) << name_of(op);
     EXPECT_NEAR(packets_s / flows_s, 1, 0.05) << name_of(op);
   }

@@ -57,8 +57,8 @@ TEST(Packets, ACellFabricCostsARoundTripOfCreditAndItsHeaders) {
 
 TEST(Packets, FramesRunFromTheShortestToJumbo) {
   for (const auto& [mtu, wire] : {std::pair{1, 84}, {2, 84}, {64, 146}, {1500, 1582}, {9000, 9082}}) {
-    const SimulatedRun simulated =
-        simulate_packet_flows("roce", {1, 2, 1}, {{0, 1, 4000.0 * mtu}}, {".mtu=" + std::to_string(mtu) + "B"});
+    const SimulatedRun simulated = simulate_packet_flows(
+        "roce", {1, 2, 1}, {{0, 1, 4000.0 * mtu}}, {".mtu=" + std::to_string(mtu) + "B", "fabric.fast_forward=false"});
     EXPECT_NEAR(simulated.flow_s(0), 4001 * wire / kLineRate + 2e-6, 6e-9) << mtu;
   }
   EXPECT_NEAR(simulate_packet_flows("roce", {1, 2, 1}, {{0, 1, 0}}).flow_s(0), 2 * 84 / kLineRate + 2e-6, 2e-9);

@@ -22,6 +22,8 @@ constexpr double kNegligibleGain = 0.003;
 /// rhythm after many milliseconds. Their rates are taken to be this uncertain, and less in proportion once they have
 /// been watched for kLongEnough.
 constexpr double kRhythmError = 0.05;
+/// Progress comes in whole packets. That error is a bias, and cheap to reduce, so it counts this many times.
+constexpr double kQuantumWeight = 4;
 /// A change in the lead of less than a packet cannot be seen. This much of one is assumed.
 constexpr double kUnseenLeadInPackets = 0.1;
 /// A series is still growing if its trend adds this many packets, and is this many standard errors above none. A single
@@ -63,8 +65,8 @@ struct Slope {
   double error = std::numeric_limits<double>::infinity();  ///< Relative.
 };
 
-/// The error is the largest of three: the standard error, one `quantum`, and the part of half the change between
-/// the two halves that the standard error does not explain.
+/// The error is the largest of three: the standard error, that of the `quantum`, and the part of half the change
+/// between the two halves that the standard error does not explain.
 Slope slope_of(std::span<const double> progress, double quantum) {
   const std::size_t batches = progress.size() - 1;
   const double total = progress.back() - progress.front();
@@ -79,7 +81,7 @@ Slope slope_of(std::span<const double> progress, double quantum) {
   const double change = (progress[batches] - progress[batches - half]) - (progress[half] - progress[0]);
   const double standard = std::sqrt(squares / static_cast<double>(batches * (batches - 1)));
   return {mean, std::max({standard / mean, (std::abs(change) / static_cast<double>(2 * half) - standard) / mean,
-                          quantum / total})};
+                          kQuantumWeight * quantum / total})};
 }
 
 }  // namespace
