@@ -27,7 +27,7 @@ FabricConfig::FabricConfig() {
 
 void FabricConfig::declare(Parameters& p) {
   constexpr std::string_view kNoNetwork = "fabric.fidelity is none";
-  constexpr std::string_view kNoPackets = "only packet fidelity and `zoom` use it";
+  constexpr std::string_view kNoPackets = "only packet fidelity, `zoom` and audits use it";
   p.add("kind", kind, "the network's technology")
       .one_registered<FabricKind>()
       .unused_when(!has_network(), "fabric.fidelity is none, so it affects only the price");

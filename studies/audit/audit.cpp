@@ -59,7 +59,9 @@ class Auditor {
       return refused(std::string(kRunsTooShort));
     const std::optional<Contest> contest = options_.runs.has_moments ? enter() : std::nullopt;
     if (contest) choose_designs(*contest, design_of);
-    if (leaders_.empty()) return refused("no leading design depends on the flow model of a real fabric");
+    if (leaders_.empty())
+      return refused(
+          "no leading design depends on the flow model, which takes a real fabric and jobs that communicate over it");
     for (std::size_t i = 0; std::cmp_less(i, wanted_); ++i) prepare(leaders_[i % leaders_.size()], i);
     play_all();
     return std::move(audit_);

@@ -44,6 +44,7 @@ struct PhaseBars {
   /// A character for each equal part of the window.
   std::string strip(double length_s) const {
     constexpr int kWidth = 40;
+    constexpr double kNearlyAll = 0.9;
     std::string text;
     for (int i = 0; i < kWidth; ++i) {
       const double from = length_s * i / kWidth;
@@ -51,7 +52,7 @@ struct PhaseBars {
       double part = 0;
       for (const auto& [start, end] : communicating)
         part += std::max(0.0, std::min(end, until) - std::max(start, from)) / (until - from);
-      const char running = part > 0.5 ? '#' : (part > kRounding ? '+' : '.');
+      const char running = part > kNearlyAll ? '#' : (part > kRounding ? '+' : '.');
       text += until <= start_s || from >= end_s ? ' ' : running;
     }
     return '|' + text + '|';
@@ -77,6 +78,7 @@ void add_phases(Body& body, const Table& jobs, const Table& phases, const Varian
               .title = "When each job communicates, as packets",
               .x_label = time.unit,
               .series = {{.name = "communicating", .colour = 0}, {.name = "only computing", .colour = 10}}};
+  bool lacks_step = false;
   TextTable table{.text_columns = 2};
   table.add({"job", "phases", "communicating", "step: packets", "flows"});
   for (const std::size_t row : largest_senders(jobs)) {
@@ -85,6 +87,7 @@ void add_phases(Body& body, const Table& jobs, const Table& phases, const Varian
     if (own.empty()) continue;
     const auto step = [&](std::string_view column) {
       const double seconds = jobs[column].number(row);
+      lacks_step = lacks_step || std::isnan(seconds);
       return std::isnan(seconds) ? "-" : readable_seconds(seconds);
     };
     table.add({name, own.mapped().strip(zoom.mean("for_s")), percent(jobs["communicating"].number(row)),
@@ -106,8 +109,9 @@ void add_phases(Body& body, const Table& jobs, const Table& phases, const Varian
   for (TextTable::Row& row : table.rows) row.cells.erase(row.cells.begin() + 1);
   table.text_columns = 1;
   body.add_detail(std::move(table));
-  body.add_for_terminal(Caption{"# is communicating, . is only computing, and + is mostly computing."});
-  body.add(Caption{"A job has a step time only if the window holds a whole step of it. A longer --for shows more."});
+  body.add_for_terminal(Caption{"# is communicating, . is only computing, and + is some of each."});
+  if (lacks_step)
+    body.add(Caption{"A job has a step time only if the window holds a whole step of it. A longer --for shows more."});
 }
 
 void add_job_rates(Body& body, const Table& jobs, bool has_real_phases) {

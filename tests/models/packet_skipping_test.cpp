@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include "models/network/packet/skip/course.hpp"
+#include "sim/error.hpp"
 #include "sim/random.hpp"
 #include "tests/support/packets.hpp"
 
@@ -73,6 +74,36 @@ TEST(PacketSkipping, AShortFlowMeetsTheQueuesOfThoseThatWereSkipped) {
   EXPECT_GT(skipped_share(skipped), 0.9);
   EXPECT_GT(played.flow_s(2), 8e-6);  // It would take 2.2 us alone.
   EXPECT_NEAR(skipped.flow_s(2) / played.flow_s(2), 1, 0.05);
+}
+
+TEST(PacketSkipping, AReceiversCreditsKeepTheirQueueThroughARest) {
+  const std::vector<TestFlow> flows{{1, 0, 5e8}, {2, 0, 5e8}, {3, 0, 4096, "b", 0.005}, {3, 0, 4096, "b", 0.01}};
+  const auto [skipped, played] = skipped_and_played("endpoint", {1, 4, 1}, flows, {".control=credit"});
+  EXPECT_GT(skipped_share(skipped), 0.7);
+  EXPECT_NEAR(skipped.outcome.network->all.latency_s.mean / played.outcome.network->all.latency_s.mean, 1, 0.1);
+}
+
+TEST(PacketSkipping, WindowsThatStillMoveTowardsFairSharesAreNotTakenAsSteady) {
+  const std::vector<TestFlow> flows{{0, 4, 1e9}, {2, 4, 5e8, "a", 0.005}};
+  for (const std::string seed : {"seed=1", "seed=3"}) {
+    const auto [skipped, played] = skipped_and_played("endpoint", {4, 2, 2}, flows, {seed});
+    EXPECT_NEAR(skipped.flow_s(1) / played.flow_s(1), 1, 0.025) << seed;
+  }
+}
+
+TEST(PacketSkipping, TheRecoveryFromOneDisturbanceIsNotReusedAfterAnother) {
+  std::vector<TestFlow> flows{{1, 0, 1e9}};
+  for (int nic = 2; nic < 8; ++nic) flows.push_back({nic, 0, 1e6, "b", 1e-3});
+  for (int i = 3; i < 19; ++i) flows.push_back({2, 0, 100, "b", i * 1e-3});
+  const auto [skipped, played] = skipped_and_played("infiniband", {1, 8, 1}, flows, {".congestion_control=true"});
+  EXPECT_GT(skipped_share(skipped), 0.5);
+  EXPECT_NEAR(skipped.flow_s(0) / played.flow_s(0), 1, 0.005);
+}
+
+TEST(PacketSkipping, MoreBytesThanCanBeCountedStopTheRun) {
+  const std::string yaml = leaf_spine(1, 8, 1) + jobs({"gpus: 8, runtime: 40d, comm: {share: 1, step: 40d}"});
+  EXPECT_THAT([&] { simulate_yaml(yaml, {"fabric={kind: infiniband, fidelity: packet}"}); },
+              ::testing::ThrowsMessage<RunError>(::testing::HasSubstr("1 EB")));
 }
 
 TEST(PacketSkipping, ShortFlowsElsewhereDoNotKeepALongOneFromBeingSkipped) {

@@ -116,7 +116,7 @@ TEST_F(ZoomTest, JobsThatTakeTurnsDoNotSlowEachOther) {
        summary({"--at", "6ms", "--phases", "sending"}, "2ms").at("job_rates").get<std::vector<Json>>())
     EXPECT_NEAR(job["packet_gbps"], kInfiniBandGbps / 2, 4);
   EXPECT_THAT(zoom({"--at", "0s", "--for", "30ms"}).out,
-              ::testing::ContainsRegex("\na +\\|\\.{8}#{5}[.+]{7,9}#{5,6}[.+]{7,9}#{5}\\|"));
+              ::testing::ContainsRegex("\na +\\|\\.{7,8}\\+?#{4,5}[.+]{7,10}#{4,6}[.+]{7,10}#{4,5}\\+?\\|"));
   EXPECT_THAT(zoom({"--at", "0s", "--for", "1ms", "--phases", "real"}).out, HasSubstr("No packet was sent"));
 }
 

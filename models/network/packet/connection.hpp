@@ -86,6 +86,7 @@ struct Pace {
   CongestionControl control;
   Picos at = 0;
   Picos steady_since = 0;
+  std::int64_t credits = 0;  ///< Connection::credits_in_use(). A receiver only replaces them, so they set its queue.
 };
 
 /// A queue pair. It carries one message after another, all of the same size. Sequence numbers continue across messages,
@@ -110,6 +111,8 @@ struct Connection : SharedState, SendingEnd, ReceivingEnd {
 
   /// The packets of the current message that have arrived in order.
   std::int64_t position() const { return expected - origin; }
+  /// The receiver's credits whose packets have not arrived.
+  std::int64_t credits_in_use() const { return std::int64_t{granted} - sent.end() + (furthest - expected); }
   std::uint32_t in_flight() const { return selective ? sent.end() - acknowledged - lost : next - acknowledged; }
   bool has_data() const { return next < released || !to_resend.empty(); }
   bool has_credit() const { return !pulled || sent.end() < allowed; }

@@ -48,6 +48,11 @@ void Nics::resume(Index id, const Pace& pace, Picos at) {
   connection.held = false;
   connection.limits = pace.limits;
   connection.control = pace.control;
+  if (connection.pulled) {
+    connection.granted +=
+        static_cast<std::uint32_t>(std::max<std::int64_t>(0, pace.credits - connection.credits_in_use()));
+    connection.allowed = std::max(connection.allowed, connection.granted);
+  }
   std::visit([&](auto& control) { control.postpone(std::max<Picos>(0, at - pace.at), pace.steady_since); },
              connection.control);
 }
@@ -70,6 +75,7 @@ void Nics::skip_to(Index id, std::int64_t position) {
   tally.delivered_bytes += bytes;
   ports_.count_hops(packets * connection.links);
   skipped_ += packets;
+  skipped_bytes_ += static_cast<double>(bytes);
 }
 
 }  // namespace tenantsim::packets

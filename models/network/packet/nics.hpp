@@ -56,6 +56,7 @@ class Nics {
   /// skips only unsent packets, and does nothing once the last has been sent. Call release() and watch() afterwards.
   void skip_to(Index id, std::int64_t position);
   void count_in(Index id, Index tally) { connections_[id].tally = tally; }
+  double skipped_bytes() const { return skipped_bytes_; }
   Tallies& tallies() { return tallies_; }
   void close(Index id);
   const Connection& operator[](Index id) const { return connections_[id]; }
@@ -162,6 +163,7 @@ class Nics {
   Tallies tallies_;
   std::int64_t sent_ = 0;
   std::int64_t skipped_ = 0;
+  double skipped_bytes_ = 0;
 };
 
 }  // namespace tenantsim::packets

@@ -56,10 +56,12 @@ SteadyCounts Meter::read() {
     if (const LinkCounts& link = ports_.recent_counts(port); link != LinkCounts{})
       counts.links.emplace_back(port, link);
   }
+  const bool loses = std::ranges::any_of(counts.links, [](const auto& link) { return link.second.drops > 0; });
   for (const auto& [tenant, own] : tallies_) {
     Tally& tally = counts.tenants.emplace_back(tenant, nics_.tallies()[own.id]).second;
     const std::int64_t delivered = (tally.delivered_bytes + own.mtu - 1) / own.mtu;
     counts.packets += static_cast<double>(delivered);
+    if (!loses && tally.timeouts == 0) tally.resent = 0;  // They made up for losses of the transient.
     tally.sent = tally.resent;
     tally.arrived = std::clamp<std::int64_t>(tally.arrived - delivered, 0, tally.resent);
   }

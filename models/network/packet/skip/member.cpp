@@ -12,6 +12,12 @@ void Member::begin(Time now) {
   transfer_.begin(nics_);
   began_ = now;
   variance_ = 0;
+  errors_.clear();
+}
+
+void Member::add_error(double error, std::optional<std::uint64_t> entrance) {
+  const double earlier = entrance ? std::exchange(errors_[*entrance], errors_[*entrance] + error) : 0;
+  variance_ += error * (error + 2 * earlier);
 }
 
 /// The share grows with the transfer's slowdown. It has a floor, which keeps the transfers' own times meaningful.
@@ -52,7 +58,7 @@ std::vector<Course::Sender> Member::senders(Picos now, Picos steady_since) const
   std::vector<Course::Sender> senders;
   for (const Index id : transfer_.connections()) {
     const Connection& connection = nics_[id];
-    senders.push_back({{connection.limits, connection.control, now, steady_since},
+    senders.push_back({{connection.limits, connection.control, now, steady_since, connection.credits_in_use()},
                        transfer_.is_lockstep() ? progress_of(connection) - slowest : 0});
   }
   return senders;

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cmath>
+#include <cstdint>
+#include <map>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "models/network/packet/skip/course.hpp"
@@ -23,7 +26,8 @@ class Member {
   double weight(double duration) const;
   /// The standard error that rests have added to its owner's time, as a fraction, during its present message.
   double error() const { return std::sqrt(variance_); }
-  void add_error(double error) { variance_ += error * error; }
+  /// The errors of rests with one entrance come from the same rates, and add up. All others are independent.
+  void add_error(double error, std::optional<std::uint64_t> entrance);
   bool rests() const { return course_ != nullptr; }
   /// Those that have not ended.
   std::vector<Strand> strands() const;
@@ -62,6 +66,7 @@ class Member {
   double share_ = 1;
   Time began_;
   double variance_ = 0;
+  std::map<std::uint64_t, double> errors_;  ///< By entrance.
   std::shared_ptr<const Course> course_;
   std::size_t place_ = 0;
   std::vector<Motion> motions_;  ///< By a strand's first connection.

@@ -15,14 +15,15 @@ bool is_used_up(const Course& course) { return course.budget < course.batch; }
 }  // namespace
 
 void CourseMemory::remember(Meeting meeting, const KnownCourse& known) {
+  if (!meeting.entrance) return;
   std::size_t size = known.counts->links.size() + kSizeOfTally * known.counts->tenants.size();
   for (const std::vector<Course::Sender>& senders : known.course->senders) size += senders.size();
   if (size_ + size > kMostRemembered) *this = {};
-  if (courses_.insert_or_assign(meeting.entrance, known).second) size_ += size;
+  if (courses_.insert_or_assign(*meeting.entrance, known).second) size_ += size;
 }
 
 const KnownCourse* CourseMemory::find(Meeting meeting) const {
-  const auto found = courses_.find(meeting.entrance);
+  const auto found = meeting.entrance ? courses_.find(*meeting.entrance) : courses_.end();
   return found == courses_.end() || is_used_up(*found->second.course) ? nullptr : &found->second;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <unordered_map>
 
 #include "models/network/packet/skip/counts.hpp"
@@ -12,7 +13,8 @@ namespace tenantsim::packets {
 /// Hashes that identify a meeting of strands.
 struct Meeting {
   std::uint64_t strands = 0;
-  std::uint64_t entrance = 0;  ///< The strands, and with which others each ran before.
+  /// The strands, and with which others each ran before. Nothing if that is not known, and then no course is reused.
+  std::optional<std::uint64_t> entrance;
 };
 
 struct KnownCourse {

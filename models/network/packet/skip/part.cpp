@@ -26,6 +26,9 @@ constexpr double kAmpleGain = 128;
 constexpr double kLeastCoarseGain = 10;
 constexpr Duration kLongestWatch = kMillisecond * 500;
 
+/// A rest then ends and may begin again, so that the skipped bytes are checked before they can overflow.
+constexpr Duration kLongestRest = kHour;
+
 constexpr double kForever = std::numeric_limits<double>::infinity();
 
 double in_ns(Duration duration) { return static_cast<double>(duration.ns); }
@@ -34,17 +37,20 @@ double in_ns(Duration duration) { return static_cast<double>(duration.ns); }
 
 Part::Part(PacketNetwork& network, CourseMemory& memory, const std::vector<Entrant>& entrants, std::vector<Index> ports)
     : network_(network), memory_(memory), ports_(std::move(ports)) {
+  std::uint64_t entrance = 0;
   for (const Entrant& entrant : entrants) {
     members_.push_back(entrant.member);
     meeting_.strands = mix(meeting_.strands, entrant.serial);
-    meeting_.entrance = mix(meeting_.entrance, entrant.came_from);
+    entrance = mix(entrance, entrant.came_from.value_or(0));
     for (const Strand strand : entrant.member->strands()) {
       strands_.push_back(strand);
       owners_.push_back(entrant.member);
       meeting_.strands = mix(meeting_.strands, strand.front());
     }
   }
-  meeting_.entrance = mix(meeting_.entrance, meeting_.strands);
+  if (std::ranges::all_of(entrants, [](const Entrant& entrant) { return entrant.came_from.has_value(); })) {
+    meeting_.entrance = mix(entrance, meeting_.strands);
+  }
 }
 
 void Part::recall(const Outlook& outlook) {
@@ -139,7 +145,7 @@ void Part::try_to_rest(const KnownCourse& known, Duration elapsed, const Outlook
   // The backlog is still played, and so counted.
   rest.stretch = &network_.skipped_counts().add(
       {known.course, known.counts, rest.course_start, course.packets(in_ns(elapsed)) + backlog});
-  due_ = outlook.now + length;
+  due_ = outlook.now + std::min(length, kLongestRest);
 }
 
 void Part::settle(Time now) {
@@ -165,7 +171,7 @@ void Part::end_rest(Time now) {
     const double error = rest_->course->tracks[strand].error * owners_[strand]->weight(duration);
     errors[owners_[strand]] = std::max(errors[owners_[strand]], error * in_ns(now - rest_->began) / duration);
   }
-  for (const auto& [member, error] : errors) member->add_error(error);
+  for (const auto& [member, error] : errors) member->add_error(error, meeting_.entrance);
   rest_.reset();
 }
 

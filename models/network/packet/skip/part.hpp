@@ -17,8 +17,9 @@ class Part {
  public:
   struct Entrant {
     Member* member = nullptr;
-    std::uint64_t serial = 0;     ///< Identifies the transfer.
-    std::uint64_t came_from = 0;  ///< Meeting::strands of its last part.
+    std::uint64_t serial = 0;  ///< Identifies the transfer.
+    /// Meeting::strands of its last part, or 0 if it begins now. Nothing if it has been played without being watched.
+    std::optional<std::uint64_t> came_from;
   };
   /// The limits of a rest that begins now.
   struct Outlook {

@@ -5,6 +5,8 @@
 
 #include <boost/pending/disjoint_sets.hpp>
 
+#include "sim/error.hpp"
+
 namespace tenantsim::packets {
 namespace {
 
@@ -13,9 +15,8 @@ namespace {
 constexpr std::int64_t kBriefBatches = 10;
 constexpr std::int64_t kBriefPackets = 64;
 
-/// In place of Meeting::strands: a transfer that begins now, and one that has been played without being watched.
-constexpr std::uint64_t kFromStart = 0;
-constexpr std::uint64_t kFromPlaying = 1;
+/// The most bytes that may be skipped. Their sum over all links must fit 64 bits.
+constexpr double kMostSkippedBytes = 1e18;
 
 }  // namespace
 
@@ -42,7 +43,7 @@ void Skipper::send(TransferId id, Time now) {
   }
   Tracked& sent = tracked(id);
   sent.member.begin(now);
-  sent.came_from = kFromStart;
+  sent.came_from = 0;
   sent.is_unreleased = true;
   unreleased_.push_back(id);
   loosen(id);
@@ -80,6 +81,9 @@ void Skipper::run(Time now, Time next_event) {
       due_.set(id, group.part->due());
     }
   }
+  if (network_.nics().skipped_bytes() > kMostSkippedBytes) {
+    throw RunError("packet fidelity can count at most 1 EB of traffic. Shorten the run, or use flow fidelity.");
+  }
   if (has_ended_any_) return;  // What follows those transfers may begin in this same instant.
   if (regroup_at_ <= now) {
     regroup_at_ = kNever;
@@ -87,7 +91,7 @@ void Skipper::run(Time now, Time next_event) {
   }
   for (const TransferId id : std::exchange(unreleased_, {})) {
     if (!transfers_[id.index()] || !std::exchange(tracked(id).is_unreleased, false)) continue;
-    if (!tracked(id).group.valid()) tracked(id).came_from = kFromPlaying;
+    if (!tracked(id).group.valid()) tracked(id).came_from.reset();
     tracked(id).member.transfer().catch_up(network_.nics());
   }
 }
@@ -135,7 +139,7 @@ void Skipper::dissolve(GroupId id, Time now) {
     Tracked& transfer = tracked(each);
     transfer.group = {};
     largest_error_ = std::max(largest_error_, transfer.member.error());
-    transfer.came_from = group.part ? group.part->meeting().strands : kFromPlaying;
+    transfer.came_from = group.part ? std::optional(group.part->meeting().strands) : std::nullopt;
     if (!transfer.member.transfer().done()) {
       loosen(each);
       regroup_at_ = std::min(regroup_at_, group.part ? now : now + regroup_delay_);

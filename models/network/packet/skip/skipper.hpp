@@ -53,7 +53,7 @@ class Skipper {
     bool is_brief = false;  ///< It would end before it could be found steady.
     bool is_loose = false;
     bool is_unreleased = false;
-    std::uint64_t came_from = 0;
+    std::optional<std::uint64_t> came_from;
     std::optional<Footprint> footprint;
     GroupId group;
   };

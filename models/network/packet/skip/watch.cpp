@@ -18,10 +18,11 @@ constexpr std::size_t kMostBatches = 32;
 constexpr std::size_t kTransientDivisor = 4;
 /// A lead that grows by less than this fraction of the progress is steady.
 constexpr double kNegligibleGain = 0.003;
-/// Collectives that wait for their slowest connections send in bursts, and those on shared links can fall into another
-/// rhythm after many milliseconds. Their rates are taken to be this uncertain, and less in proportion once they have
-/// been watched for kLongEnough.
-constexpr double kRhythmError = 0.05;
+/// Two kinds of strand can look steady on a shared link, and change after many milliseconds: those whose congestion
+/// control still moves towards fair shares, and collectives that send in bursts as they wait for their slowest
+/// connections. Their rates are taken to be this uncertain, and less in proportion once they have been watched for
+/// kLongEnough.
+constexpr double kUnseenError = 0.05;
 /// Progress comes in whole packets. That error is a bias, and cheap to reduce, so it counts this many times.
 constexpr double kQuantumWeight = 4;
 /// A change in the lead of less than a packet cannot be seen. This much of one is assumed.
@@ -123,6 +124,8 @@ void Watch::read() {
       reading.fastest = std::max(reading.fastest, progress);
       reading.mean += progress / static_cast<double>(strand.size());
       reading.backlog += nics_[id].furthest - nics_[id].expected;
+      const SendLimits& limits = nics_[id].limits;
+      reading.limits += limits.byte_time + (std::isfinite(limits.window) ? limits.window : 0);
     }
   }
 }
@@ -177,9 +180,10 @@ std::optional<Watch::Estimate> Watch::estimate(std::size_t strand) const {
   const double rate = slope.per_batch / static_cast<double>(batch_.ns);
   const double sojourn = mean_of(backlog) / (rate * packets);
   const double lead = (mean_of(window(strand, &Reading::fastest)) - mean_of(slowest)) / rate;
-  if (strands_.size() > 1 && lead > std::max(sojourn, kNoticeablePackets / fewest / rate)) {
+  const auto [tightest, loosest] = std::ranges::minmax(window(strand, &Reading::limits));
+  if (strands_.size() > 1 && (tightest < loosest || lead > std::max(sojourn, kNoticeablePackets / fewest / rate))) {
     const double played = static_cast<double>(batch_.ns) * static_cast<double>(readings_.size() - 1);
-    slope.error = std::max(slope.error, kRhythmError * std::min(1.0, static_cast<double>(kLongEnough.ns) / played));
+    slope.error = std::max(slope.error, kUnseenError * std::min(1.0, static_cast<double>(kLongEnough.ns) / played));
   }
   const double tail = lead + std::max(0.0, sojourn - empty_sojourn);
   return Estimate{rate, slope.error, packets, std::max(sojourn, empty_sojourn),

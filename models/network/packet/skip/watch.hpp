@@ -42,6 +42,7 @@ class Watch {
     double mean = 0;
     double fastest = 0;
     double backlog = 0;  ///< The packets that have been sent and have not arrived in order.
+    double limits = 0;   ///< A sum of its senders' windows and pacing, which changes while congestion control acts.
   };
   struct Estimate;
 
