@@ -14,11 +14,11 @@ namespace tenantsim {
 /// What a forecast knows apart from the site's settings, so that a what-if shares it and gets the same draws.
 struct ForecastBasis {
   /// `snapshot` includes the jobs that are not yet submitted. Throws InputError.
-  ForecastBasis(QueueSnapshot snapshot, Trace log, SnapshotMoment when)
+  ForecastBasis(QueueSnapshot snapshot, const Trace& log, SnapshotMoment when)
       : queue(std::move(snapshot)),
         moment(std::move(when)),
         log_name(log.name),
-        observed(observe_jobs(queue, std::move(log), moment)),
+        observed(observe_jobs(queue, log, moment)),
         dependencies(open_dependencies(queue)),
         runtimes(observed.jobs),
         arrivals(observed, runtimes, moment.local_s) {}

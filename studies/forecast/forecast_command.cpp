@@ -191,7 +191,7 @@ CommandResults forecast_command(const ForecastRequest& request) {
   SnapshotMoment moment = find_snapshot_moment(files.queue, history.trace, history.is_in_utc, request.at);
   add_submissions(request, history.trace, loaded.scenario, files);
   const std::vector<std::size_t> asked = asked_jobs(request, files.queue);
-  ForecastBasis basis(std::move(files.queue), std::move(history.trace), std::move(moment));
+  ForecastBasis basis(std::move(files.queue), history.trace, std::move(moment));
   basis.closed_nodes = files.closed_nodes.value_or(std::vector<std::string>());
   basis.usage = std::move(files.usage);
   const bool is_large = is_large_queue(basis.queue, loaded.scenario);

@@ -113,7 +113,7 @@ std::optional<Time> eligible_time(const SnapshotJob& job, const SnapshotMoment& 
   return since_snapshot(job.eligible_s, moment);
 }
 
-ObservedJobs observe_jobs(const QueueSnapshot& queue, Trace log, const SnapshotMoment& moment) {
+ObservedJobs observe_jobs(const QueueSnapshot& queue, const Trace& log, const SnapshotMoment& moment) {
   ObservedJobs observed;
   std::unordered_set<std::string> in_queue;
   observed.jobs.reserve(queue.jobs.size() + log.jobs.size());

@@ -51,6 +51,6 @@ std::optional<Time> eligible_time(const SnapshotJob& job, const SnapshotMoment& 
 Time since_snapshot(std::int64_t time_s, const SnapshotMoment& moment);
 
 /// Whatever the log shows of the time after the snapshot is left out. A log without dates is taken to end there.
-ObservedJobs observe_jobs(const QueueSnapshot& queue, Trace log, const SnapshotMoment& moment);
+ObservedJobs observe_jobs(const QueueSnapshot& queue, const Trace& log, const SnapshotMoment& moment);
 
 }  // namespace tenantsim

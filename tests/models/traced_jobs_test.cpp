@@ -28,6 +28,7 @@ SimulatedRun replay(const std::string& yaml, const std::vector<std::string>& res
 std::vector<int> shape_of(const SimulatedRun& simulated, const std::string& name) {
   std::vector<int> shape;
   const Allocation allocation = simulated.job(name).attempts.at(0).allocation.unpacked();
+  shape.reserve(allocation.holdings.size());
   for (const Holding& holding : allocation.holdings) shape.push_back(holding.gpus);
   std::ranges::sort(shape, std::greater());
   return shape;

@@ -19,8 +19,8 @@ SettingTexts busy_slurm(const SettingTexts& more = {}) {
        fmt::format("tenants={{a: {{{0}}}, b: {{{0}, jobs: {{qos: high}}}}, c: {{{0}, jobs: {{partition: q}}}}}}",
                    arrivals),
        "scheduler={policy: multifactor, half_life: 2h, multifactor: {max_age: 2h, age: 9000}}",
-       "scheduler.slurm={qos: {normal: {priority: 1}, high: {priority: 2, preempt: [normal]}}, partitions: {p: "
-       "{nodes: [main], billing: {gpu: 1}}, q: {nodes: ['n[5-12]'], priority: 2}}}"},
+       ("scheduler.slurm={qos: {normal: {priority: 1}, high: {priority: 2, preempt: [normal]}}, partitions: {p: "
+        "{nodes: [main], billing: {gpu: 1}}, q: {nodes: ['n[5-12]'], priority: 2}}}")},
       more);
 }
 

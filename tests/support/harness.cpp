@@ -68,6 +68,7 @@ const JobRecord& SimulatedRun::job(const std::string& name) const {
 std::vector<int> SimulatedRun::nodes(const std::string& name) const {
   std::vector<int> numbers;
   const Allocation allocation = job(name).attempts.at(0).allocation.unpacked();
+  numbers.reserve(allocation.holdings.size());
   for (const Holding& holding : allocation.holdings) numbers.push_back(holding.node.value());
   return numbers;
 }

@@ -93,6 +93,12 @@ double Part::duration_of(const Course& course, std::size_t strand, Time horizon)
   return std::min(1 / course.tracks[strand].rate, in_ns(horizon - owners_[strand]->began()));
 }
 
+/// The standard error that a rest of this length adds to the time of a strand's owner.
+double Part::error_of(const Course& course, std::size_t strand, double length, Time horizon) const {
+  const double duration = duration_of(course, strand, horizon);
+  return course.tracks[strand].error * owners_[strand]->weight(duration) * length / duration;
+}
+
 /// An error e in a rate, over the fraction f of a transfer's time, is an error of e × f in that time. If the errors of
 /// successive rests are independent and each has e × √f within the tolerance, so has their sum.
 double Part::precise_for(const Course& course, double tolerance, Time horizon) const {
@@ -103,6 +109,18 @@ double Part::precise_for(const Course& course, double tolerance, Time horizon) c
     if (allowed < 1) time = std::min(time, duration * allowed * allowed);
   }
   return time;
+}
+
+/// Whether a rest of this length leaves each transfer within fabric.packets.tolerance, with some of that to spare.
+bool Part::fits_tolerance(const Course& course, double length, Time horizon) const {
+  constexpr double kMostSpentAtOnce = 0.9;
+  const double tolerance = network_.config().settings.tolerance;
+  for (std::size_t strand = 0; strand < strands_.size(); ++strand) {
+    const double spent = owners_[strand]->error();
+    const double left = std::sqrt(std::max(0.0, tolerance * tolerance - spent * spent));
+    if (error_of(course, strand, length, horizon) > kMostSpentAtOnce * left) return false;
+  }
+  return true;
 }
 
 /// Zero if the strands must be watched for longer.
@@ -118,7 +136,7 @@ double Part::budget_for(const Course& course, const Outlook& outlook) const {
   if (fine >= std::max(played, wanted)) return fine;
   const bool is_worth_it = long_enough && wanted >= kLeastCoarseGain * played &&
                            played >= std::min(wanted / kAmpleGain, in_ns(kLongestWatch));
-  if (is_worth_it && precise_for(course, tolerance, outlook.horizon) >= wanted) return wanted;
+  if (is_worth_it && fits_tolerance(course, wanted, outlook.horizon)) return wanted;
   return fine >= kAmpleGain * played ? fine : 0;
 }
 
@@ -167,9 +185,8 @@ void Part::end_rest(Time now) {
   memory_.spend(meeting_, *rest_->course, in_ns(now - rest_->began));
   std::map<Member*, double> errors;
   for (std::size_t strand = 0; strand < strands_.size(); ++strand) {
-    const double duration = duration_of(*rest_->course, strand, rest_->horizon);
-    const double error = rest_->course->tracks[strand].error * owners_[strand]->weight(duration);
-    errors[owners_[strand]] = std::max(errors[owners_[strand]], error * in_ns(now - rest_->began) / duration);
+    const double error = error_of(*rest_->course, strand, in_ns(now - rest_->began), rest_->horizon);
+    errors[owners_[strand]] = std::max(errors[owners_[strand]], error);
   }
   for (const auto& [member, error] : errors) member->add_error(error, meeting_.entrance);
   rest_.reset();

@@ -59,6 +59,8 @@ class Part {
   double time_to_first_end(const Course& course, double elapsed) const;
   double duration_of(const Course& course, std::size_t strand, Time horizon) const;
   double precise_for(const Course& course, double tolerance, Time horizon) const;
+  double error_of(const Course& course, std::size_t strand, double length, Time horizon) const;
+  bool fits_tolerance(const Course& course, double length, Time horizon) const;
   double budget_for(const Course& course, const Outlook& outlook) const;
   void try_to_rest(const KnownCourse& known, Duration elapsed, const Outlook& outlook);
 
