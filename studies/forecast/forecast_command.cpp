@@ -187,7 +187,8 @@ CommandResults forecast_command(const ForecastRequest& request) {
   const LoadedScenario source{static_cast<const ScenarioSource&>(loaded)};
   const std::vector<std::string> idle_changes =
       changed ? changes_without_effect(*changed, changes) : std::vector<std::string>();
-  JobHistory history = with_key_locations(loaded.origins, [&] { return read_job_history(files, loaded.scenario); });
+  const JobHistory history =
+      with_key_locations(loaded.origins, [&] { return read_job_history(files, loaded.scenario); });
   SnapshotMoment moment = find_snapshot_moment(files.queue, history.trace, history.is_in_utc, request.at);
   add_submissions(request, history.trace, loaded.scenario, files);
   const std::vector<std::size_t> asked = asked_jobs(request, files.queue);
