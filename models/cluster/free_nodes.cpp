@@ -52,7 +52,10 @@ bool FreeNodes::fits(int gpus) const {
 }
 
 bool FreeNodes::fits(std::span<const NodeShare> shares) const {
-  return std::ranges::all_of(shares, [&](const NodeShare& share) { return free_gpus(share.node) >= share.gpus; });
+  return std::ranges::all_of(shares, [&](const NodeShare& share) {
+    const bool is_in_pool = to_index(share.node.value() - first_node_) < free_.size();
+    return is_in_pool && free_gpus(share.node) >= share.gpus;
+  });
 }
 
 bool FreeNodes::fits_shape(std::span<const int> shape) const {
