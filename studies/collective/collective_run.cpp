@@ -9,7 +9,6 @@
 #include "io/scenario/prepared_scenario.hpp"
 #include "models/collectives/collective_timer.hpp"
 #include "models/collectives/plan.hpp"
-#include "models/network/packet/skip/played.hpp"
 #include "models/reliability/script.hpp"
 #include "sim/text.hpp"
 
@@ -34,11 +33,7 @@ void time_with_packets(const Scenario& scenario, const IdleCluster& cluster, con
     transfers.push_back({std::move(plan.transfer)});
   }
   double packets = 0;
-  for (const TimedTransfer& timed : transfers) {
-    const Topology& topology = testbed.topology;
-    const double sending_s = timed.transfer.sender_bytes / topology[topology[EndpointId(0)].link].rate.bytes_per_s;
-    packets += packets_in(testbed, {&timed, 1}, whole) * packets::least_played(testbed.fabric, sending_s, sending_s);
-  }
+  for (const TimedTransfer& timed : transfers) packets += least_packets_played(testbed, {{&timed, 1}}, whole);
   if (packets > static_cast<double>(scenario.fabric.packets.limit)) {
     throw SettingError("fabric.fidelity",
                        fmt::format("these sizes are about {:.2g} packets, and fabric.packets.limit is {}. Give smaller "

@@ -27,12 +27,12 @@ TEST(TimingWheel, DeliversEachEventOnceInItsTick) {
   for (int i = 0; i < 3000; ++i) add();
   for (Tick tick = 0, last = 0; (tick = wheel.next()) != kNoTick; last = tick) {
     ASSERT_GE(tick, last);
-    wheel.advance(tick * kTickLength);
+    wheel.advance(tick);
     wheel.process([&](std::span<Event> events) {
       for (const Event& event : events) {
         wheel.begin(event);
         EXPECT_EQ(wheel.now(), due.at(event.target));
-        EXPECT_EQ(tick_of(wheel.now()), tick);
+        EXPECT_EQ(wheel.now() / kPicosPerNs, tick);
         due.erase(event.target);
         if (added < 50'000) add();
       }

@@ -38,7 +38,7 @@ std::int32_t to_buffer_size(Bytes bytes) {
 
 Bytes headroom_needed(const PacketNetworkConfig::Wire& wire, int largest_packet) {
   // One tick is added, because the events within a tick are not processed in order of time.
-  const double cable = static_cast<double>(2 * wire.latency + kTickLength) / picos_per_byte(wire.rate);
+  const double cable = static_cast<double>(2 * wire.latency + kPicosPerNs) / picos_per_byte(wire.rate);
   return {std::llround(std::ceil(cable + response_bytes(wire.rate))) + 2 * largest_packet};
 }
 

@@ -83,7 +83,7 @@ void PacketNetwork::advance(Time time) {
         "packet fidelity simulates at most 50 days from the first packet. Use flow fidelity, and `zoom` into a moment "
         "of that run.");
   }
-  wheel_.advance(clock_at(time));
+  wheel_.advance((time - *origin_).ns);
   if (time >= next_periodic_task_) run_periodic_tasks();
 }
 
@@ -111,10 +111,10 @@ void PacketNetwork::warm_up(Time from, std::span<const Index> ports, const std::
   for (const Index port : ports) ports_.recent_counts(port);
   if (!warm_up_wheel_) warm_up_wheel_ = std::make_unique<TimingWheel>();
   std::swap(wheel_, *warm_up_wheel_);
-  wheel_.advance(clock_at(from));
+  wheel_.advance((from - *origin_).ns);
   start();
   for (Tick tick = wheel_.next(); tick < until; tick = wheel_.next()) {
-    wheel_.advance(tick * kTickLength);
+    wheel_.advance(tick);
     wheel_.process([this](std::span<Event> events) { handle(events); });
   }
   std::swap(wheel_, *warm_up_wheel_);

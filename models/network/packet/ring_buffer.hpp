@@ -31,11 +31,9 @@ class RingBuffer {
   const Item& operator[](std::uint32_t number) const { return items_[number & mask_]; }
   Item& front() { return (*this)[first_]; }
 
-  void push(Item item) { push() = item; }
-  /// Adds an item that the caller then fills in.
-  Item& push() {
+  void push(const Item& item) {
     if (size() == mask_ + 1) grow();
-    return (*this)[end_++];
+    (*this)[end_++] = item;
   }
   Item& pop() { return (*this)[first_++]; }
   /// Prefetches the slot of an item, which need not have been pushed yet.

@@ -18,7 +18,7 @@ Tick TimingWheel::next() const {
 
 void TimingWheel::move_to(TimingWheel& other) {
   for (Tick tick = next(); tick != kNoTick; tick = next()) {
-    advance(tick * kTickLength);
+    advance(tick);
     process([&](std::span<Event> events) {
       for (const Event& event : events) other.add(tick_start() + event.offset, event.kind, event.target) = event;
     });

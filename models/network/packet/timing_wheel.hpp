@@ -16,11 +16,9 @@
 
 namespace tenantsim::packets {
 
+/// A nanosecond of the engine's clock. Longer ticks are faster, but the order within a tick tends to repeat: at 16 ns,
+/// some senders of an incast always lose the race for a full buffer.
 using Tick = std::int64_t;
-/// Longer ticks are faster, but the order within a tick tends to repeat. At 16 ns, some senders of an incast always
-/// lose the race for a full buffer.
-inline constexpr Picos kTickLength = kPicosPerNs;
-constexpr Tick tick_of(Picos time) { return static_cast<Tick>(static_cast<std::uint64_t>(time) / kTickLength); }
 inline constexpr Tick kNoTick = std::numeric_limits<Tick>::max();
 
 class TimingWheel {
@@ -35,13 +33,13 @@ class TimingWheel {
   Picos now() const { return now_; }
   Tick tick() const { return tick_; }
   /// The start of the current tick. Signals that must stay in order count their delay from it.
-  Picos tick_start() const { return tick_ * kTickLength; }
+  Picos tick_start() const { return tick_ * kPicosPerNs; }
 
   /// `time` must not be before the current tick. The caller must fill in the rest of the event before the next call.
   Event& add(Picos time, Event::Kind kind, Index target) {
-    const Tick due = tick_of(time);
+    const auto due = static_cast<Tick>(static_cast<std::uint64_t>(time) / kPicosPerNs);
     Event& event = due - tick_ < static_cast<Tick>(kSlots) ? place(due) : postpone(due);
-    event.offset = static_cast<std::uint16_t>(time - due * kTickLength);
+    event.offset = static_cast<std::uint16_t>(time - due * kPicosPerNs);
     event.target = target;
     event.kind = kind;
     return event;
@@ -50,10 +48,10 @@ class TimingWheel {
   /// The first tick that has an event.
   Tick next() const;
 
-  /// Sets the clock. No event may be due before the tick of `time`.
-  void advance(Picos time) {
-    tick_ = tick_of(time);
-    now_ = time;
+  /// Moves the clock to `tick`. No event may be due before it.
+  void advance(Tick tick) {
+    tick_ = tick;
+    now_ = tick_start();
   }
 
   /// Sets the clock to an event of the present tick.

@@ -167,8 +167,6 @@ void Part::try_to_rest(const KnownCourse& known, Duration elapsed, const Outlook
 }
 
 void Part::settle(Time now) {
-  meter_.reset();
-  if (!rest_) return;
   const double elapsed = in_ns(now - rest_->course_start);
   for (std::size_t strand = 0; strand < strands_.size(); ++strand) {
     const double at_start = rest_->progress_at_start[strand];

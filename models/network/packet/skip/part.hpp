@@ -41,7 +41,7 @@ class Part {
   void watch(Time now);
   /// Ends a batch, and rests if it can.
   void end_batch(const Outlook& outlook);
-  /// Brings the connections and the tallies up to date.
+  /// Brings the connections and the tallies up to date. It must be resting.
   void settle(Time now);
   /// Ends its rest. The members go on resting until they are woken or join another part.
   void end_rest(Time now);
