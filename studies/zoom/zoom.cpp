@@ -23,8 +23,12 @@ constexpr double kNotableDisagreement = 0.25;
 constexpr Duration kSendingWindow = kMillisecond * 5;
 /// A window under this length that is also shorter than every step would show little but computing.
 constexpr Duration kShortestPhasedWindow = kMillisecond * 10;
-/// The default window holds this many steps of each job, so that two end in it even if contention slows them.
-constexpr double kStepsInAWindow = 3;
+/// The default window lasts until this many steps of each job have ended.
+constexpr std::size_t kStepsInAWindow = 3;
+/// It grows by at least this factor if it turns out too short, and by at most the next in all, since a job may be
+/// stuck.
+constexpr double kLeastWindowGrowth = 1.25;
+constexpr double kMostWindowGrowth = 32;
 /// It ends early once this many packets have been played, which takes 20 to 30 s.
 constexpr std::int64_t kPacketsOfDefaultWindow = 100'000'000;
 
@@ -79,15 +83,17 @@ Plane plane_of(const StoredBurst& burst, const Scenario& scenario) {
   return plane_named(scenario.storage.value_or(StorageConfig{}).remote(burst.access.tier).plane);
 }
 
-/// Sets up a zoom's window and traffic, and simulates them.
+/// Sets up a zoom's window and traffic, and simulates them. The default window is `growth` times what the jobs' steps
+/// would take alone.
 class ZoomSimulation {
  public:
-  ZoomSimulation(const StoredRun& run, const ZoomOptions& options, Zoom& zoom)
+  ZoomSimulation(const StoredRun& run, const ZoomOptions& options, Zoom& zoom, Time at, double growth)
       : run_(run),
         options_(options),
         zoom_(zoom),
+        growth_(growth),
         scenario_(zoom.loaded.scenario),
-        at_(moment_of(run, options.at)),
+        at_(at),
         layout_(scenario_.pools),
         links_(zoom.topology = with_key_locations(zoom.loaded.origins, [&] { return scenario_.cable(layout_); }),
                scenario_.fabric.model(), scenario_.seed_at()),
@@ -96,7 +102,8 @@ class ZoomSimulation {
                          /*for_packets=*/true),
         bursts_(run.bursts_at(at_)) {}
 
-  IterationCounts simulate() {
+  /// Returns the growth with which to try again if the default window is too short, and otherwise fills in the zoom.
+  std::optional<double> simulate(IterationCounts& iterations) {
     choose_window();
     add_jobs();
     std::erase_if(bursts_, [&](const StoredBurst& burst) {
@@ -116,19 +123,39 @@ class ZoomSimulation {
     add_checkpoints(testbed.traffic);
     if (!most_packets()) check_packet_count(testbed);
 
+    WindowResults fluid = simulate_flows(testbed, {transfers_, jobs_}, zoom_.window, &iterations);
+    if (const std::optional<double> growth = growth_needed(fluid)) return growth;
     PacketWindow packets = with_key_locations(zoom_.loaded.origins, [&] {
       return simulate_packets(testbed, {transfers_, packet_jobs_}, zoom_.window, options_.progress, most_packets());
     });
     zoom_.ended_early = packets.until < zoom_.window.until;
-    set_length(packets.until - at_);
-    IterationCounts iterations;
-    WindowResults fluid = simulate_flows(testbed, {transfers_, jobs_}, zoom_.window, &iterations);
+    if (zoom_.ended_early) {
+      set_length(packets.until - at_);
+      fluid = simulate_flows(testbed, {transfers_, jobs_}, zoom_.window, &iterations);
+    } else if (const std::optional<double> growth = growth_needed(packets)) {
+      return growth;
+    }
     zoom_.report = std::move(packets.report);
     fill_rows(packets, fluid);
-    return iterations;
+    return std::nullopt;
   }
 
  private:
+  /// Jobs that come or go within the window do not count.
+  std::optional<double> growth_needed(const WindowResults& results) const {
+    if (!most_packets() || growth_ >= kMostWindowGrowth) return std::nullopt;
+    double factor = 1;
+    for (std::size_t i = 0; i < jobs_.size(); ++i) {
+      const std::vector<Time>& ends = results.activities[i].step_marks;
+      if (jobs_[i].start > at_ || jobs_[i].end < zoom_.window.until || jobs_[i].share == 0 ||
+          ends.size() >= kStepsInAWindow)
+        continue;
+      const double step_s = ends.size() < 2 ? length().seconds() : (ends[1] - ends[0]).seconds();
+      factor = std::max({factor, kLeastWindowGrowth, kStepsInAWindow * step_s / length().seconds()});
+    }
+    return factor > 1 ? std::optional(std::min(kMostWindowGrowth, growth_ * factor)) : std::nullopt;
+  }
+
   Duration length() const { return zoom_.window.until - at_; }
   void set_length(Duration length) { zoom_.window = {at_, at_ + Duration{length.ns / 2}, at_ + length}; }
   std::optional<std::int64_t> most_packets() const {
@@ -155,7 +182,8 @@ class ZoomSimulation {
     zoom_.has_real_phases = options_.real_phases.value_or(has_room);
     Duration usual = kSendingWindow;
     if (zoom_.has_real_phases && !steps_s.empty()) {
-      const double milliseconds = std::ceil(kStepsInAWindow * std::ranges::max(steps_s) / kMillisecond.seconds());
+      const double milliseconds =
+          std::ceil(growth_ * kStepsInAWindow * std::ranges::max(steps_s) / kMillisecond.seconds());
       usual = std::max(kShortestPhasedWindow, kMillisecond * static_cast<std::int64_t>(milliseconds));
     }
     set_length(options_.length.value_or(usual));
@@ -273,6 +301,7 @@ class ZoomSimulation {
   const StoredRun& run_;
   const ZoomOptions& options_;
   Zoom& zoom_;
+  double growth_;
   const Scenario& scenario_;
   Time at_;
   Layout layout_;
@@ -327,7 +356,13 @@ void check_zoom_key(const std::string& key) {
 
 Zoom zoom_into(const StoredRun& run, const ZoomOptions& options) {
   Zoom zoom{changed_scenario(run, options.set)};
-  const IterationCounts iterations = ZoomSimulation(run, options, zoom).simulate();
+  const Time at = moment_of(run, options.at);
+  IterationCounts iterations;
+  for (std::optional<double> growth = 1; growth;) {
+    zoom.jobs.clear();
+    zoom.flows.clear();
+    growth = ZoomSimulation(run, options, zoom, at, *growth).simulate(iterations);
+  }
   zoom.has_default_length = !options.length;
   zoom.is_most_congested = !options.at;
   zoom.diagnostics = zoom_diagnostics(zoom, options.set);

@@ -2,6 +2,7 @@
 #include <filesystem>
 #include <set>
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
@@ -139,6 +140,22 @@ TEST_F(ZoomTest, DrawsWhereEachJobIsInItsStep) {
     communicating += job["job_rates"].at(0)["communicating"] > 0.5 ? 1 : 0;
   }
   EXPECT_NEAR(communicating, 0.3 * 60, 10);  // Three standard deviations.
+}
+
+// Four rings share one uplink, so a step takes four times as long as it would alone.
+TEST_F(ZoomTest, TheDefaultWindowHoldsThreeStepsOfJobsThatSlowEachOther) {
+  std::vector<std::string> rings;
+  rings.reserve(4);
+  for (int i = 0; i < 4; ++i)
+    rings.push_back(fmt::format("gpus: 2, nodes: [{}, {}], runtime: 1h, comm: {{share: 1, step: 4ms}}", i, i + 4));
+  store(leaf_spine(2, 4, 1) + jobs(rings));
+  const Json zoomed = summary({"--at", "1m"}, "");
+  EXPECT_EQ(zoomed["ended_early"], false);
+  ASSERT_EQ(zoomed["job_rates"].size(), 4U);
+  for (const Json& job : zoomed["job_rates"]) {
+    EXPECT_NEAR(job["packet_step_s"], 0.016, 0.001);
+    EXPECT_NEAR(zoomed["for_s"].get<double>() / job["packet_step_s"].get<double>(), 3.5, 0.7);
+  }
 }
 
 TEST_F(ZoomTest, TheDefaultWindowEndsWhenItsPacketsAreUsedUp) {
