@@ -17,6 +17,10 @@ inline void declare_scenario(Options& options, ScenarioInput& scenario, const st
                    "changes one setting of the scenario, such as fabric.kind=cell; may be repeated");
 }
 
+inline void declare_variant(Options& options, ScenarioInput& scenario) {
+  options.option("--variant", "NAME", scenario.variant, "takes this one of the scenario's variants; --set changes it");
+}
+
 inline void declare_seed(Options& options, ScenarioInput& scenario) {
   options.option("--seed", "N", scenario.seed, "the random seed, instead of the scenario's");
 }

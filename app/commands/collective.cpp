@@ -9,6 +9,7 @@ class CollectiveCommand : public Command {
  public:
   void declare(Options& options) override {
     declare_scenario(options, request_.scenario);
+    declare_variant(options, request_.scenario);
     options.option("--seed", "N", request_.scenario.seed,
                    "the random seed, instead of the scenario's; it changes hashed routes");
     options.option("--op", "OP", request_.op,

@@ -10,6 +10,7 @@ class RunCommand : public Command {
  public:
   void declare(Options& options) override {
     declare_scenario(options, request_.scenario);
+    declare_variant(options, request_.scenario);
     declare_seed(options, request_.scenario);
     declare_results(options, request_.output);
   }

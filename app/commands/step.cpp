@@ -9,6 +9,7 @@ class StepCommand : public Command {
  public:
   void declare(Options& options) override {
     declare_scenario(options, scenario_);
+    declare_variant(options, scenario_);
     declare_seed(options, scenario_);
     options.option("--concurrency", "N,N,...", concurrency_,
                    "the numbers of clients of each service's benchmark; by default 1,4,16,64,256");

@@ -9,6 +9,7 @@ class TopoCommand : public Command {
  public:
   void declare(Options& options) override {
     declare_scenario(options, request_.scenario);
+    declare_variant(options, request_.scenario);
     options.option(
         "--out", "DIR", request_.output.folder,
         "writes a drawing, GraphML, Slurm's topology.conf, and CSV lists of the cables, racks and bill of materials");

@@ -7,6 +7,7 @@
 
 #include "sim/error.hpp"
 #include "sim/text.hpp"
+#include "sim/units.hpp"
 
 namespace tenantsim {
 namespace {
@@ -44,8 +45,19 @@ std::string_view ambiguous_number(std::string_view name, Field::Type type, std::
 
 }  // namespace
 
+bool looks_like_digit_group(std::string_view key) {
+  const std::string_view whole = key.substr(0, key.find('.'));
+  return whole.size() == kDigitsPerGroup && is_digits(whole);
+}
+
 void refuse_grouped(std::string_view name, Field::Type type, std::string_view text) {
   text = trim(text);
+  if (is_money(name) && name.find("usd") != std::string_view::npos && !to_number(text)) {
+    throw ValueError(fmt::format("{} is not a number. Write it without a currency, commas or a suffix, such as 265000.",
+                                 quote(text)));
+  }
+  if (name == "usd" && text.starts_with('-'))
+    throw ValueError(fmt::format("{} is below 0. Take a discount off the prices that it applies to.", quote(text)));
   if (is_money(name) && text.size() == kDigitsPerGroup && text.front() == '0' && is_digits(text)) {
     throw ValueError(
         fmt::format("{} looks like the end of a number that a comma has cut in two. Write it without "

@@ -1,9 +1,11 @@
 #include "io/scenario/overrides.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
+#include "io/scenario/walk.hpp"
 #include "io/scenario/yaml_reader.hpp"
 #include "sim/text.hpp"
 
@@ -18,6 +20,16 @@ bool is_different_node(const NodeConfig& old, const NodeConfig& node) {
          (differs(old.model, node.model) || (node.gpu && differs(old.gpu, node.gpu)) || (!node.model && !node.gpu));
 }
 
+/// A section that is removed has its defaults again.
+void apply_and_remove(LoadedScenario& loaded, const Override& change, Field& root) {
+  const std::vector<std::string> removed = apply_override(change, root, loaded.origins);
+  if (removed.empty()) return;
+  Scenario rest;
+  copy_field(root, *field_of(rest), removed);
+  loaded.scenario = std::move(rest);
+  for (const std::string& key : removed) loaded.origins.forget(key);
+}
+
 /// The note lists the keys that a replaced section loses, or those that a node keeps when only its model is set.
 void apply_and_note(LoadedScenario& loaded, const Override& change, Field& root) {
   KeyLocations& origins = loaded.origins;
@@ -25,7 +37,7 @@ void apply_and_note(LoadedScenario& loaded, const Override& change, Field& root)
   const std::string section = sets_model ? change.key.substr(0, change.key.rfind('.')) : change.key;
   std::vector<std::string> keys = origins.matching(section + ".*");
   const bool was_described = sets_model && !origins.has(change.key);
-  apply_override(change, root, origins);
+  apply_and_remove(loaded, change, root);
   std::erase_if(keys, [&](const std::string& key) {
     const std::string outer = key.substr(0, key.rfind('.'));
     const bool may_be_replaced = outer.ends_with(".node") || outer.ends_with(".model") || outer.ends_with(".trace") ||
@@ -43,6 +55,15 @@ void apply_and_note(LoadedScenario& loaded, const Override& change, Field& root)
 
 }  // namespace
 
+bool sets_key(const Override& change, const std::string& key) {
+  if (change.key == key || change.key.starts_with(key + '.')) return true;
+  const std::string name = key.substr(key.rfind('.') + 1);
+  const auto has = [&](std::string_view end) {
+    return change.value.find(name + std::string(end)) != std::string::npos;
+  };
+  return key.starts_with(change.key + '.') && (has(":") || has("\":") || has("':"));
+}
+
 BasePools apply_overrides(LoadedScenario& loaded, Field& root) {
   Scenario& scenario = loaded.scenario;
   const std::vector<Named<PoolConfig>> stated = scenario.pools;
@@ -53,7 +74,6 @@ BasePools apply_overrides(LoadedScenario& loaded, Field& root) {
     apply_and_note(loaded, change, root);
     base.remember(loaded, /*from_file=*/false);
   }
-  bool dropped_any = false;
   for (const Named<PoolConfig>& old : stated) {
     const auto quoted =
         std::ranges::find(quotes, lower(old.name) + "-node", [](const auto& item) { return lower(item.name); });
@@ -61,6 +81,7 @@ BasePools apply_overrides(LoadedScenario& loaded, Field& root) {
     const auto pool = std::ranges::find(scenario.pools, old.name, &Named<PoolConfig>::name);
     if (pool == scenario.pools.end() || !is_different_node(old.value.node, pool->value.node)) continue;
     const std::string key = "costs.items." + quoted->name;
+    if (!loaded.origins.has(key)) continue;
     // A catalog's node has a name of its own to be quoted by, so this quote is for whichever node the pool has.
     if (old.value.node.model) {
       loaded.notes.push_back(fmt::format(
@@ -72,10 +93,9 @@ BasePools apply_overrides(LoadedScenario& loaded, Field& root) {
                                        quote(old.name), printable(key)));
     std::erase_if(scenario.costs->items, [&](const auto& item) { return item.name == quoted->name; });
     loaded.origins.forget(key);
-    dropped_any = true;
-  }
-  for (const Override& change : loaded.overrides) {
-    if (dropped_any && change.key.starts_with("costs")) apply_override(change, root, loaded.origins);
+    for (const Override& change : loaded.overrides) {
+      if (sets_key(change, key)) apply_and_remove(loaded, change, root);
+    }
   }
   return base;
 }

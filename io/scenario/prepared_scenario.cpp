@@ -63,7 +63,7 @@ PreparedScenario::PreparedScenario(LoadedScenario loaded, InputCache& cache)
   unused_->settings = std::move(loaded.unused);
   const UnusedNotes unused_notes(*this, unused_->settings);
   with_key_locations(origins, [&] {
-    Pricing pricing = price(scenario, layout, topology ? &*topology : nullptr, unused_notes);
+    Pricing pricing = price(*this, scenario, layout, topology ? &*topology : nullptr, unused_notes);
     bill = std::move(pricing.bill);
     pricing_notes = std::move(pricing.notes);
     read_files(cache);

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "io/scenario/quoted_sums.hpp"
 #include "io/scenario/switch_catalog.hpp"
 #include "io/scenario/unused.hpp"
 #include "io/scenario/yaml_reader.hpp"
@@ -22,8 +23,27 @@ const std::vector<Named<ItemConfig>>& price_catalog() {
   return items;
 }
 
+/// The nearest of all known names if it is a likely typo, and otherwise the few that this design has.
+std::string advice_on_item(const std::string& name, const std::vector<std::string>& known, const Bill& bill) {
+  if (std::string advice = suggest(name, known); advice.starts_with("Did")) return advice;
+  std::vector<std::string> own;
+  for (const BillLine& line : bill.lines) {
+    if (line.each.name != "building" && std::ranges::count(own, line.each.name) == 0) own.push_back(line.each.name);
+  }
+  return fmt::format(
+      "This design has {}. A sum for several items is named {}. Put services and licences under extras, and give "
+      "prices "
+      "after any discount.",
+      join(own, ", "), "compute, network, storage, management or equipment");
+}
+
 void check_quotes(const Scenario& scenario) {
-  std::vector<std::string> known;
+  for (const auto& [name, quote_of] : scenario.costing().items)
+    within("costs.items." + name, [&item = quote_of] { item.check(); });
+}
+
+void check_quoted_names(const Scenario& scenario, const Bill& bill) {
+  std::vector<std::string> known = sum_names();
   for (const auto& [name, item] : price_catalog()) known.push_back(name);
   for (const auto& [name, pool] : scenario.pools) known.push_back(lower(name) + "-node");
   for (const FabricKind& fabric : Registry<FabricKind>::all()) {
@@ -35,10 +55,9 @@ void check_quotes(const Scenario& scenario) {
   for (const auto& [name, quote_of] : scenario.costing().items) {
     const std::string key = "costs.items." + name;
     if (std::ranges::count(known, lower(name)) == 0)
-      throw SettingError(key, "there is no such item. " + suggest(name, known));
+      throw SettingError(key, "there is no such item. " + advice_on_item(name, known, bill));
     if (std::ranges::count(seen, lower(name)) > 0) throw SettingError(key, "it is given twice. Keep one.");
     seen.push_back(lower(name));
-    within(key, [&item = quote_of] { item.check(); });
   }
 }
 
@@ -63,6 +82,20 @@ Bill bill_for(const Scenario& scenario, const Layout& layout, const Topology* to
     config.racks.feed = config.racks.cooling = *scenario.plan->limits.rack_power;
   }
   return bill_of(design_of(scenario, layout, topology, switches), config, PriceList(price_catalog(), config.items));
+}
+
+/// Without the fabric if its topology cannot be built, which `notes` then says.
+Bill bill_of_cabled(const Scenario& scenario, const Layout& layout, const Topology* topology,
+                    std::vector<std::string>& notes) {
+  std::optional<Topology> built;
+  try {
+    if (topology == nullptr) topology = &built.emplace(scenario.cable(layout));
+  } catch (const SettingError& error) {
+    notes.push_back(fmt::format("the fabric is not priced, since its topology cannot be built: {}", error.what()));
+  }
+  Bill bill = bill_for(scenario, layout, topology, scenario.topology.switch_config);
+  if (topology != nullptr && changes_a_site(scenario)) mark_owned(bill, existing_bill(scenario));
+  return bill;
 }
 
 }  // namespace
@@ -90,19 +123,18 @@ Bill existing_bill(const Scenario& scenario) {
   return bill_for(scenario, layout, &topology, unchanged.switch_config);
 }
 
-Pricing price(const Scenario& scenario, const Layout& layout, const Topology* topology, const UnusedNotes& unused) {
+Pricing price(const ScenarioSource& source, const Scenario& scenario, const Layout& layout, const Topology* topology,
+              const UnusedNotes& unused) {
   const CostsConfig& config = scenario.costing();
   check_quotes(scenario);
   Pricing pricing;
-  std::optional<Topology> built;
-  try {
-    if (topology == nullptr) topology = &built.emplace(scenario.cable(layout));
-  } catch (const SettingError& error) {
-    pricing.notes.push_back(
-        fmt::format("the fabric is not priced, since its topology cannot be built: {}", error.what()));
-  }
-  pricing.bill = bill_for(scenario, layout, topology, scenario.topology.switch_config);
-  if (topology != nullptr && changes_a_site(scenario)) mark_owned(pricing.bill, existing_bill(scenario));
+  pricing.bill = bill_of_cabled(scenario, layout, topology, pricing.notes);
+  check_quoted_names(scenario, pricing.bill);
+  refuse_outdated_sums(source, scenario, pricing.bill, [](const Scenario& other) {
+    std::vector<std::string> notes;
+    return bill_of_cabled(other, Layout(other.pools), nullptr, notes);
+  });
+  add_sums(pricing.bill, config, unused);
   if (!scenario.fabric.model().mechanisms)
     pricing.notes.push_back(fmt::format("the {} fabric is priced as RoCE.", scenario.fabric.kind));
   for (const auto& [name, pool] : scenario.pools) {
@@ -112,7 +144,8 @@ Pricing price(const Scenario& scenario, const Layout& layout, const Topology* to
       pricing.notes.push_back(
           fmt::format("the GPU {} is priced as an H100. Give costs.items.{}-node.", quote(*pool.node.gpu), name));
   }
-  if (!scenario.storage) pricing.notes.emplace_back("the scenario states no `storage`, so none is priced.");
+  if (!scenario.storage && !PriceList({}, config.items).has_quote("storage"))
+    pricing.notes.emplace_back("the scenario states no `storage`, so none is priced.");
   pricing.notes.insert(pricing.notes.end(), pricing.bill.notes.begin(), pricing.bill.notes.end());
   for (const std::string& what : pricing.bill.too_large) {
     pricing.notes.push_back(

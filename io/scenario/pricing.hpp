@@ -20,7 +20,8 @@ bool changes_a_site(const Scenario& scenario);
 Bill existing_bill(const Scenario& scenario);
 
 /// Prices the hardware. If `topology` is null, it builds the scenario's own where possible. Notes as unused the prices
-/// of items that the design does not have. Throws SettingError for an item that is unknown.
-Pricing price(const Scenario& scenario, const Layout& layout, const Topology* topology, const UnusedNotes& unused);
+/// of items that the design does not have. Throws SettingError for an item that is unknown, or a sum that is outdated.
+Pricing price(const ScenarioSource& source, const Scenario& scenario, const Layout& layout, const Topology* topology,
+              const UnusedNotes& unused);
 
 }  // namespace tenantsim

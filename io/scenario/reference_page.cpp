@@ -25,7 +25,8 @@ A scenario is YAML, or JSON. An unknown key is an error, and a key that has no e
 
 `--set`, `--vary` and `variants` name a key by its dotted path, as below, and take YAML for its value. `NAME` stands for
 a name that you choose, and `N` for a position in a list, from 0. A list is replaced whole; a section keeps the keys
-that are not mentioned. `null` unsets a key that has no default.
+that are not mentioned. `null` unsets a key that has no default, removes a named entry such as a pool, and gives a
+section its defaults again.
 
 Some sections describe one thing, such as a node or a trace. A value that names another such thing replaces the whole
 section, and a note lists the keys that were dropped.

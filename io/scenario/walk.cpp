@@ -1,5 +1,6 @@
 #include "io/scenario/walk.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "io/scenario/key_locations.hpp"
@@ -26,16 +27,22 @@ Field* present(Field& field, Field::Pointer& holder) {
   return holder.get();
 }
 
-void copy_field(Field& from, Field& to) {
+void copy_field(Field& from, Field& to, std::span<const std::string> left_out, const std::string& key) {
   if (from.is_scalar()) return to.parse(from.text());
+  const auto is_kept = [&](std::string_view name) { return std::ranges::count(left_out, dotted(key, name)) == 0; };
   if (from.type() == Field::Type::kOverrides) {
     to.overrides() = from.overrides();
   } else if (from.type() == Field::Type::kSection) {
     Parameters targets(to);
-    for (const Parameter& source : Parameters(from)) copy_field(*source.field, *targets.find(source.key)->field);
+    for (const Parameter& source : Parameters(from)) {
+      if (is_kept(source.key))
+        copy_field(*source.field, *targets.find(source.key)->field, left_out, dotted(key, source.key));
+    }
   } else {
     to.clear();
-    for (const auto& [name, entry] : from.entries()) copy_field(*entry, *to.insert(name));
+    for (const auto& [name, entry] : from.entries()) {
+      if (is_kept(name)) copy_field(*entry, *to.insert(name), left_out, dotted(key, name));
+    }
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
 
 #include "sim/parameters.hpp"
@@ -15,7 +16,8 @@ void walk_parameters(Field& field, const std::string& key, const ParameterVisito
 /// The field itself, or the value of an optional one; null if that has none. `holder` keeps it alive.
 Field* present(Field& field, Field::Pointer& holder);
 
-/// Gives `to` the value of `from`, a field of the same C++ type.
-void copy_field(Field& from, Field& to);
+/// Gives `to` the value of `from`, a field of the same C++ type. Whatever has one of the dotted keys `left_out` is not
+/// copied, where `key` is that of `from`.
+void copy_field(Field& from, Field& to, std::span<const std::string> left_out = {}, const std::string& key = {});
 
 }  // namespace tenantsim

@@ -52,6 +52,8 @@ class SettingsReader {
       : origins_(origins), file_(std::move(file)), fixed_line_(fixed_line) {}
 
   void allow_ambiguous_points() { allows_ambiguous_points_ = true; }
+  /// The sections and entries that an override has set to null.
+  const std::vector<std::string>& removed() const { return removed_; }
 
   YamlTree parse(const std::string& text) const {
     try {
@@ -69,6 +71,7 @@ class SettingsReader {
       if (key.starts_with("tenants.")) origins_.record(unset_mark(key), place(line));
       return field.clear();
     }
+    if (removes(node) && field.type() == Field::Type::kSection) return removed_.push_back(key);
     if (!key.empty()) origins_.record(key, place(line));
     switch (field.type()) {
       case Field::Type::kSection:
@@ -109,6 +112,7 @@ class SettingsReader {
       name = existing;
       longest = std::move(entry);
     }
+    if (removes(node) && rest().empty()) return remove_entry(field, names, name, key);
     if (longest) return read_at(rest(), node, *longest, parameter, dotted(key, name));
     if (field.type() == Field::Type::kList) {
       refuse(0, key, fmt::format("there is no item {}. It has {}, numbered from 0.", quote(name), names.size()));
@@ -158,6 +162,17 @@ class SettingsReader {
     throw InputError(fmt::format("{}: {}{}{}", place(line), printable(key), key.empty() ? "" : ": ", message));
   }
 
+  /// In a file, null is an empty section.
+  bool removes(const YamlNode& node) const { return fixed_line_ && node.is_null(); }
+
+  void remove_entry(const Field& field, const std::vector<std::string>& names, const std::string& name,
+                    const std::string& key) {
+    if (field.type() == Field::Type::kList) refuse(0, key, "an item of a list cannot be removed. Set the whole list.");
+    if (std::ranges::count(names, name) == 0)
+      refuse(0, key, fmt::format("there is no {} to remove. {}", quote(name), suggest(name, names)));
+    removed_.push_back(dotted(key, name));
+  }
+
   void count(int line, const std::string& key) {
     if (++values_ <= kMaxYamlValues) return;
     refuse(line, key,
@@ -181,6 +196,7 @@ class SettingsReader {
     if (!fix.starts_with("Did") && !homes.empty()) {
       fix = fmt::format("It belongs at {}; check the nesting.", join(homes, " or "));
     }
+    if (looks_like_digit_group(name)) fix = kUngroupedAdvice;
     if (name.find(':') != std::string::npos) fix = "Put a space after the colon.";
     if (name.find('.') != std::string::npos && parameters.find(name.substr(0, name.find('.'))) != nullptr) {
       fix = "Dotted keys are for --set and variants. Here, nest them: `a: {b: value}`.";
@@ -242,7 +258,14 @@ class SettingsReader {
       refuse(line, key, fmt::format("it is past the limit of {} entries. Merge some.", with_commas(kMaxMapEntries)));
     }
     for (const YamlEntry& entry : all) {
-      read(*entry.value, entry.line, *field.insert(entry.name), parameter, dotted(key, entry.name));
+      const std::string inner = dotted(key, entry.name);
+      if (removes(*entry.value) && origins_.has(inner)) {
+        removed_.push_back(inner);
+      } else if (removes(*entry.value) && field.insert(entry.name)->type() == Field::Type::kSection) {
+        origins_.record(inner, place(entry.line));  // A new name, such as that of a tenant without settings.
+      } else {
+        read(*entry.value, entry.line, *field.insert(entry.name), parameter, inner);
+      }
     }
   }
 
@@ -263,6 +286,7 @@ class SettingsReader {
   KeyLocations& origins_;
   std::filesystem::path file_;
   std::optional<int> fixed_line_;
+  std::vector<std::string> removed_;
   int values_ = 0;
   bool allows_ambiguous_points_ = false;
 };
@@ -311,9 +335,10 @@ void read_yaml(const std::string& text, const std::filesystem::path& file, Field
   read_yaml(parse_yaml(text, file), file, root, origins, /*is_stored=*/false);
 }
 
-void apply_override(const Override& change, Field& root, KeyLocations& origins) {
+std::vector<std::string> apply_override(const Override& change, Field& root, KeyLocations& origins) {
   SettingsReader reader(origins, change.file, change.line);
   reader.read_at(change.key, reader.parse(change.value).root(), root, {}, "");
+  return reader.removed();
 }
 
 void fill_from_catalog(Field& section, const Parameter& parameter, const std::string& key,

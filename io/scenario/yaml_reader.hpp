@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "io/scenario/key_locations.hpp"
 #include "io/scenario/yaml_tree.hpp"
@@ -21,7 +22,8 @@ YamlTree parse_yaml(const std::string& text, const std::filesystem::path& file);
 void read_yaml(const YamlTree& yaml, const std::filesystem::path& file, Field& root, KeyLocations& origins,
                bool is_stored, std::string_view left_out = {});
 void read_yaml(const std::string& text, const std::filesystem::path& file, Field& root, KeyLocations& origins);
-void apply_override(const Override& change, Field& root, KeyLocations& origins);
+/// Returns the keys of the sections and map entries that it sets to null, which the caller has to remove.
+std::vector<std::string> apply_override(const Override& change, Field& root, KeyLocations& origins);
 
 /// If the section names an entry of its catalog, fills in from that entry the keys that the user left out.
 void fill_from_catalog(Field& section, const Parameter& parameter, const std::string& key, const KeyLocations& origins);

@@ -64,7 +64,8 @@ void CostsConfig::declare(Parameters& p) {
   constexpr std::string_view kHosted = "costs.hosting is hosted";
   p.add("items", items,
         "your own prices, by a product's name in the price catalog, or by an item's name in the bill that `tenantsim "
-        "topo` prints, such as roce-switch or POOL-node");
+        "topo` prints, such as roce-switch or POOL-node; `compute`, `network`, `storage`, `management` and `equipment` "
+        "are sums for several items, and `extras` is added to the rest");
   p.add("hosting", hosting, "where the cluster is housed")
       .one_of({{"on-premises", "in your own facility, whose construction counts as capital cost"},
                {"hosted", "in a colocation facility, rented by the kilowatt"}});

@@ -4,6 +4,7 @@
 
 #include "io/files/read_file.hpp"
 #include "sim/error.hpp"
+#include "studies/common/variants.hpp"
 #include "studies/report/report.hpp"
 
 namespace tenantsim {
@@ -21,7 +22,11 @@ Overrides ScenarioInput::all_overrides() const {
 LoadedScenario ScenarioInput::load(const Overrides& more) const {
   Overrides all = all_overrides();
   all.insert(all.end(), more.begin(), more.end());
-  return load_scenario(file(), all);
+  if (!variant) return load_scenario(file(), all);
+  const LoadedScenario base = load_scenario(file());
+  const Overrides own = overrides_of_variant(base, *variant);
+  all.insert(all.begin(), own.begin(), own.end());
+  return base.with_only(all);
 }
 
 std::vector<std::filesystem::path> ScenarioInput::files() const {

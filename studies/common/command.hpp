@@ -28,6 +28,7 @@ struct ScenarioInput {
   std::vector<std::string> assignments;  ///< "KEY=VALUE", as --set takes them.
   std::optional<std::string> seed;
   Overrides overrides;
+  std::optional<std::string> variant;  ///< One of the scenario's. load() applies it before all other changes.
 
   /// These three throw InputError.
   TextFile file() const;

@@ -6,10 +6,12 @@
 
 namespace tenantsim {
 
-std::string assumed_prices(double share) {
-  return fmt::format("{} the catalog's assumptions, not quotes. Put your quotes in costs.items.",
-                     share > 0.9995 ? "All equipment prices are"
-                                    : "The prices behind " + percent(share) + " of the equipment's cost are");
+std::string assumed_prices(double share, const std::string& design) {
+  const std::string where = design.empty() ? "" : " in " + design;
+  return fmt::format(
+      "{}{} are the catalog's assumptions, not quotes. Put your quotes in costs.items.",
+      share > 0.9995 ? "All equipment prices" : "The prices behind " + percent(share) + " of the equipment's cost",
+      where);
 }
 
 std::string empty_ports_note(const Bill& bill, const TopologyConfig& topology) {

@@ -8,7 +8,7 @@
 namespace tenantsim {
 
 /// The caveat that this share of the equipment's cost comes from the catalog's prices and not from quotes.
-std::string assumed_prices(double share);
+std::string assumed_prices(double share, const std::string& design = {});
 
 /// A note if most of the switches' ports are empty, and otherwise "".
 std::string empty_ports_note(const Bill& bill, const TopologyConfig& topology);

@@ -7,8 +7,11 @@
 
 #include <fmt/core.h>
 
+#include "io/scenario/overrides.hpp"
 #include "io/scenario/pricing.hpp"
+#include "models/workload/machines.hpp"
 #include "sim/text.hpp"
+#include "studies/common/quoted_rates.hpp"
 
 namespace tenantsim {
 namespace {
@@ -53,6 +56,17 @@ void add_axis(Variants& variants, const std::string& text) {
   variants.all = std::move(combined);
 }
 
+/// Work is counted in hours of the first pool's reference GPU, and jobs without a pool are stated for it.
+void refuse_other_unit_of_work(const Scenario& base, const PreparedScenario& variant) {
+  const auto& [name, first] = base.pools.front();
+  const Pool& own = variant.layout.pools().front();
+  if (own.name == name || lower(gpu_name(own.reference())) == lower(gpu_name(first.reference()))) return;
+  throw InputError(variant.origins.locate(
+      "pools", fmt::format("work is measured on the GPU of the first pool, so without {} the designs would not do the "
+                           "same work. List first a pool that every variant keeps.",
+                           quote(name))));
+}
+
 }  // namespace
 
 std::vector<std::string> split_values(std::string_view list) {
@@ -94,6 +108,28 @@ Overrides pin_arrivals(const LoadedScenario& base) {
   return pins;
 }
 
+Overrides overrides_of_variant(const LoadedScenario& base, const std::string& name) {
+  std::vector<std::string> names;
+  for (const auto& [known, set] : base.scenario.variants) {
+    names.push_back(known);
+    if (known != name) continue;
+    Overrides all = pin_arrivals(base);
+    all.push_back({"variants", "null"});
+    all.insert(all.end(), set.begin(), set.end());
+    return all;
+  }
+  throw InputError(fmt::format("command line: --variant: {} has no variant {}. {}", base.source.name, quote(name),
+                               suggest(name, names)));
+}
+
+std::vector<UnusedSetting> own_unused_settings(const Variant& variant) {
+  std::vector<UnusedSetting> own = variant.setup->unused();
+  std::erase_if(own, [&](const UnusedSetting& unused) {
+    return std::ranges::none_of(variant.set, [&](const Override& change) { return sets_key(change, unused.key); });
+  });
+  return own;
+}
+
 std::vector<std::string> default_fabrics() {
   std::map<int, std::string> by_column;
   for (const FabricKind& kind : Registry<FabricKind>::all()) {
@@ -123,6 +159,7 @@ Variants prepare_variants(const LoadedScenario& base, const std::vector<std::str
     overrides.insert(overrides.end(), variant.set.begin(), variant.set.end());
     try {
       setups.push_back(std::make_unique<PreparedScenario>(base.with_only(overrides), variants.cache));
+      refuse_other_unit_of_work(base.scenario, *setups.back());
     } catch (const InputError& error) {
       throw InputError(fmt::format("{} (In the variant {}.)", error.what(), quote(variant.name)));
     }
@@ -132,7 +169,11 @@ Variants prepare_variants(const LoadedScenario& base, const std::vector<std::str
     const Bill existing = with_key_locations(base.origins, [&] { return existing_bill(base.scenario); });
     for (const auto& setup : setups) mark_owned(setup->bill, existing);
   }
-  for (std::size_t v = 0; v < setups.size(); ++v) variants.all[v].setup = std::move(setups[v]);
+  QuotedRates quoted_rates;
+  for (std::size_t v = 0; v < setups.size(); ++v) {
+    quoted_rates.add(*setups[v], variants.all[v].set);
+    variants.all[v].setup = std::move(setups[v]);
+  }
   return variants;
 }
 

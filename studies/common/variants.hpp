@@ -31,6 +31,12 @@ std::vector<std::string> split_values(std::string_view list);
 /// jobs.
 Overrides pin_arrivals(const LoadedScenario& base);
 
+/// What makes the scenario into one of its variants, with the jobs that a comparison gives it. Throws InputError.
+Overrides overrides_of_variant(const LoadedScenario& base, const std::string& name);
+
+/// The settings that a variant gives itself, and that have no effect in it.
+std::vector<UnusedSetting> own_unused_settings(const Variant& variant);
+
 /// The kinds that are compared when the user names none, in the order of their columns.
 std::vector<std::string> default_fabrics();
 

@@ -178,22 +178,23 @@ class ComparisonChecker {
   void list_unused() {
     std::vector<std::string> listed;
     for (const Variant& variant : variants_) {
+      const std::vector<UnusedSetting> own_unused = own_unused_settings(variant);
       for (const UnusedSetting& unused : variant.setup->unused()) {
         if (std::ranges::count(listed, unused.key) > 0) continue;
         const auto ignores = [&](const Variant& other) {
           return std::ranges::count(other.setup->unused(), unused.key, &UnusedSetting::key) > 0;
         };
-        const bool own = std::ranges::any_of(variant.set, [&](const Override& change) {
-          return change.key == unused.key || change.key.starts_with(unused.key + '.');
-        });
+        const bool own = std::ranges::count(own_unused, unused.key, &UnusedSetting::key) > 0;
+        // A quote that is not used leaves the catalog's price in its place, and so changes the verdict.
+        std::vector<std::string>& list = unused.key.starts_with("costs.items.") ? found_.warnings : found_.notes;
         if (std::ranges::all_of(variants_, ignores)) {
           listed.push_back(unused.key);
-          found_.notes.push_back(unused.message);
+          list.push_back(unused.message);
           if (own)
             found_.warnings.push_back(
                 fmt::format("the variants set {}, which has no effect in any of them.", printable(unused.key)));
         } else if (own || !variant.setup->scenario.fabric.has_network()) {
-          found_.notes.push_back(fmt::format("in {}: {}", printable(variant.name), unused.message));
+          list.push_back(fmt::format("in {}: {}", printable(variant.name), unused.message));
         }
       }
     }

@@ -189,6 +189,14 @@ Diagnostics shortlist_diagnostics(const Plan& plan) {
   }
   Diagnostics merged = all.merged();
   for (std::string& warning : audit_warnings(plan.audit)) merged.warnings.push_back(std::move(warning));
+  for (const auto& [name, set] : plan.base.scenario.variants) {
+    if (std::ranges::none_of(set, [](const Override& change) { return change.key.starts_with("costs"); })) continue;
+    merged.warnings.push_back(
+        fmt::format("`plan` makes its own designs, so it does not use the costs of variants such as {}. Move the "
+                    "products' quotes to the scenario's own costs.items.",
+                    quote(name)));
+    break;
+  }
   return merged;
 }
 

@@ -11,6 +11,7 @@
 #include <fmt/core.h>
 
 #include "engine/simulate.hpp"
+#include "io/scenario/quoted_sums.hpp"
 #include "render/number_text.hpp"
 #include "sim/sorting.hpp"
 #include "sim/text.hpp"
@@ -357,6 +358,11 @@ Plan search_designs(LoadedScenario base, int seeds, int audit, int threads,
   validate_checks(plan.base.scenario, plan.base.origins);
   std::vector<DesignFamily> families;
   with_key_locations(plan.base.origins, [&] {
+    if (const std::vector<std::string> sums = sums_of_one_design(scenario); !sums.empty()) {
+      throw SettingError(sums.front(),
+                         "a sum is the price of one design, and `plan` tries many. Quote the items one by one, or "
+                         "`compare` the designs that you have sums for.");
+    }
     plan.objectives = objectives_of(scenario);
     plan.seeks_work = scenario.plan->seeks_most_work();
     const PreparedScenario as_written(plan.base.with({}), plan.cache);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "io/scenario/quoted_sums.hpp"
 #include "topologies/blocks.hpp"
 
 namespace tenantsim {
@@ -39,8 +40,11 @@ std::optional<double> price_of_growth(const PricedHardware& now) {
   const int more = config.grow_to.value_or(0) - now.layout.nodes();
   if (more <= 0 || config.kind == "file") return std::nullopt;
   const Pool& last = now.layout.pools().back();
-  const PricedHardware later(now.loaded.with({{"pools." + last.name + ".nodes", std::to_string(last.nodes + more)}}));
-  return later.pricing.bill.usd() - now.pricing.bill.usd();
+  Overrides set;
+  for (const std::string& key : sums_of_one_design(now.loaded.scenario)) set.push_back({key, "null"});
+  const double usd = set.empty() ? now.pricing.bill.usd() : PricedHardware(now.loaded.with(set)).pricing.bill.usd();
+  set.push_back({"pools." + last.name + ".nodes", std::to_string(last.nodes + more)});
+  return PricedHardware(now.loaded.with(set)).pricing.bill.usd() - usd;
 }
 
 }  // namespace
@@ -49,8 +53,9 @@ PricedHardware::PricedHardware(LoadedScenario from)
     : loaded(std::move(from)),
       layout(with_key_locations(loaded.origins, [&] { return Layout(loaded.scenario.pools); })),
       topology(with_key_locations(loaded.origins, [&] { return loaded.scenario.cable(layout); })),
-      pricing(with_key_locations(loaded.origins,
-                                 [&] { return price(loaded.scenario, layout, &topology, {loaded, loaded.unused}); })) {}
+      pricing(with_key_locations(
+          loaded.origins, [&] { return price(loaded, loaded.scenario, layout, &topology, {loaded, loaded.unused}); })) {
+}
 
 HardwareSurvey::HardwareSurvey(LoadedScenario from)
     : PricedHardware(std::move(from)),

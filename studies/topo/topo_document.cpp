@@ -65,8 +65,9 @@ TextTable topo_bill_table(const Bill& bill) {
   TextTable table{.text_columns = 2};
   table.add({"item", "", "count", "unit price", "price", "kW", ""});
   for (const BillLine& line : bill.lines) {
+    const std::string_view basis = line.each.price.name.empty() ? "in the sum" : "quoted";
     table.add({line.each.name, line.what, with_commas(line.count), '$' + whole(line.each.usd), dollars(line.usd()),
-               line.watts() > 0 ? fmt::format("{:.1f}", line.watts() / 1000) : "", line.each.quoted ? "quoted" : ""});
+               line.watts() > 0 ? fmt::format("{:.1f}", line.watts() / 1000) : "", line.each.quoted ? basis : ""});
   }
   table.add_gap();
   const auto add_total = [&](std::string_view name, std::optional<Category> category) {

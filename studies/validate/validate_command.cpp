@@ -37,6 +37,8 @@ Validation validate_command(const ScenarioInput& input) {
     const Variants variants = prepare_variants(setup.with({}), {});
     for (const Variant& variant : variants.all) {
       if (variant.setup->scenario.has_jobs()) dry_run(*variant.setup);
+      for (const UnusedSetting& unused : own_unused_settings(variant))
+        notes.push_back(fmt::format("in {}: {}", printable(variant.name), unused.message));
     }
     contents.push_back(counted(std::ssize(variants.all), "variant"));
   }

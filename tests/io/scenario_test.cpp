@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
+#include "io/scenario/load.hpp"
 #include "io/scenario/schema.hpp"
 #include "tests/support/harness.hpp"
 
@@ -65,6 +66,32 @@ TEST(Scenario, OverridesAreCheckedLikeTheFile) {
   EXPECT_THAT(refusal(good(), {"workload.jobs.1.gpus=4"}), HasSubstr("there is no item \"1\""));
   EXPECT_THAT(refusal(good(), {"seed.x=4"}), HasSubstr("it has no key"));
   EXPECT_THAT(refusal(good(), {"seed"}), HasSubstr("is not KEY=VALUE"));
+}
+
+TEST(Scenario, NullRemovesAnEntryAndResetsASection) {
+  const std::string yaml =
+      "pools: {old: {nodes: 2}, new: {nodes: 3}}\nscheduler: {policy: sjf}\ntenants: {a: , b: }\n" +
+      jobs({"id: j, gpus: 8, runtime: 1s"});
+  const auto resolved = [](const std::string& text, const Overrides& set) {
+    return load_scenario({"s.yaml", text}, set).resolved;
+  };
+  const std::string without =
+      resolved("pools: {old: {nodes: 2}}\ntenants: {a: }\n" + jobs({"id: j, gpus: 8, runtime: 1s"}), {});
+  EXPECT_EQ(resolved(yaml, {{"pools.new", "null"}, {"scheduler", "null"}, {"tenants.b", "~"}}), without);
+  EXPECT_EQ(resolved(yaml, {{"pools", "{new: null}"}, {"scheduler", ""}, {"tenants", "{b: }"}}), without);
+  EXPECT_EQ(load_scenario({"s.yaml", yaml}, {{"tenants", "{c: }"}}).scenario.tenants.size(), 3U);
+  EXPECT_EQ(simulate_yaml(yaml, {"pools.old=null"}).setup->layout.nodes(), 3);
+  EXPECT_THAT(refusal(yaml, {"pools.nwe=null"}), HasSubstr("there is no \"nwe\" to remove"));
+  EXPECT_THAT(refusal(yaml, {"workload.jobs.0=null"}), HasSubstr("Set the whole list"));
+  EXPECT_THAT(refusal(yaml, {"pools.old=null", "pools.new=null"}), HasSubstr("pools"));
+}
+
+TEST(Scenario, APriceAsAQuoteWritesItGetsItsFix) {
+  for (const std::string price : {"412,000", "'$412,000'", "412k", "'412 000'"}) {
+    EXPECT_THAT(refusal(good() + "costs: {items: {rack: {usd: " + price + "}}}"),
+                AllOf(HasSubstr("s.yaml:5"), HasSubstr("such as 265000")));
+  }
+  EXPECT_THAT(refusal(good() + "costs: {items: {discount: {usd: -9}}}"), HasSubstr("Take a discount off"));
 }
 
 TEST(Scenario, AliasesAndMergesWorkButCannotExplode) {

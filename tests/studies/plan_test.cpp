@@ -102,6 +102,17 @@ TEST_F(Plan, TheSheetIsWhatTheChosenDesignGives) {
   EXPECT_EQ(ask({"run", design})["wait_s"]["max"], 0);
 }
 
+TEST_F(Plan, TheSheetsCheckpointIsWrittenAloneWhateverTheWorkloadDoes) {
+  const Json summary = Json::parse(plan({"workload.checkpoint.writers=one", "planes.storage.node_rate=30GB/s"}).out);
+  EXPECT_NEAR(summary["acceptance"].back()["expect"], 25, 1e-6);
+}
+
+TEST_F(Plan, SaysWhichQuotesItCannotUse) {
+  EXPECT_THAT(plan({"costs.items.network.usd=1e6"}).err, HasSubstr("a sum is the price of one design"));
+  EXPECT_EQ(plan({"costs.items.network.usd=0", "costs.items.extras.usd=1e6"}).status, 0);
+  EXPECT_THAT(plan({"variants.a={costs.items.dgx-h100.usd: 1}"}).err, HasSubstr("does not use the costs of variants"));
+}
+
 // The connections of one of 16 uplinks spread over the other 15.
 TEST_F(Plan, ALinkDownCostsAboutItsShare) {
   const Json summary = Json::parse(plan({"plan.search.oversubscription=[2]", "topology.nodes_per_leaf=4"}).out);
