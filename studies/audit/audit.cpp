@@ -4,7 +4,6 @@
 #include <atomic>
 #include <cmath>
 #include <deque>
-#include <set>
 #include <utility>
 
 #include "studies/audit/replay.hpp"
@@ -42,6 +41,14 @@ std::vector<const Moment*> moments_in_turn(std::span<const AuditSample> samples)
     }
   }
   return moments;
+}
+
+AuditedNetwork network_of(const Contest& contest, const Contender& replayed) {
+  AuditedNetwork network{replayed.network, {{replayed.name, replayed.label}}};
+  for (const Contender& other : contest.contenders) {
+    if (&other != &replayed && other.network == replayed.network) network.designs.push_back({other.name, other.label});
+  }
+  return network;
 }
 
 class Auditor {
@@ -83,17 +90,17 @@ class Auditor {
   /// Designs with the same network share one audit.
   void choose_designs(const Contest& contest, const std::function<AuditedDesign(std::size_t)>& design_of) {
     const Odds odds = odds_of(contest);
-    std::set<std::string> networks;
     for (std::size_t place = 0; place < odds.order.size(); ++place) {
       const std::size_t index = odds.order[place];
       const bool has_room = std::ssize(leaders_) < std::max(2, wanted_ / kMomentsOfADesign);
       if (place >= 2 && (odds.chances[index] < kLeadingChance || !has_room)) break;
       const Contender& contender = contest.contenders[index];
-      if (contender.network.empty() || networks.contains(contender.network)) continue;
+      if (contender.network.empty() || std::ranges::count(audit_.networks, contender.network, &AuditedNetwork::key) > 0)
+        continue;
       const AuditedDesign design = design_of(index);
       std::vector<const Moment*> moments = moments_in_turn(design.samples);
       if (moments.empty()) continue;
-      networks.insert(contender.network);
+      audit_.networks.push_back(network_of(contest, contender));
       leaders_.push_back({&contender, design.inputs, std::move(moments)});
     }
   }
@@ -103,9 +110,8 @@ class Auditor {
     if (turn >= design.moments.size()) return;
     const Moment& moment = *design.moments[turn];
     const Contender& contender = *design.contender;
-    AuditedMoment& row =
-        audit_.moments.emplace_back(AuditedMoment{contender.name, contender.label, contender.network, moment.seed,
-                                                  moment.at, moment.has_full_backlog, moment.jobs.front().job});
+    AuditedMoment& row = audit_.moments.emplace_back(AuditedMoment{
+        contender.name, contender.network, moment.seed, moment.at, moment.has_full_backlog, moment.jobs.front().job});
     if (has_budget_ && budget_left() <= 0) {
       row.obstacle = kMomentTooLarge;
       return;

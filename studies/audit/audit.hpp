@@ -56,7 +56,6 @@ struct AuditedDesign {
 
 struct AuditedMoment {
   std::string design;
-  std::string label;    ///< The design's name in a sentence.
   std::string network;  ///< As in Contender.
   std::uint64_t seed = 0;
   Time at;
@@ -71,8 +70,15 @@ struct AuditedMoment {
   bool has_failed = false;      ///< The packets were played, and could not finish.
 };
 
+/// Designs that differ in no setting of the network share its audit.
+struct AuditedNetwork {
+  std::string key;                          ///< As in Contender.
+  std::vector<Named<std::string>> designs;  ///< With their labels. The moments are those of the first.
+};
+
 struct Audit {
   int requested = 0;
+  std::vector<AuditedNetwork> networks;
   std::vector<AuditedMoment> moments;  ///< Including those that were drawn and not replayed.
   std::string obstacle;                ///< Why none was drawn.
 

@@ -20,23 +20,40 @@ using Json = nlohmann::json;
 /// above it gets a warning.
 constexpr double kLargeFlowError = 0.15;
 
-/// The moments of one design.
-struct DesignAudit {
-  std::string name;
+constexpr std::size_t kMaxSharersNamed = 3;
+
+/// The moments of one network.
+struct NetworkAudit {
+  const AuditedNetwork* network = nullptr;
   std::string label;
   std::vector<double> errors;
   std::string failure;
 };
 
-std::vector<DesignAudit> by_design(const Audit& audit) {
-  std::vector<DesignAudit> designs;
-  for (const AuditedMoment& moment : audit.moments) {
-    auto known = std::ranges::find(designs, moment.design, &DesignAudit::name);
-    if (known == designs.end()) known = designs.insert(known, {moment.design, moment.label});
-    if (moment.error) known->errors.push_back(*moment.error);
-    if (moment.has_failed) known->failure = moment.obstacle;
+std::string label_of_network(const AuditedNetwork& network) {
+  if (network.designs.size() == 1) return network.designs.front().value;
+  std::vector<std::string> labels;
+  for (const auto& [name, label] : network.designs) labels.push_back(label);
+  if (labels.size() > kMaxSharersNamed) {
+    labels.resize(kMaxSharersNamed);
+    labels.back() = fmt::format("{} other designs", network.designs.size() + 1 - kMaxSharersNamed);
   }
-  return designs;
+  const std::string last = labels.back();
+  labels.pop_back();
+  return fmt::format("the network of {} and {}", join(labels, ", "), last);
+}
+
+std::vector<NetworkAudit> by_network(const Audit& audit) {
+  std::vector<NetworkAudit> all;
+  for (const AuditedNetwork& network : audit.networks) {
+    NetworkAudit& found = all.emplace_back(NetworkAudit{&network, label_of_network(network)});
+    for (const AuditedMoment& moment : audit.moments) {
+      if (moment.network != network.key) continue;
+      if (moment.error) found.errors.push_back(*moment.error);
+      if (moment.has_failed) found.failure = moment.obstacle;
+    }
+  }
+  return all;
 }
 
 std::int64_t replayed_moments(const Audit& audit) {
@@ -69,16 +86,16 @@ std::string audit_answer(const Audit& audit) {
 std::string audit_scope(const Audit& audit) {
   std::vector<std::string> means;
   std::vector<std::string> missed;
-  for (const DesignAudit& design : by_design(audit)) {
-    if (design.errors.empty()) {
-      missed.push_back(design.label);
+  for (const NetworkAudit& found : by_network(audit)) {
+    if (found.errors.empty()) {
+      missed.push_back(found.label);
     } else {
-      means.push_back(fmt::format("{} on {}", time_change_text(mean_of(design.errors)), design.label));
+      means.push_back(fmt::format("{} on {}", time_change_text(mean_of(found.errors)), found.label));
     }
   }
   std::vector<std::string> sentences;
   if (!means.empty())
-    sentences.push_back(fmt::format("As packets, the average transfer took {}.", join(means, " and ")));
+    sentences.push_back(fmt::format("As packets, the average transfer took {}.", join(means, ", and ")));
   const std::int64_t replayed = replayed_moments(audit);
   const auto is_partial = [](const AuditedMoment& moment) { return moment.error && !moment.is_whole; };
   if (const std::int64_t partial = std::ranges::count_if(audit.moments, is_partial); partial > 0) {
@@ -157,8 +174,9 @@ Json json_of(const Audit& audit) {
             {"largest_error", replayed > 0 ? Json(largest_error(audit)) : Json()},
             {"mean_errors", Json::object()},
             {"moments", Json::array()}};
-  for (const DesignAudit& design : by_design(audit)) {
-    if (!design.errors.empty()) json["mean_errors"][design.name] = mean_of(design.errors);
+  for (const NetworkAudit& found : by_network(audit)) {
+    if (found.errors.empty()) continue;
+    for (const auto& [name, label] : found.network->designs) json["mean_errors"][name] = mean_of(found.errors);
   }
   for (const AuditedMoment& moment : audit.moments) json["moments"].push_back(moment_json(moment));
   return json;
@@ -183,17 +201,17 @@ Table audit_table(const Audit& audit) {
 
 std::vector<std::string> audit_warnings(const Audit& audit) {
   std::vector<std::string> warnings;
-  for (const DesignAudit& design : by_design(audit)) {
-    if (!design.failure.empty()) {
+  for (const NetworkAudit& found : by_network(audit)) {
+    if (!found.failure.empty()) {
       warnings.push_back(fmt::format("on {}, the audit's packets could not finish, which flows do not show: {}",
-                                     printable(design.label), design.failure));
+                                     printable(found.label), found.failure));
     }
-    if (design.errors.empty() || std::abs(mean_of(design.errors)) <= kLargeFlowError) continue;
+    if (found.errors.empty() || std::abs(mean_of(found.errors)) <= kLargeFlowError) continue;
     warnings.push_back(fmt::format(
-        "on {}, transfers took {} as packets than as flows, over {}. The chances allow for an error of that size, but "
-        "the figures are not corrected for it. `zoom` shows the queues of a moment.",
-        printable(design.label), time_change_text(mean_of(design.errors)),
-        counted(std::ssize(design.errors), "moment")));
+        "on {}, transfers took {} as packets than as flows, over {}. Only the verdict allows for that, and waits and "
+        "job times "
+        "are those of flows. `zoom` shows the queues of a moment.",
+        printable(found.label), time_change_text(mean_of(found.errors)), counted(std::ssize(found.errors), "moment")));
   }
   return warnings;
 }
@@ -218,8 +236,9 @@ void add_audit_section(Body& body, const Json& summary) {
                           "time that waits for the network."});
   body.add_detail(moments_table(summary["audit"]["moments"]));
   body.add_detail(Caption{
-      "The last column compares the time of the same transfers as packets and as flows. In the chances, these errors "
-      "replace the usual error of flows on those networks. They apply only to the time that jobs wait for the network, "
+      "The last column compares the time of the same transfers as packets and as flows. A mean error beyond its "
+      "margin corrects the verdict's figure for that network, and the margin goes into the chances. The errors apply "
+      "only to the time that jobs wait for the network, "
       "and say nothing of how well packets match real hardware."});
 }
 

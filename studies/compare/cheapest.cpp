@@ -43,9 +43,11 @@ std::vector<WorkRank> ranks_without_budget(const std::vector<Runs>& variants) {
 
 Contest contest_of(const Comparison& comparison, const std::vector<Runs>& runs, std::string_view metric) {
   Contest contest{.unit = "per useful GPU-hour", .found = comparison.audit.found_errors()};
-  contest.definition = fmt::format("{} Its cost covers equipment, building, energy and support, {}.",
+  contest.definition = fmt::format("{} Its cost covers {}, {}.{}",
                                    useful_gpu_hour_definition(comparison.variants.all.front().setup->layout),
-                                   metric == kBacklogCost ? "with the cluster kept full" : "at the simulated demand");
+                                   what_cost_covers(comparison.baseline_scenario()),
+                                   metric == kBacklogCost ? "with the cluster kept full" : "at the simulated demand",
+                                   power_limit_sentence(comparison.baseline_scenario()));
   const auto has_real_fabric = [](const Variant& one) {
     return one.setup->scenario.fabric.model().mechanisms.has_value();
   };
@@ -60,6 +62,7 @@ Contest contest_of(const Comparison& comparison, const std::vector<Runs>& runs, 
       design.per_dollar += yearly_cost_of_a_dollar(setup->scenario.costing()) / cost.yearly(cost.useful_gpu_hours) /
                            static_cast<double>(costs.size());
     }
+    if (metric != kBacklogCost) design.correction = 1;  // At a given demand, a slower network does the same work.
     design.tier = ranks[v].tier;
     design.can_be_built = !ranks[v].exceeds_a_limit();
     if (design.tier > 0) design.shortcoming = ranks[v].reason();
@@ -68,6 +71,7 @@ Contest contest_of(const Comparison& comparison, const std::vector<Runs>& runs, 
       design.shortcoming = "has a fabric that nobody sells";
     }
   }
+  apply_corrections(contest);
   return contest;
 }
 
@@ -92,9 +96,12 @@ class CheapestBuilder {
           "The price of a design is what its changes cost. The cost of a useful GPU-hour also counts the value of the "
           "equipment that the site has, so a change wins if it adds work for less than the site's work costs now.");
     }
-    double assumed = 0;
-    for (const Runs& runs : runs_) assumed = std::max(assumed, runs.mean("cost.assumed_share"));
-    if (assumed > 0) found_.caveats.push_back(assumed_prices(assumed));
+    const auto assumed = [](const Runs& runs) { return runs.mean("cost.assumed_share"); };
+    if (const auto most = std::ranges::max_element(runs_, {}, assumed); assumed(*most) > 0) {
+      const bool all_alike =
+          std::ranges::all_of(runs_, [&](const Runs& runs) { return assumed(runs) == assumed(*most); });
+      found_.caveats.push_back(assumed_prices(assumed(*most), all_alike ? "" : label(to_index(most - runs_.begin()))));
+    }
     return std::move(found_);
   }
 
@@ -107,9 +114,11 @@ class CheapestBuilder {
     const double yearly_rate = yearly_cost_of_a_dollar(comparison_.variants.all[v].setup->scenario.costing());
     const std::vector<UnitCost> own = unit_costs(runs_[v], found_.metric);
     const std::vector<UnitCost> other = unit_costs(runs_[rival], found_.metric);
+    const std::vector<Contender>& designs = found_.verdict.contest.contenders;
+    const double corrections = designs[rival].correction / designs[v].correction;
     std::vector<double> room;
     for (std::size_t seed = 0; seed < own.size(); ++seed) {
-      const double allowed = other[seed].usd_per_useful_gpu_hour() * own[seed].useful_gpu_hours;
+      const double allowed = corrections * other[seed].usd_per_useful_gpu_hour() * own[seed].useful_gpu_hours;
       room.push_back(own[seed].yearly(allowed - own[seed].spending.total_usd()) / yearly_rate);
     }
     return {rival, student_estimate(room)};

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "studies/common/quoted_rates.hpp"
 #include "studies/verdict/contest_builder.hpp"
 
 namespace tenantsim {
@@ -62,8 +63,10 @@ Contest contest_among(const Plan& plan, const std::vector<CandidateDesign*>& des
                   .found = plan.audit.found_errors()};
   const auto most_seeds = to_index(std::ranges::max(designs, {}, &CandidateDesign::seeds)->seeds());
   bool any_is_sized_by_budget = false;
+  QuotedRates quoted_rates;
   for (const CandidateDesign* design : designs) {
     const PreparedScenario setup = plan.setup_of(design->set);
+    quoted_rates.add(setup, design->set);
     std::vector<UnitCost> costs;
     costs.reserve(design->runs.summaries.size());
     for (const Summary& run : design->runs.summaries) costs.push_back(run.cost->backlog.value_or(run.cost->at_demand));
@@ -87,9 +90,12 @@ Contest contest_among(const Plan& plan, const std::vector<CandidateDesign*>& des
   }
   contest.definition += plan.seeks_work ? " Each design is the largest of its kind within the limits, and is kept full."
                                         : "Each design is the smallest of its kind that meets the objectives on the "
-                                          "same jobs. Its yearly cost covers equipment, building, energy and support.";
+                                          "same jobs. Its yearly cost covers " +
+                                              what_cost_covers(plan.base.scenario) + '.';
+  contest.definition += power_limit_sentence(plan.base.scenario);
   if (any_is_sized_by_budget)
     contest.definition += " At other prices the budget would buy more or fewer nodes, so the work is scaled to match.";
+  apply_corrections(contest);
   return contest;
 }
 

@@ -64,6 +64,7 @@ struct Contender {
   DesignWords words;
   double score = 0;       ///< The lowest wins. It is a cost, or the inverse of the work that the design can do.
   double per_dollar = 0;  ///< What one more dollar of equipment adds to the score.
+  double correction = 1;  ///< The factor on the score for the error that an audit found in the flow model.
   double purchase_usd = 0;
   std::optional<double> budget_usd;
   /// Of the designs that can be built and afforded, only those of the lowest tier can win.

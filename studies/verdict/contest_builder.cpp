@@ -6,9 +6,11 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <fmt/core.h>
 
+#include "io/scenario/overrides.hpp"
 #include "models/workload/machines.hpp"
 #include "render/number_text.hpp"
 #include "sim/random.hpp"
+#include "sim/statistics.hpp"
 #include "sim/text.hpp"
 #include "studies/common/estimate.hpp"
 #include "topologies/blocks.hpp"
@@ -18,6 +20,14 @@ namespace {
 
 /// The deviation of the logarithm of a GPU's speed if nothing is known of it: a factor of two, or one generation.
 constexpr double kUnknownSpeed = 0.7;
+/// By how much an audit of many moments still misses the error of whole runs, as bench/audit.py measures it.
+constexpr double kAuditMiss = 0.032;
+constexpr std::size_t kMaxCorrectionsNamed = 4;
+
+std::string power_text(double watts) {
+  const double kw = watts / 1000;
+  return kw < 1000 ? whole(kw) + " kW" : fmt::format("{:.2f} MW", kw / 1000);
+}
 
 void add_once(std::vector<std::string>& list, const std::string& text) {
   if (std::ranges::count(list, text) == 0) list.push_back(text);
@@ -46,16 +56,15 @@ DesignWords words_for(const PreparedScenario& setup) {
                                   count - setup.topology->count(kLeafTier), switches.spine.title);
     }
   }
-  const double kw = setup.scenario.costing().pue * setup.bill.watts() / 1000;
   return {join(gpus, " and "), with_commas(setup.layout.nodes()), with_commas(std::ssize(setup.bill.racks)),
-          join(fabric, ", "), kw < 1000 ? whole(kw) + " kW" : fmt::format("{:.2f} MW", kw / 1000)};
+          join(fabric, ", "), power_text(setup.scenario.costing().pue * setup.bill.watts())};
 }
 
 bool sets_price(const Overrides& set, const std::string& key) {
   const std::string own = "costs.items." + key;
   return std::ranges::any_of(set, [&](const Override& change) {
     if (change.key == own || change.key.starts_with(own + '.')) return change.key == own || change.key.ends_with("usd");
-    return own.starts_with(change.key + '.') && change.value.find(key) != std::string::npos;
+    return sets_key(change, own);
   });
 }
 
@@ -121,26 +130,38 @@ std::uint64_t hash_of_network_settings(const Overrides& set) {
   return hash;
 }
 
-/// The mean that an audit found, with its sign, is the part that designs with one fabric share. The doubt about that
-/// mean is the network's own part. The usual error counts as one more observation of the moments' spread, so that a few
-/// moments that happen to agree prove little, and it stays in force for the moments that could not be replayed.
-FlowError error_after_audit(const FlowError& usual, const FoundError& found) {
+/// What is known of the logarithm of a network's time as packets ÷ as flows.
+struct KnownFlowError {
+  double bias = 0;
+  FlowError doubt;  ///< The deviations around the bias.
+};
+
+/// A few moments that happen to agree prove little, so their spread gets one more observation: the usual error, or a
+/// moment without error if that is further off. The usual error also stays in force for the moments that could not be
+/// replayed. The bias is the mean, shrunk by the part of it that noise would explain (the James-Stein estimate).
+KnownFlowError error_after_audit(const FlowError& usual, const FoundError& found) {
   const double usual_variance = std::pow(usual.shared, 2) + std::pow(usual.own, 2);
   const double mean = mean_of(found.errors);
-  double squares = usual_variance;
+  double squares = std::max(usual_variance, mean * mean);
   for (const double error : found.errors) squares += std::pow(error - mean, 2);
   const auto replayed = static_cast<double>(found.errors.size());
-  return {mean, std::sqrt(squares / replayed / replayed + (1 - replayed / found.drawn) * usual_variance)};
+  const double margin = std::sqrt(squares / replayed / replayed + (1 - replayed / found.drawn) * usual_variance);
+  const double noise = std::hypot(margin, kAuditMiss);
+  return {std::abs(mean) > noise ? mean - noise * noise / mean : 0, {kAuditMiss, margin}};
 }
 
-/// For a network that was not audited: the usual error, or a larger one that was found with the same fabric.
-double shared_error_beside(std::span<const FoundError> found, const std::string& fabric, double usual) {
-  double largest = 0;
+/// For a network that was not audited. It takes the part of the others' bias that networks of one fabric usually
+/// share, and the rest of that bias is a doubt.
+KnownFlowError error_beside_audit(const FlowError& usual, std::span<const FoundError> found,
+                                  const std::string& fabric) {
+  std::vector<double> biases;
   for (const FoundError& other : found) {
-    const double mean = other.network.starts_with(fabric + " (") ? mean_of(other.errors) : 0;
-    if (std::abs(mean) > std::abs(largest)) largest = mean;
+    if (other.network.starts_with(fabric + " (")) biases.push_back(error_after_audit(usual, other).bias);
   }
-  return std::copysign(std::max(usual, std::abs(largest)), largest);
+  if (biases.empty()) return {0, usual};
+  const double shared = ratio(std::pow(usual.shared, 2), std::pow(usual.shared, 2) + std::pow(usual.own, 2));
+  const double bias = mean_of(biases);
+  return {shared * bias, {usual.shared, std::max(usual.own, std::abs(bias) * std::sqrt(1 - shared * shared))}};
 }
 
 void expose_to_fabric(Contest& contest, Contender& design, const Overrides& set, const PreparedScenario& setup,
@@ -161,15 +182,16 @@ void expose_to_fabric(Contest& contest, Contender& design, const Overrides& set,
   if (model.mechanisms) design.network = fmt::format("{} ({} {:x})", key, ratio, hash_of_network_settings(set));
   const auto found = std::ranges::find(contest.found, design.network, &FoundError::network);
   const bool is_audited = found != contest.found.end();
-  const FlowError error =
-      is_audited ? error_after_audit(model.flow_error, *found)
-                 : FlowError{shared_error_beside(contest.found, key, model.flow_error.shared), model.flow_error.own};
-  expose(contest, design, {key, "speed of " + title}, network_part * error.shared);
+  const auto [bias, doubt] = is_audited ? error_after_audit(model.flow_error, *found)
+                                        : error_beside_audit(model.flow_error, contest.found, key);
+  design.correction = 1 + network_part * std::expm1(bias);
+  const double waiting = network_part * std::exp(bias) / design.correction;
+  expose(contest, design, {key, "speed of " + title}, waiting * doubt.shared);
   const std::string place = title + (ratio.empty() ? "" : " at " + ratio);
   expose(contest, design,
-         is_audited ? ContestError{design.network, "audit's margin on " + design.label}
+         is_audited ? ContestError{design.network, "audit's margin on the network of " + design.label}
                     : ContestError{key + ' ' + ratio, "contention on " + place},
-         network_part * error.own);
+         waiting * doubt.own);
 }
 
 }  // namespace
@@ -209,6 +231,34 @@ void set_scores(Contender& contender, std::span<const double> by_seed, std::size
   const double scale = noise.size() < 2 ? 1 : std::sqrt(pairs(most_seeds) / pairs(noise.size()));
   for (double& value : noise) value = scale * (value - mean);
   noise.resize(most_seeds);
+}
+
+void apply_corrections(Contest& contest) {
+  std::vector<std::string> changes;
+  for (Contender& design : contest.contenders) {
+    design.score *= design.correction;
+    design.per_dollar *= design.correction;
+    const double change = (contest.seeks_work ? 1 / design.correction : design.correction) - 1;
+    if (const std::string size = percent(std::abs(change)); size != percent(0))
+      changes.push_back(fmt::format("{}{} for {}", change > 0 ? '+' : '-', size, design.label));
+  }
+  if (changes.empty()) return;
+  if (changes.size() > kMaxCorrectionsNamed) {
+    const std::int64_t more = std::ssize(changes) - std::int64_t{kMaxCorrectionsNamed};
+    changes.resize(kMaxCorrectionsNamed);
+    changes.push_back("and " + counted(more, "more design"));
+  }
+  contest.definition +=
+      fmt::format(" Unlike the other figures, these are corrected for what packets showed: {}.", join(changes, "; "));
+}
+
+std::string what_cost_covers(const Scenario& scenario) {
+  return fmt::format("equipment, {}, energy and support", scenario.costing().hosted() ? "rent" : "building");
+}
+
+std::string power_limit_sentence(const Scenario& scenario) {
+  if (!scenario.plan || !scenario.plan->limits.site_power) return "";
+  return fmt::format(" The site's limit is {}, with cooling.", power_text(scenario.plan->limits.site_power->watts));
 }
 
 std::string useful_gpu_hour_definition(const Layout& layout) {

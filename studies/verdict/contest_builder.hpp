@@ -22,6 +22,15 @@ void expose(Contest& contest, Contender& design, ContestError error, double devi
 /// padded to `most_seeds`, and scaled so that it keeps its standard error.
 void set_scores(Contender& contender, std::span<const double> by_seed, std::size_t most_seeds);
 
+/// Multiplies each score by its design's correction, and says so in the definition. Call it last.
+void apply_corrections(Contest& contest);
+
+/// As in "equipment, building, energy and support".
+std::string what_cost_covers(const Scenario& scenario);
+
+/// With a space before it. Empty if there is no limit.
+std::string power_limit_sentence(const Scenario& scenario);
+
 /// What a useful GPU-hour means in this scenario.
 std::string useful_gpu_hour_definition(const Layout& layout);
 

@@ -103,10 +103,10 @@ std::vector<std::string> Verdict::caveats() const {
   }
   if (best == nullptr) return all;
   if (const Contender& ahead = contest.contenders[odds.ahead]; odds.gap > kRounding && ahead.per_dollar > 0) {
-    all.push_back(fmt::format("Break-even: the equipment of {} could cost {} more before {} {}.", ahead.label,
-                              round_dollars(odds.gap * ahead.score / ahead.per_dollar),
-                              contest.contenders[odds.behind].label,
-                              contest.seeks_work ? "does as much" : "is as cheap"));
+    all.push_back(fmt::format(
+        "Break-even: the equipment of {} could cost {} more, or do its work {} more slowly, before {} {}.", ahead.label,
+        round_dollars(odds.gap * ahead.score / ahead.per_dollar), percent(odds.gap / (1 + odds.gap)),
+        contest.contenders[odds.behind].label, contest.seeks_work ? "does as much" : "is as cheap"));
   }
   if (const double over = chance_over_budget(contest, *best); over > 1 - kDecisiveChance) {
     all.push_back(

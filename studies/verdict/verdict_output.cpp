@@ -42,6 +42,7 @@ Json contender_json(const Contender& design) {
             {"words", {gpus, fabric, nodes, racks, power}},
             {"score", design.score},
             {"per_dollar", design.per_dollar},
+            {"correction", design.correction},
             {"purchase_usd", design.purchase_usd},
             {"budget_usd", design.budget_usd ? Json(*design.budget_usd) : Json()},
             {"tier", design.tier},

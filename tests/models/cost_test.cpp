@@ -328,6 +328,90 @@ TEST(Cost, AMisspeltItemIsRefused) {
               HasSubstr("\"roce-switch\""));
 }
 
+constexpr std::string_view kFourNodes = "pools: {main: {nodes: 4, node: dgx-h100}}\n";
+
+TEST(Cost, ASumReplacesThePricesThatItCoversAndKeepsTheirPower) {
+  const auto with = [](const std::string& items) {
+    return topo(fmt::format("{}costs: {{items: {{{}}}}}", kFourNodes, items));
+  };
+  const Json plain = with("");
+  const double total = plain["cost_usd"]["total"];
+  for (const std::string category : {"compute", "network", "storage", "management"}) {
+    const Json quoted = with(category + ": {usd: 70000}");
+    EXPECT_EQ(quoted["cost_usd"][category], 70'000);
+    EXPECT_NEAR(quoted["cost_usd"]["total"], total - plain["cost_usd"][category].get<double>() + 70'000, 1e-6);
+    EXPECT_EQ(quoted["power_kw"], plain["power_kw"]);
+  }
+  const Json all = with("equipment: {usd: 2e6}, network: {usd: 5}, dgx-h100: {usd: 7}, extras: {usd: 30000}");
+  EXPECT_EQ(all["cost_usd"]["total"], 2'030'000 + 10'000 * count_of(plain, "building"));
+  EXPECT_THAT(refusal(std::string(kFourNodes), {"costs.items.network={usd: 1, power: 1kW}"}), HasSubstr("a sum needs"));
+  EXPECT_THAT(refusal(std::string(kFourNodes), {"costs.items.installation.usd=1"}), HasSubstr("under extras"));
+}
+
+TEST(Cost, ASumHoldsOnlyForTheEquipmentThatItWasStatedFor) {
+  const std::string yaml =
+      std::string(kFourNodes) + "costs: {items: {compute: {usd: 1e6}}}\n" + jobs({"gpus: 1, runtime: 1s"});
+  EXPECT_EQ(refusal(yaml, {"fabric.kind=infiniband"}), "accepted");
+  EXPECT_THAT(refusal(yaml, {"pools.main.nodes=8"}), HasSubstr("s.yaml:2: costs.items.compute: this sum was stated"));
+  EXPECT_THAT(refusal(yaml, {"pools.main.node=dgx-b200"}), HasSubstr("this sum was stated"));
+  EXPECT_EQ(refusal(yaml, {"pools.main.nodes=8", "costs.items.compute.usd=2e6"}), "accepted");
+  EXPECT_EQ(refusal(yaml, {"pools.main.nodes=8", "costs.items.compute=null"}), "accepted");
+}
+
+TEST(Cost, EachVariantHasItsOwnQuotesInEveryCommand) {
+  const Scratch scratch;
+  const std::string file = scratch.write("s.yaml", std::string(kFourNodes) + R"(
+duration: 1d
+workload: {load: 0.5}
+costs: {hosting: hosted}
+variants:
+  a: {costs.items: {equipment: {usd: 2e6}, roce-switch: {usd: 1}}, pools.main.nodes: 6}
+  b: {pools.main.node: hgx-h200, costs.items: {dgx-h200: {usd: 1}}}
+)");
+  const Json compared = ask({"compare", file, "--seeds", "1"});
+  const Json& metrics = compared["variants"][0]["metrics"];
+  EXPECT_EQ(metrics["cost.capital_usd"]["mean"], 2e6);
+  EXPECT_EQ(ask({"topo", file, "--variant", "a"})["cost_usd"]["total"], 2e6);
+  EXPECT_EQ(ask({"run", file, "--variant", "a"})["utilization"], metrics["utilization"]["mean"]);
+  EXPECT_EQ(ask({"topo", file, "--variant", "b", "--set", "pools.main.nodes=3"})["nodes"], 3);
+  EXPECT_THAT(call({"topo", file, "--variant", "a", "--set", "pools.main.nodes=3"}).err, HasSubstr("this sum was"));
+  EXPECT_THAT(call({"step", file, "--variant", "c"}).err, HasSubstr("has no variant \"c\""));
+  for (const std::string& said : {compared["warnings"].dump(), call({"validate", file}).err}) {
+    EXPECT_THAT(said, HasSubstr("costs.items.dgx-h200: has no effect"));
+    EXPECT_THAT(said, HasSubstr("costs.items.roce-switch.usd: has no effect, since costs.items.equipment covers it"));
+  }
+}
+
+TEST(Cost, AQuoteThatDesignsShareAtTwoRatesMustSayWhichItIsFor) {
+  const Scratch scratch;
+  const std::string file =
+      scratch.write("s.yaml", std::string(kFourNodes) +
+                                  "costs: {items: {roce-nic: {usd: 900}}}\nvariants: {old: {}, new: "
+                                  "{pools.main.node: dgx-b300}}\n" +
+                                  jobs({"gpus: 1, runtime: 1s"}));
+  const std::string search =
+      "plan={limits: {site_power: 60kW}, search: {node_types: [dgx-h100, dgx-b300], fabrics: [roce]}}";
+  for (const std::string command : {"compare", "plan"}) {
+    EXPECT_THAT(call({command, file, "--seeds", "1", "--set", search}).err,
+                HasSubstr("s.yaml:2: costs.items.roce-nic: one design buys it at"));
+  }
+  EXPECT_EQ(call({"validate", file, "--set", "costs.items.roce-nic.rate=400Gbps"}).status, 0);
+  EXPECT_EQ(
+      call({"validate", file, "--set", "variants.new={pools.main.node: dgx-b300, costs.items.roce-nic.usd: 1}"}).status,
+      0);
+}
+
+TEST(Cost, AVariantCannotChangeTheUnitOfWorkByRemovingAPool) {
+  const Scratch scratch;
+  const std::string file =
+      scratch.write("s.yaml",
+                    "pools: {a: {nodes: 1, node: dgx-a100}, b: {nodes: 1, node: dgx-h100}}\nvariants: {both: {}, one: "
+                    "{pools.a: null}}\n" +
+                        jobs({"gpus: 1, runtime: 1s"}));
+  EXPECT_THAT(call({"validate", file}).err, HasSubstr("List first a pool that every variant keeps"));
+  EXPECT_EQ(call({"validate", file, "--set", "pools.b.reference_node=dgx-a100"}).status, 0);
+}
+
 constexpr std::string_view kTwoDesigns = R"(
 pools: {main: {nodes: 16, node: dgx-h100}}
 topology: {nodes_per_leaf: 2}

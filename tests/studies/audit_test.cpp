@@ -69,18 +69,38 @@ TEST_F(Auditing, CatchesAFlowModelThatIsKnownToBeWrong) {
                            wrong_fit + "}\n";
   const Json unchecked = ask(words(yaml, {"--audit", "0"}));
   EXPECT_EQ(unchecked["cheapest"]["decided"], true);
-  const Json checked = ask(words(yaml, {"--audit", "4"}));
+  const Json checked = ask(words(yaml, {"--audit", "10"}));
   const double right = checked["audit"]["mean_errors"]["right"];
   const double wrong = checked["audit"]["mean_errors"]["wrong"];
   EXPECT_NEAR(right, 0, 0.1);
   EXPECT_LT(wrong, -0.2);
   EXPECT_NEAR((1 + right) / (1 + wrong), 1 + unchecked["cheapest"]["sensitivity"]["gap"].get<double>(), 0.08);
-  EXPECT_THAT(checked["audit"]["answer"].get<std::string>(), HasSubstr("4 moments: off by up to"));
+  EXPECT_THAT(checked["audit"]["answer"].get<std::string>(), HasSubstr("10 moments: off by up to"));
   EXPECT_THAT(checked["warnings"].dump(), AllOf(HasSubstr("on wrong, transfers took"), Not(HasSubstr("on right, tr"))));
-  // The jobs wait for the network all the time, so the whole error goes into the verdict.
-  EXPECT_NEAR(deviation(checked, 1, "speed of"), std::log1p(wrong), 0.01);
+  // The corrected costs are about equal, as those of packets would be.
+  EXPECT_NEAR(checked["cheapest"]["sensitivity"]["gap"], 0, 0.08);
+  EXPECT_THAT(checked["cheapest"]["contest"]["definition"].get<std::string>(),
+              ::testing::ContainsRegex("corrected for what packets showed: .*-[0-9.]+% for wrong"));
   EXPECT_EQ(checked["cheapest"]["decided"], false);
   EXPECT_EQ(checked["variants"][1]["metrics"], unchecked["variants"][1]["metrics"]);
+}
+
+// Flows call `timid` the cheaper, since they ignore its congestion control. `cousin` has its fabric and is not audited.
+TEST_F(Auditing, TheSignOfAnErrorTurnsTheVerdict) {
+  const std::string yaml =
+      rivals +
+      "variants:\n  sound: {fabric.kind: infiniband, costs.staff_usd_per_year: 20000}\n  timid: {fabric.kind: roce, "
+      "fabric.roce.dcqcn: {kmin: 1KB, kmax: 2KB, pmax: 1, rise_period: 10ms}}\n"
+      "  cousin: {fabric.kind: roce, costs.staff_usd_per_year: 1e7}\n";
+  EXPECT_EQ(ask(words(yaml, {"--audit", "0"}))["cheapest"]["variant"], "timid");
+  const Json verdict = ask(words(yaml, {"--audit", "8"}))["cheapest"];
+  EXPECT_EQ(verdict["variant"], "sound");
+  EXPECT_GT(verdict["chances"]["sound"], 0.9);
+  const Json& designs = verdict["contest"]["designs"];
+  EXPECT_EQ(designs[0]["correction"], 1);
+  // The shared part of RoCE's usual error is 0.051² ÷ (0.051² + 0.033²).
+  EXPECT_NEAR(std::log(designs[2]["correction"].get<double>()) / std::log(designs[1]["correction"].get<double>()),
+              0.705, 0.01);
 }
 
 // Flow fidelity ignores the settings of congestion control, here one that slows down at once and hardly recovers.
@@ -95,7 +115,8 @@ TEST_F(Auditing, TellsApartDesignsThatDifferOnlyForPackets) {
 TEST_F(Auditing, DesignsWithOneNetworkShareItsErrorAndGainNoDoubt) {
   const Json summary =
       ask(words(rivals, {"--set", "fabric.kind=infiniband", "--vary", "scheduler.policy=fifo,sjf", "--audit", "2"}));
-  EXPECT_EQ(summary["audit"]["mean_errors"].size(), 1U);
+  EXPECT_EQ(summary["audit"]["mean_errors"].size(), 2U);
+  EXPECT_THAT(summary["audit"]["scope"].get<std::string>(), HasSubstr("on the network of fifo and sjf"));
   EXPECT_TRUE(summary["cheapest"]["sensitivity"]["swings"].empty());
   // The two moments agree, so only InfiniBand's usual error is left to spread them: hypot(0.032, 0.008) ÷ 2.
   EXPECT_NEAR(deviation(summary, 0, "audit's margin"), 0.0165, 0.001);
