@@ -181,6 +181,24 @@ void add_chosen_design(const Plan& plan, const CandidateDesign& chosen, Json& js
   results.tables.push_back(remarks_table(setup, output.diagnostics, chosen.runs.summaries.front()));
 }
 
+void warn_of_unused_quotes(const Plan& plan, std::vector<std::string>& warnings) {
+  for (const auto& [name, set] : plan.base.scenario.variants) {
+    if (std::ranges::none_of(set, [](const Override& change) { return change.key.starts_with("costs"); })) continue;
+    warnings.push_back(
+        fmt::format("`plan` makes its own designs, so it does not use the costs of variants such as {}. Move the "
+                    "products' quotes to the scenario's own costs.items.",
+                    quote(name)));
+    break;
+  }
+  if (!plan.verdict) return;
+  for (const Named<ItemConfig>& item : plan.base.scenario.costing().items) {
+    const auto is_it = [&](const ContestPrice& price) { return std::ranges::count(price.keys, item.name) > 0; };
+    if (item.value.usd.value_or(0) == 0 || std::ranges::any_of(plan.verdict->contest.prices, is_it)) continue;
+    warnings.push_back(
+        plan.base.origins.locate("costs.items." + item.name, "no design of the verdict pays this price."));
+  }
+}
+
 /// Only those of the designs that are shown. The others were simulated just to rule them out.
 Diagnostics shortlist_diagnostics(const Plan& plan) {
   StudyDiagnostics all;
@@ -189,14 +207,7 @@ Diagnostics shortlist_diagnostics(const Plan& plan) {
   }
   Diagnostics merged = all.merged();
   for (std::string& warning : audit_warnings(plan.audit)) merged.warnings.push_back(std::move(warning));
-  for (const auto& [name, set] : plan.base.scenario.variants) {
-    if (std::ranges::none_of(set, [](const Override& change) { return change.key.starts_with("costs"); })) continue;
-    merged.warnings.push_back(
-        fmt::format("`plan` makes its own designs, so it does not use the costs of variants such as {}. Move the "
-                    "products' quotes to the scenario's own costs.items.",
-                    quote(name)));
-    break;
-  }
+  warn_of_unused_quotes(plan, merged.warnings);
   return merged;
 }
 

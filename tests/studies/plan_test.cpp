@@ -108,6 +108,8 @@ TEST_F(Plan, TheSheetsCheckpointIsWrittenAloneWhateverTheWorkloadDoes) {
 }
 
 TEST_F(Plan, SaysWhichQuotesItCannotUse) {
+  EXPECT_THAT(plan({"costs.items.hgx-h100.usd=9"}).err, HasSubstr("hgx-h100: no design of the verdict pays"));
+  EXPECT_THAT(plan({"costs.items.dgx-h100.usd=9"}).err, ::testing::Not(HasSubstr("pays this price")));
   EXPECT_THAT(plan({"costs.items.network.usd=1e6"}).err, HasSubstr("a sum is the price of one design"));
   EXPECT_EQ(plan({"costs.items.network.usd=0", "costs.items.extras.usd=1e6"}).status, 0);
   EXPECT_THAT(plan({"variants.a={costs.items.dgx-h100.usd: 1}"}).err, HasSubstr("does not use the costs of variants"));
