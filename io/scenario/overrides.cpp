@@ -79,9 +79,13 @@ BasePools apply_overrides(LoadedScenario& loaded, Field& root) {
         std::ranges::find(quotes, lower(old.name) + "-node", [](const auto& item) { return lower(item.name); });
     if (quoted == quotes.end() || !scenario.costs) continue;
     const auto pool = std::ranges::find(scenario.pools, old.name, &Named<PoolConfig>::name);
-    if (pool == scenario.pools.end() || !is_different_node(old.value.node, pool->value.node)) continue;
     const std::string key = "costs.items." + quoted->name;
     if (!loaded.origins.has(key)) continue;
+    if (pool == scenario.pools.end()) {
+      apply_and_remove(loaded, {key, "null"}, root);
+      continue;
+    }
+    if (!is_different_node(old.value.node, pool->value.node)) continue;
     // A catalog's node has a name of its own to be quoted by, so this quote is for whichever node the pool has.
     if (old.value.node.model) {
       loaded.notes.push_back(fmt::format(
@@ -91,8 +95,7 @@ BasePools apply_overrides(LoadedScenario& loaded, Field& root) {
     }
     loaded.notes.push_back(fmt::format("the node of the pool {} is replaced, so what the file says in {} is left out.",
                                        quote(old.name), printable(key)));
-    std::erase_if(scenario.costs->items, [&](const auto& item) { return item.name == quoted->name; });
-    loaded.origins.forget(key);
+    apply_and_remove(loaded, {key, "null"}, root);
     for (const Override& change : loaded.overrides) {
       if (sets_key(change, key)) apply_and_remove(loaded, change, root);
     }

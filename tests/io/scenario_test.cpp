@@ -81,6 +81,7 @@ TEST(Scenario, NullRemovesAnEntryAndResetsASection) {
   EXPECT_EQ(resolved(yaml, {{"pools", "{new: null}"}, {"scheduler", ""}, {"tenants", "{b: }"}}), without);
   EXPECT_EQ(load_scenario({"s.yaml", yaml}, {{"tenants", "{c: }"}}).scenario.tenants.size(), 3U);
   EXPECT_EQ(simulate_yaml(yaml, {"pools.old=null"}).setup->layout.nodes(), 3);
+  EXPECT_EQ(refusal(yaml + "costs: {items: {new-node: {usd: 1}}}", {"pools.new=null"}), "accepted");
   EXPECT_THAT(refusal(yaml, {"pools.nwe=null"}), HasSubstr("there is no \"nwe\" to remove"));
   EXPECT_THAT(refusal(yaml, {"workload.jobs.0=null"}), HasSubstr("Set the whole list"));
   EXPECT_THAT(refusal(yaml, {"pools.old=null", "pools.new=null"}), HasSubstr("pools"));
