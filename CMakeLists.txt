@@ -95,12 +95,15 @@ foreach(layer io studies app)
   target_compile_definitions(${layer} PRIVATE TENANTSIM_VERSION="${PROJECT_VERSION}")
 endforeach()
 
-if(TENANTSIM_FUZZ)  # Only the readers tell libFuzzer what they compare, since that would slow the engines down.
-  file(GLOB_RECURSE readers sim/*.cpp io/*.cpp studies/sweep/axis.cpp)
-  list(FILTER readers EXCLUDE REGEX "/sim/(event|random)")
-  set_source_files_properties(${readers} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+if(TENANTSIM_FUZZ)  # Only the readers are optimized, so that the rest compiles quickly.
+  foreach(layer sim io_traces io_profiles io_snapshot io studies)
+    target_compile_options(${layer} PRIVATE -fsanitize=fuzzer-no-link $<$<NOT:$<STREQUAL:${layer},studies>>:-O1>)
+    set_target_properties(${layer} PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+  endforeach()
+endif()
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address,undefined")
   # When seconds fail to parse, the date library rounds a number that it never set, and then discards it.
-  set_property(SOURCE io/text/dates.cpp APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=float-cast-overflow)
+  set_property(SOURCE io/text/dates.cpp io/snapshot/site_clock.cpp APPEND PROPERTY COMPILE_OPTIONS -ftrivial-auto-var-init=zero)
 endif()
 
 include(cmake/embed.cmake)

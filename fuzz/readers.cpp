@@ -13,6 +13,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "io/files/generated_file.hpp"
 #include "io/files/read_file.hpp"
 #include "io/import/scenario_text.hpp"
 #include "io/measurements/read_measurements.hpp"
@@ -21,16 +22,20 @@
 #include "io/results/baseline.hpp"
 #include "io/results/folder.hpp"
 #include "io/results/journal.hpp"
+#include "io/results/sweep_design.hpp"
 #include "io/scenario/calibration_file.hpp"
 #include "io/scenario/load.hpp"
 #include "io/scenario/nccl_conf.hpp"
 #include "io/site/graph_file.hpp"
+#include "io/snapshot/site_clock.hpp"
+#include "io/snapshot/snapshot_files.hpp"
 #include "io/traces/fault_trace.hpp"
 #include "io/traces/flow_list.hpp"
 #include "io/traces/request_trace.hpp"
 #include "io/traces/trace.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"
+#include "studies/report/report.hpp"
 #include "studies/sweep/axis.hpp"
 
 namespace tenantsim {
@@ -60,6 +65,59 @@ void import_site(const TextFile& file) {
   const Imported imported = scenario_of(site, "cables.csv", std::nullopt);
   std::vector<std::string> notes;
   if (imported.cables) read_graph({"cables.csv", *imported.cables}, notes);
+}
+
+/// A tilde separates the files. If they are not a whole snapshot, they are tried again with a scenario.
+void read_snapshot(const TextFile& file, const InputFolder& folder) {
+  // An Include line or a scenario could name any file of this machine.
+  if (has_substring(lower(file.text), "include") || has_substring(file.text, "pools")) return;
+  static const LoadedScenario site = load_scenario({"site.yaml", "pools: {main: {nodes: 8, names: 'gpu[1-8]'}}"});
+  std::vector<std::string> paths;
+  const auto add = [&](const std::string& text) {
+    std::ofstream(paths.emplace_back(folder.root / std::to_string(paths.size()))) << text;
+  };
+  for (const std::string& part : split(file.text, '~')) add(part);
+  const auto read = [&] {
+    const SnapshotFiles files = read_snapshot_files(paths);
+    const JobHistory history = read_job_history(files, site.scenario);
+    find_snapshot_moment(files.queue, history.trace, history.is_in_utc, std::nullopt);
+  };
+  try {
+    read();
+  } catch (const InputError&) {
+    add(site.source.text);
+    read();
+  }
+}
+
+/// Slurm's scheduler needs more of a log's fields, so the input's length chooses between the two ways to read it.
+void read_job_trace(const TextFile& file) { read_trace(file, {.for_slurm = file.text.size() % 2 == 1}); }
+
+/// The first line names the command, and the rest is its summary.json.
+void read_summary(const TextFile& file) {
+  std::string_view rest = file.text;
+  Results results;
+  results.command = trim(take_line(rest));
+  results.summary = rest;
+  report_of(results);
+}
+
+void read_sweep_design(const TextFile& file, const InputFolder& folder) {
+  std::ofstream(sweep_design_file(folder.root)) << file.text;
+  read_design(folder.root);
+}
+
+/// What is read before earlier output is replaced: a file's footer, and a folder's manifest.
+void read_earlier_output(const InputFolder& folder) {
+  for (const GeneratedFileKind* kind : {&kCalibrationKind, &kJunitKind, &kMarkdownKind, &kReportKind}) {
+    try {
+      const GeneratedFile checked("--out", folder.file, *kind);
+    } catch (const InputError&) {
+      continue;
+    }
+  }
+  fs::copy_file(folder.file, folder.root / ".tenantsim-results", fs::copy_options::overwrite_existing);
+  const ResultsFolder checked(folder.root);
 }
 
 void read_axes(const TextFile& file) {
@@ -94,12 +152,13 @@ using In = const InputFolder&;
 
 constexpr auto kReaders = std::to_array<FuzzedReader>({
     {"scenario", [](File file, In) { load_scenario(file, {}, SideFiles::kAlreadyIn); }},
-    {"trace", [](File file, In) { read_trace(file, {}); }},
+    {"trace", [](File file, In) { read_job_trace(file); }},
     {"flows", [](File file, In) { read_flow_list(file, {}); }},
     {"faults", [](File file, In) { read_fault_trace(file, {}); }},
     {"requests", [](File file, In) { read_request_trace(file, {}); }},
     {"graph", [](File file, In) { read_graph(file, no_notes()); }},
     {"import", [](File file, In) { import_site(file); }},
+    {"snapshot", read_snapshot},
     {"squeue", [](File file, In) { read_squeue_json(file); }},
     {"scontrol-jobs", [](File file, In) { read_scontrol_jobs(file); }},
     {"sinfo", [](File file, In) { read_closed_nodes(file); }},
@@ -113,6 +172,9 @@ constexpr auto kReaders = std::to_array<FuzzedReader>({
     {"profile", [](File, In folder) { read_profiles(folder.file); }, /*reads_binary=*/true},
     {"baseline", [](File, In folder) { read_baseline(folder.file); }},
     {"journal", [](File, In folder) { read_runs(folder.root); }},
+    {"design", read_sweep_design},
+    {"summary", [](File file, In) { read_summary(file); }},
+    {"earlier-output", [](File, In folder) { read_earlier_output(folder); }, /*reads_binary=*/true},
 });
 
 /// If no known reader is selected, prints their names and exits.

@@ -12,6 +12,12 @@
 #include "studies/sweep/resume.hpp"
 #include "tests/support/harness.hpp"
 
+/// HDF5 1.10 never frees an object's header whose checksum is wrong. A handle that tenantsim failed to close would stay
+/// reachable, so this hides no leak of its own.
+extern "C" const char* __lsan_default_suppressions() {  // NOLINT(*-reserved-identifier, *-naming, cert-dcl*)
+  return "leak:libhdf5";
+}
+
 namespace tenantsim::testing {
 namespace {
 
