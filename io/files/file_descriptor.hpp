@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <string_view>
 #include <system_error>
+#include <utility>
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -22,7 +23,13 @@ Status check_syscall(Status status) {
 class FileDescriptor {
  public:
   FileDescriptor(const std::filesystem::path& path, int flags)
-      : fd_(check_syscall(::open(path.c_str(), flags | O_CLOEXEC, 0666))) {}
+      : fd_(check_syscall(::open(path.c_str(), flags | O_CLOEXEC, 0666))) {
+    if (fd_ > STDERR_FILENO) return;
+    // The file took the number of a closed standard stream, and would get all that is printed.
+    const int standard = std::exchange(fd_, ::fcntl(fd_, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+    ::close(standard);
+    check_syscall(fd_);
+  }
   FileDescriptor(const FileDescriptor&) = delete;
   FileDescriptor& operator=(const FileDescriptor&) = delete;
   ~FileDescriptor() { ::close(fd_); }

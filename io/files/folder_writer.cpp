@@ -45,7 +45,9 @@ FolderWriter::FolderWriter(fs::path folder)
       staging_(folder_ / kStagingPrefix),
       lock_(folder_ / ".turn"),
       recovered_from_crash_(name_exists(staging_)) {
-  if (recovered_from_crash_) resolve_links();
+  if (!recovered_from_crash_) return;
+  resolve_links();
+  fs::remove_all(staging_);
 }
 
 fs::path FolderWriter::exchange(const std::vector<std::string>& outgoing, const FileSet& incoming, bool keep) {
@@ -131,7 +133,8 @@ fs::path FolderWriter::resolve_links() const {
     }
   }
   sync_folder(folder_);
-  fs::remove_all(staging_);
+  std::error_code left_for_the_next_writer;  // The files are in place, so the write has not failed.
+  fs::remove_all(staging_, left_for_the_next_writer);
   return backup;
 }
 

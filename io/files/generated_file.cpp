@@ -6,6 +6,7 @@
 
 #include "io/files/checksum.hpp"
 #include "io/files/paths.hpp"
+#include "io/files/read_error.hpp"
 #include "io/files/safe_files.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"
@@ -37,8 +38,8 @@ GeneratedFile::State GeneratedFile::scan() const {
   std::string text;
   try {
     if (fs::exists(path_)) text = bytes_of_file(path_, kLargestGeneratedFile);
-  } catch (const std::system_error&) {
-    return State::kForeign;
+  } catch (const std::system_error& error) {
+    throw_read_error(path_, error.code());
   }
   if (text.empty()) return State::kAbsent;
   const std::size_t footer = text.rfind(footer_prefix(*kind_));

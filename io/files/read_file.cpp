@@ -2,21 +2,24 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <filesystem>
 #include <fstream>
 #include <system_error>
+#include <utility>
 
 #include <boost/locale/utf.hpp>
 #include <fmt/core.h>
 
+#include "io/files/read_error.hpp"
+#include "io/text/words.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"
 
 namespace tenantsim {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+/// The byte-order mark, which joined files also have in the middle, and the zero-width space of web pages.
+constexpr std::array<std::string_view, 2> kInvisibleMarks{"\ufeff", "\u200b"};
 
 void require_utf8(const TextFile& file) {
   namespace utf = boost::locale::utf;
@@ -49,13 +52,11 @@ TextFile read_text_file(const std::string& path, std::uintmax_t largest) {
     throw ValueError(fmt::format("{} is larger than the limit of {} MB. Split it into smaller files.", file.name,
                                  largest / 1'000'000));
   }
-  if (!stream.eof()) {
-    throw ValueError(fmt::format(
-        "cannot read {}: {}. Check the path. A path inside a scenario is relative to the scenario file's folder.",
-        file.name, std::generic_category().message(errno)));
-  }
+  if (!stream.eof()) throw_read_error(path);
   require_utf8(file);
-  if (file.text.starts_with(kByteOrderMark)) file.text.erase(0, kByteOrderMark.size());
+  for (const std::string_view mark : kInvisibleMarks) {
+    if (has_substring(file.text, mark)) file.text = replace_all(std::move(file.text), mark, "");
+  }
   return file;
 }
 

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "io/files/generated_file.hpp"
+#include "io/files/read_error.hpp"
 #include "io/files/safe_files.hpp"
 #include "io/results/hdf5_file.hpp"
 #include "sim/error.hpp"
@@ -95,6 +96,7 @@ fs::path results_file_in(const fs::path& folder) {
   std::error_code unreadable;
   if (fs::is_regular_file(folder, unreadable)) return folder;
   if (fs::exists(folder / kResultsName, unreadable)) return folder / kResultsName;
+  if (unreadable) throw_read_error(folder / kResultsName, unreadable);
   throw InputError(fmt::format("{} has no {}. Name a folder that `run --out` or `compare --out` wrote.",
                                printable(folder.string()), kResultsName));
 }

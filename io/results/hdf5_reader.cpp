@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <array>
+#include <fstream>
 
 #include <fmt/core.h>
 
 #include "io/files/checksum.hpp"
+#include "io/files/read_error.hpp"
 #include "io/results/hdf5_file.hpp"
 #include "io/results/hdf5_handle.hpp"
 #include "sim/error.hpp"
@@ -119,6 +121,7 @@ struct ResultsFile::Open {
 
 ResultsFile::ResultsFile(const std::filesystem::path& path) : name_(printable(path.string())) {
   const std::scoped_lock lock(hdf5::library_mutex());
+  if (!std::ifstream(path)) throw_read_error(path);  // HDF5 would not say why.
   int version = 0;
   with_hdf5_read_errors(name_, [&] {
     // Results never change in place, and many cluster file systems refuse the lock that HDF5 would take.

@@ -11,6 +11,7 @@
 #include <sys/file.h>
 
 #include "io/files/checksum.hpp"
+#include "io/files/read_error.hpp"
 #include "io/files/safe_files.hpp"
 #include "io/results/folder.hpp"
 #include "io/text/json.hpp"
@@ -134,7 +135,7 @@ void read_journal_file(const fs::path& path, const std::function<bool(RunKey)>& 
       refuse_damaged_journal(path, number);
     }
   }
-  if (!file.eof()) throw InputError(fmt::format("cannot read {}. Check its permissions.", printable(path.string())));
+  if (!file.eof()) throw_read_error(path);
 }
 
 }  // namespace
@@ -171,6 +172,7 @@ Journal::Journal(const fs::path& folder, const SweepDesign& design, const std::s
     for (std::string line; std::getline(earlier, line) && !earlier.eof(); whole += std::ssize(line) + 1) {
       if (line.starts_with("names ")) written_.emplace_back();
     }
+    if (!earlier.eof()) throw_read_error(path_);  // The runs that were not read must not be cut off.
     check_syscall(::ftruncate(file_->fd(), whole));
   } catch (const std::system_error& error) {
     throw RunError(fmt::format("cannot write to {}: {}.", printable(folder.string()), error.code().message()));
@@ -205,9 +207,11 @@ void Journal::add(const RunRecord& record) {
 std::map<RunKey, RunRecord> read_runs(const fs::path& folder, const std::function<bool(RunKey)>& wanted) {
   const std::size_t runs_before = wanted ? 0 : runs_in_summary(folder);
   std::set<fs::path> files;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder / kJournalName)) {
+  std::error_code unreadable;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder / kJournalName, unreadable)) {
     if (entry.path().extension() == ".runs") files.insert(entry.path());
   }
+  if (unreadable) throw_read_error(folder / kJournalName, unreadable);
   std::map<RunKey, RunRecord> runs;
   for (const fs::path& file : files) read_journal_file(file, wanted, runs);
   require_no_lost_runs(folder, runs_before, runs.size());

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "io/files/read_error.hpp"
 #include "io/files/safe_files.hpp"
 #include "io/results/folder.hpp"
 #include "io/results/stored_paths.hpp"
@@ -59,8 +60,8 @@ SweepDesign read_design(const fs::path& folder) {
       refuse_damaged_design(file);
     design.model_revision = json.value("model_revision", 1);
     return design;
-  } catch (const std::system_error&) {
-    refuse_damaged_design(file);
+  } catch (const std::system_error& error) {
+    throw_read_error(file, error.code());
   } catch (const Json::exception&) {
     refuse_damaged_design(file);
   }

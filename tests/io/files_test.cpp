@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <filesystem>
 #include <map>
 
@@ -13,6 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "io/files/file_descriptor.hpp"
 #include "io/files/folder_writer.hpp"
 #include "io/files/generated_file.hpp"
 #include "sim/error.hpp"
@@ -308,6 +310,67 @@ TEST_F(Files, NameNoFolderOfTheMachine) {
   const std::string again = scratch.write("acme/again.yaml", call({"export", scratch.path("run"), "scenario"}).out);
   ASSERT_EQ(call({"run", again, "--out", out}).status, 0);
   EXPECT_TRUE(contents_of(out) == contents_of(scratch.path("run")));
+}
+
+/// Runs the command without root's right to read every file, and exits with its status.
+[[noreturn]] void call_as_a_user(const Words& words) {
+  constexpr uid_t kNobody = 65'534;
+  if (geteuid() == 0 && seteuid(kNobody) != 0) std::abort();
+  const CommandResult called = call(words);
+  std::fputs(called.err.c_str(), stderr);
+  std::_Exit(called.status);
+}
+
+TEST_F(Files, OneThatCannotBeReadIsNeitherCalledDamagedNorCutShort) {
+  const Words sweep{"sweep", scenario, "--vary", "pools.main.nodes=2,3", "--seeds", "2", "--jobs", "1", "--out", out};
+  const Words check{"check", scenario, "--jobs", "1", "--junit", scratch.path("j.xml")};
+  ASSERT_EQ(call(sweep).status, 0);
+  ASSERT_EQ(call(check).status, 0);
+  ASSERT_EQ(call({"run", scenario, "--out", scratch.path("run")}).status, 0);
+  fs::permissions(scratch.path(""), fs::perms::all);
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(scratch.path("")))
+    fs::permissions(entry.path(), fs::perms::all);
+  const Contents journal = contents_of(out + "/journal");
+  const Words runs{"export", out, "runs"};
+  const Words table{"export", scratch.path("run"), "jobs"};
+  for (const auto& [name, words] : {std::pair{"out/journal/all.runs", sweep},
+                                    {"out/journal/sweep.json", runs},
+                                    {"run/results.h5", table},
+                                    {"run", table},
+                                    {"j.xml", check},
+                                    {"s.yaml", check}}) {
+    fs::permissions(scratch.path(name), fs::perms::owner_write | fs::perms::group_write | fs::perms::others_write);
+    EXPECT_EXIT(call_as_a_user(words), ::testing::ExitedWithCode(2), "Permission denied. Check the permissions")
+        << name;
+    fs::permissions(scratch.path(name), fs::perms::all);
+  }
+  EXPECT_TRUE(contents_of(out + "/journal") == journal);
+}
+
+TEST_F(Files, WithFewDescriptorsTheStatusTellsWhichSetIsThere) {
+  const std::string command = fmt::format("{} run {} --out {} --replace", program(), scenario, out);
+  int failures = 0;
+  for (int most = 4; most < 12; ++most) {
+    ASSERT_EQ(shell(command).status, 0);
+    const Contents before = contents_of(out);
+    const CommandResult called = shell(fmt::format("(exec 3>&- 4>&- 5>&-; ulimit -n {}; {} --seed 9)", most, command));
+    EXPECT_EQ(called.status == 0, contents_of(out) != before) << most << ": " << called.out;
+    failures += called.status == 0 ? 0 : 1;
+  }
+  EXPECT_GT(failures, 0);
+}
+
+TEST_F(Files, NoneTakesThePlaceOfAClosedStream) {
+  const int saved = dup(STDERR_FILENO);
+  close(STDERR_FILENO);
+  {
+    const FileDescriptor file(out, O_WRONLY | O_CREAT);
+    file.write("a run\n");
+    EXPECT_EQ(write(STDERR_FILENO, "progress", 8), -1);
+  }
+  dup2(saved, STDERR_FILENO);
+  close(saved);
+  EXPECT_EQ(read_file(out), "a run\n");
 }
 
 TEST_F(Files, RunningOutOfMemoryIsSaid) {
