@@ -10,6 +10,7 @@
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
+#include "io/import/yaml_documents.hpp"
 #include "sim/text.hpp"
 
 namespace tenantsim {
@@ -93,10 +94,9 @@ YAML::Node to_library_node(const YamlNode& node, std::map<const YamlNode*, YAML:
 }  // namespace
 
 YamlTree::YamlTree(std::string text) {
-  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');  // yaml-cpp misses a lone CR.
   YamlTreeBuilder builder(nodes_);
   try {
-    std::istringstream stream(text);
+    std::istringstream stream(with_plain_yaml_blanks(std::move(text)));
     for (YAML::Parser parser(stream); parser.HandleNextDocument(builder);) {
     }
   } catch (const YAML::Exception& error) {

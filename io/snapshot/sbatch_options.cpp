@@ -10,6 +10,7 @@
 #include "io/import/slurm_lines.hpp"
 #include "io/snapshot/job_record.hpp"
 #include "io/snapshot/readers.hpp"
+#include "io/snapshot/sbatch_words.hpp"
 #include "io/text/words.hpp"
 #include "models/scheduler/slurm/config.hpp"
 #include "sim/error.hpp"
@@ -35,9 +36,10 @@ class SbatchOptions {
     po::options_description known;
     for (const char* name : kSbatchOptions) known.add_options()(name, po::value<std::string>());
     for (const char* name : kSbatchFlags) known.add_options()(name, "");
+    const std::vector<std::string> words = sbatch_words(text);
     try {
       const po::parsed_options parsed =
-          po::command_line_parser(po::split_unix(text))
+          po::command_line_parser(words)
               .options(known)
               .style(po::command_line_style::unix_style ^ po::command_line_style::allow_guessing)
               .allow_unregistered()
@@ -138,12 +140,17 @@ QueueSnapshot read_sbatch_options(const std::string& options, const std::string&
 std::string sbatch_options_in(const TextFile& script) {
   constexpr std::string_view kMark = "#SBATCH";
   std::string options;
-  for (std::string_view rest = script.text; !rest.empty();) {
+  std::string_view rest = script.text;
+  for (int number = 1; !rest.empty(); ++number) {
     const std::string_view line = trim(take_line(rest));
     if (!line.empty() && !line.starts_with('#')) break;  // sbatch too stops at the first command.
     if (!line.starts_with(kMark)) continue;
-    const std::string_view words = line.substr(kMark.size());
-    options.append(" ").append(replace_all(std::string(words.substr(0, words.find(" #"))), "\t", " "));
+    try {
+      sbatch_words(line.substr(kMark.size()));
+    } catch (const ValueError& error) {
+      throw InputError(fmt::format("{}:{}: {}", script.name, number, error.what()));
+    }
+    options.append(line.substr(kMark.size())).append(" \n");
   }
   return options;
 }

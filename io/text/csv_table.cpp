@@ -76,6 +76,12 @@ bool take_plain_row(std::string_view& text, char separator, std::vector<std::str
   return false;
 }
 
+/// What is copied along with a table: a comment, a fence of Markdown, or a terminal's next prompt.
+bool is_text_around_table(std::string_view cell) {
+  return cell.starts_with('#') || cell.starts_with("```") || cell.ends_with('$') || cell.ends_with("]#") ||
+         cell.ends_with("~#");
+}
+
 }  // namespace
 
 CsvHeader CsvHeader::find(std::string_view text, std::span<const std::string> expected) {
@@ -141,7 +147,7 @@ void CsvTable::add_cells(std::span<const Text> cells, int line) {
   const std::vector<std::string>& names = header_.names;
   while (!cells.empty() && cells.back().empty()) cells = cells.first(cells.size() - 1);
   if (cells.empty() || cells.front().starts_with("# ")) return;
-  if (cells.size() == 1 && (cells.front().starts_with('#') || cells.front().starts_with("```"))) return;
+  if (cells.size() == 1 && is_text_around_table(cells.front())) return;
   if (cells.size() > 1 && cells.size() <= names.size() && std::equal(cells.begin(), cells.end(), names.begin())) return;
   if (cells.size() > names.size()) {
     throw InputError(

@@ -1,6 +1,7 @@
 // No file is taken for another, and the forms of one tool's output give one result.
 
 #include "io/site/graph_file.hpp"
+#include "io/text/words.hpp"
 #include "sim/error.hpp"
 #include "tests/io/import_fixture.hpp"
 
@@ -91,6 +92,33 @@ TEST(GraphFiles, AnAttributesDefaultIsRead) {
   const Graph graph =
       graph_in(graphml("<key id='d0' for='edge' attr.name='rate'><default>100Gbps</default></key>", "node"));
   EXPECT_EQ(graph.nodes().at(0).nics.at(0).rate, gbps(100));
+}
+
+TEST(GraphFiles, AMisspelledSwitchGetsANote) {
+  const std::string cables = "from,nic,to\nn,0,a\nm,0,b\na,,spine\nb,,spine\n";
+  std::vector<std::string> notes;
+  read_graph({"net", cables}, notes);
+  EXPECT_TRUE(notes.empty());
+  read_graph({"net", cables + "b,,spien\n"}, notes);
+  EXPECT_THAT(notes, ::testing::ElementsAre(::testing::HasSubstr("\"spien\"")));
+}
+
+TEST_F(Import, WhatCopyingAddsChangesNothing) {
+  const auto imported = [&](const std::vector<std::string>& texts) {
+    EXPECT_EQ(import(texts).status, 0) << texts.back();
+    return load_scenario(read_text_file(path, kLargestScenario)).resolved;
+  };
+  const std::string queues = read_file("examples/files/queues.yaml");
+  for (const std::string& saved :
+       {replace_all(queues, "  ", "\u00a0 "), replace_all(queues, ": ", ":\u00a0"), replace_all(queues, "\n", "\r")})
+    EXPECT_EQ(imported({saved}), imported({queues}));
+  const std::string conf = read_file("examples/files/slurm.conf");
+  for (const char* mark : {"\ufeff", "\u200b"})
+    EXPECT_EQ(imported({replace_all(conf, "\nPriority", fmt::format("\n{}Priority", mark))}), imported({conf}));
+  const std::string accounts = read_file("examples/files/accounts.txt");
+  for (const std::string prompt : {"[ana@login1 ~]$ ", "[root@head etc]# "})
+    EXPECT_EQ(imported({conf, fmt::format("{0}sacctmgr -P show assoc\n{1}{0}", prompt, accounts)}),
+              imported({conf, accounts}));
 }
 
 TEST(GraphFiles, WhatWouldBecomeADefaultIsRefused) {

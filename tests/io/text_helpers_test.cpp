@@ -3,8 +3,11 @@
 
 #include "io/import/components.hpp"
 #include "io/site/mig_name.hpp"
+#include "io/snapshot/readers.hpp"
+#include "io/snapshot/sbatch_words.hpp"
 #include "io/text/json.hpp"
 #include "io/text/words.hpp"
+#include "sim/error.hpp"
 
 namespace tenantsim::testing {
 namespace {
@@ -77,6 +80,25 @@ TEST(Components, ConnectedVerticesShareARepresentative) {
   const std::vector<std::size_t> of = component_representatives(6, std::vector<VertexPair>{{0, 3}, {1, 2}, {4, 3}});
   EXPECT_THAT(of, ElementsAre(of[0], of[1], of[1], of[0], of[0], 5));
   EXPECT_NE(of[0], of[1]);
+}
+
+TEST(SbatchWords, AreSplitAsSbatchSplitsThem) {
+  const std::string script =
+      "#!/bin/sh\n#SBATCH\u00a0-N 2\u00a0-J \"ana's #1\"\t# was --nodes=8\n#SBATCH -o a\\ b # don't\n#SBATCH -t5\n";
+  EXPECT_THAT(sbatch_words(sbatch_options_in({"j.sh", script})),
+              ::testing::ElementsAre("-N", "2", "-J", "ana's #1", "-o", "a b", "-t5"));
+}
+
+TEST(SbatchWords, NoneIsDroppedInSilence) {
+  for (const auto& [line, message] : {std::pair{"--exclusive \u2013nodes=2", "typographic dash"},
+                                      {"-t5 nodes=2", "\"nodes=2\" is not an option"},
+                                      {"--comment=ana's", "never closed"},
+                                      {"hetjob", "heterogeneous"}}) {
+    const TextFile script{"j.sh", std::string("#!/bin/sh\n#SBATCH ") + line};
+    EXPECT_THAT([&] { sbatch_options_in(script); },
+                ::testing::ThrowsMessage<InputError>(
+                    ::testing::AllOf(::testing::StartsWith("j.sh:2: "), ::testing::HasSubstr(message))));
+  }
 }
 
 }  // namespace
