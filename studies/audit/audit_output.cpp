@@ -33,6 +33,7 @@ struct NetworkAudit {
 std::string label_of_network(const AuditedNetwork& network) {
   if (network.designs.size() == 1) return network.designs.front().value;
   std::vector<std::string> labels;
+  labels.reserve(network.designs.size());
   for (const auto& [name, label] : network.designs) labels.push_back(label);
   if (labels.size() > kMaxSharersNamed) {
     labels.resize(kMaxSharersNamed);
