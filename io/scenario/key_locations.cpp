@@ -9,7 +9,10 @@
 namespace tenantsim {
 
 std::string dotted(std::string_view parent, std::string_view key) {
-  return fmt::format("{}{}{}", parent, parent.empty() || key.empty() ? "" : ".", key);
+  std::string path;
+  path.reserve(parent.size() + 1 + key.size());
+  path.append(parent).append(parent.empty() || key.empty() ? 0 : 1, '.').append(key);
+  return path;
 }
 
 void KeyLocations::forget_inside(const std::string& key) {

@@ -38,16 +38,16 @@ void add_pools_gpus(Scenario& scenario) {
   }
 }
 
-/// Fills in from the catalog of GPUs if `gpus`, and otherwise from all the other catalogs.
-void fill_from_catalogs(Field& root, const KeyLocations& origins, bool gpus) {
+void fill_parameter(const Parameter& parameter, const std::string& key, const KeyLocations& origins) {
+  if (parameter.field->type() == Field::Type::kSection)
+    return fill_from_catalog(*parameter.field, parameter, key, origins);
+  for (const auto& [name, entry] : parameter.field->entries())
+    fill_from_catalog(*entry, parameter, dotted(key, name), origins);
+}
+
+void fill_all_but_gpus(Field& root, const KeyLocations& origins) {
   walk_parameters(root, "", [&](const Parameter& parameter, const std::string& key) {
-    if (parameter.catalog.empty() || (parameter.catalog == "gpus") != gpus) return;
-    if (parameter.field->type() == Field::Type::kSection) {
-      return fill_from_catalog(*parameter.field, parameter, key, origins);
-    }
-    for (const auto& [name, entry] : parameter.field->entries()) {
-      fill_from_catalog(*entry, parameter, dotted(key, name), origins);
-    }
+    if (!parameter.catalog.empty() && parameter.catalog != "gpus") fill_parameter(parameter, key, origins);
   });
 }
 
@@ -134,7 +134,7 @@ LoadedScenario resolve_scenario(ScenarioSource source) {
     if (!parameter.is_required || loaded.origins.has(key)) return;
     throw InputError(loaded.origins.locate(key, fmt::format("it is missing. Add it: {}.", parameter.help)));
   });
-  fill_from_catalogs(*root, loaded.origins, /*gpus=*/false);
+  fill_all_but_gpus(*root, loaded.origins);
   base_pools.keep_reference_nodes(loaded);
   for (auto& [name, pool] : loaded.scenario.pools) pool.node.planes = loaded.scenario.topology.planes;
   add_pools_gpus(loaded.scenario);  // After the nodes are filled in, since a catalog's node names its GPU.
@@ -142,7 +142,7 @@ LoadedScenario resolve_scenario(ScenarioSource source) {
   base_pools.keep_existing_nodes(loaded.scenario);
   with_key_locations(loaded.origins,
                      [&] { choose_switches(loaded.scenario.topology, loaded.scenario.fabric, loaded.scenario.pools); });
-  fill_from_catalogs(*root, loaded.origins, /*gpus=*/true);
+  fill_parameter(*Parameters(*root).find("gpus"), "gpus", loaded.origins);
   if (side_files == SideFiles::kRead) rebuild_nodes_around_their_gpus(loaded.scenario, loaded.origins);
   inherit_gpu_links(loaded.scenario.pools, loaded.scenario.gpus);
   fit_mixes_to_pools(loaded.scenario, loaded.origins);

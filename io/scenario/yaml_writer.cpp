@@ -1,12 +1,16 @@
 #include "io/scenario/yaml_writer.hpp"
 
+#include <algorithm>
+#include <cctype>
 #include <filesystem>
+#include <string_view>
 
 #include <yaml-cpp/yaml.h>
 
 #include "io/scenario/grouped_numbers.hpp"
 #include "io/scenario/walk.hpp"
 #include "sim/parameters.hpp"
+#include "sim/text.hpp"
 
 namespace tenantsim {
 namespace {
@@ -18,17 +22,25 @@ bool is_unset(Field& field) {
   return value == nullptr || (value->type() == Field::Type::kText && value->text().empty());
 }
 
+/// The emitter's own test of whether text needs quotes takes a third of the time to load a scenario. A key or a number
+/// never needs them, so it is streamed as it is.
+YAML::Emitter& write_scalar(YAML::Emitter& out, std::string_view text) {
+  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '.'; };
+  const bool is_word = !text.empty() && std::ranges::all_of(text, is_plain) && text.front() != '.';
+  return is_word && lower(text) != "null" ? out.WriteIntegralType(text) : out << std::string(text);
+}
+
 void write_field(YAML::Emitter& out, Field& field, const std::function<std::string(const std::string&)>& name_of) {
   switch (field.type()) {
     case Field::Type::kSection:
       out << YAML::BeginMap;
       for (const Parameter& parameter : Parameters(field)) {
         if (is_unset(*parameter.field)) continue;
-        out << std::string(parameter.key);
+        write_scalar(out, parameter.key);
         Field::Pointer holder;
         Field& value = *present(*parameter.field, holder);
         if (value.type() == Field::Type::kNumber) {
-          out << unambiguous(parameter.key, value.type(), value.text());
+          write_scalar(out, unambiguous(parameter.key, value.type(), value.text()));
         } else {
           write_field(out, value, name_of);
         }
@@ -59,7 +71,7 @@ void write_field(YAML::Emitter& out, Field& field, const std::function<std::stri
       out << name_of(field.text());
       break;
     default:
-      out << field.text();
+      write_scalar(out, field.text());
   }
 }
 
