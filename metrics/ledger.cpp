@@ -60,13 +60,6 @@ std::vector<LedgerRow> ledger_of(const Inputs& inputs, const Outcome& outcome) {
     const double idle_h = outcome.unallocated.reserved[i] / kHour.seconds();
     if (idle_h > 0) charge(named(outcome.tenants[i]), &LedgerRow::reserved_idle_gpu_hours, idle_h);
   }
-  for (const Reservation& booking : outcome.bookings) {
-    // In a run without a duration, a reservation is charged even for the time after the work has ended.
-    if (inputs.scenario.duration || !booking.overlaps(outcome.end, kNever)) continue;
-    const double gpus = static_cast<double>(booking.nodes.size()) * inputs.layout[booking.pool].node.gpus;
-    charge(named(booking.config.tenant), &LedgerRow::reserved_idle_gpu_hours,
-           gpus * hours(booking.end - std::max(booking.start, outcome.end)));
-  }
   for (std::size_t i = 0; i < accounts.size(); ++i) {
     charge(AccountId(i), &LedgerRow::on_demand_gpu_hours, accounts[i].own_on_demand_gpu_s / kHour.seconds());
   }

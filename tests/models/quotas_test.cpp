@@ -249,8 +249,26 @@ TEST(Reservations, LeaveTheirJobsToTheQuotaWhenTheyEnd) {
   const SimulatedRun capped = simulate_yaml(yaml, {"tenants.a.quota.ceiling=8"});
   EXPECT_EQ(capped.job("a1").attempts.at(0).end, kSecond * 2000);
   EXPECT_THAT(capped.job("a2").reason(), HasSubstr("ceiling"));
-  EXPECT_NEAR(ledger(simulate_yaml(booked() + jobs({tenant_job("b", 1, 0, 1)})), "a").reserved_idle_gpu_hours,
-              16 * 1000.0 / 3600, 1e-9);
+}
+
+TEST(Reservations, AreBilledOnlyUntilTheRunEnds) {
+  const auto billed_s = [](int last_end_s, std::vector<std::string> set = {}) {
+    set.emplace_back("pools.main.nodes=3");
+    const std::string yaml = booked() + jobs({tenant_job("b", 1, last_end_s - 1, 1)});
+    return ledger(simulate_yaml(yaml, set), "a").reserved_idle_gpu_hours * 3600 / 16;
+  };
+  EXPECT_EQ(billed_s(1), 0);
+  EXPECT_NEAR(billed_s(1400), 400, 1e-6);
+  EXPECT_NEAR(billed_s(1, {"duration=1h"}), 1000, 1e-6);
+}
+
+TEST(Reservations, LeaveOutTheHotSparesThatTheyList) {
+  const std::string yaml = batch(4) + "duration: 1h\nreservations: {r: {tenant: a, nodes: [2-3], length: 1h}}\n" +
+                           jobs({tenant_job("b", 1, 0, 1)});
+  const SimulatedRun simulated = simulate_yaml(yaml, {"pools.main.spares=1"});
+  EXPECT_NEAR(simulated.summary.operations.gpu_time.tenants.at(0).total(), 8, 1e-9);
+  EXPECT_EQ(simulated.summary.operations.gpu_time.unowned.hours[GpuTime::kDown], 0);
+  EXPECT_THAT(refusal(yaml, {"pools.main.spares=2"}), HasSubstr("all hot spares"));
 }
 
 TEST(Reservations, AreGivenTheFirstFreeWindowOrRefused) {

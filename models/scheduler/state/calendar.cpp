@@ -22,11 +22,13 @@ void move_into_racks(const FreeNodes& open, std::vector<NodeId>& nodes) {
   std::ranges::transform(place_in_racks(open, request, 1, shares), nodes.begin(), &NodeShare::node);
 }
 
-/// The nodes that the reservation lists in its pool. The scenario's loader gives each pool a reservation of its own.
-std::vector<NodeId> listed_nodes(const Reservation& reservation, const Layout& layout) {
+/// The nodes that the reservation lists in its pool, without hot spares and others on which no job could run. The
+/// scenario's loader gives each pool a reservation of its own.
+std::vector<NodeId> listed_nodes(const Reservation& reservation, const Layout& layout, const FreeNodes& capacity) {
   std::vector<NodeId> nodes =
       NodeNames(layout).resolve(reservation.config.nodes, "reservations." + reservation.name + ".nodes");
-  std::erase_if(nodes, [&](NodeId node) { return !layout[reservation.pool].contains(node); });
+  std::erase_if(nodes,
+                [&](NodeId node) { return !layout[reservation.pool].contains(node) || capacity.free_gpus(node) == 0; });
   return nodes;
 }
 
@@ -43,8 +45,13 @@ Calendar::Calendar(const SchedulerSetup& setup, std::span<const FreeNodes> capac
     } catch (const ValueError& error) {
       throw SettingError("reservations." + name + ".pool", error.what());
     }
-    if (Reservation& added = reservations_.back(); !config.nodes.empty())
-      added.config.gpus = static_cast<int>(listed_nodes(added, layout_).size()) * layout_[added.pool].node.gpus;
+    if (Reservation& added = reservations_.back(); !config.nodes.empty()) {
+      const std::size_t nodes = listed_nodes(added, layout_, capacity_[added.pool.index()]).size();
+      added.config.gpus = static_cast<int>(nodes) * layout_[added.pool].node.gpus;
+      if (nodes == 0)
+        throw SettingError("reservations." + name + ".nodes",
+                           "they are all hot spares or full of services. List others.");
+    }
     if (config.provisioning + config.acceptance_test >= config.length) {
       throw SettingError("reservations." + name + ".length",
                          "provisioning and acceptance_test take all of it, so no job could run. Lengthen it.");
@@ -104,7 +111,7 @@ bool Calendar::book(Reservation& reservation, Time start, std::span<const Time> 
   const bool lists_nodes = !reservation.config.nodes.empty();
   std::vector<NodeId> nodes;
   if (lists_nodes) {
-    nodes = listed_nodes(reservation, layout_);
+    nodes = listed_nodes(reservation, layout_, capacity_[reservation.pool.index()]);
     if (nodes.empty() || (reservation.config.asked_at && !std::ranges::all_of(nodes, is_free))) return false;
   } else {
     capacity_[reservation.pool.index()].each_with(pool.node.gpus, [&](NodeId node) {
