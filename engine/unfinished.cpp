@@ -41,7 +41,8 @@ std::string why_running(const FaultInjector* faults) {
   return failed.empty() ? std::string(kTooSlow) : "is stalled by " + failed;
 }
 
-std::string why_waiting(const JobRecord& record, const Layout& layout, const FaultInjector* faults) {
+std::string why_waiting(const JobRecord& record, const Outcome& outcome, const Layout& layout,
+                        const FaultInjector* faults) {
   const Job job = record.job->unpacked();
   const auto could_use = [&](const Unit& unit) {
     return job.pins.empty() ? layout[job.pool].contains(unit.node)
@@ -51,6 +52,13 @@ std::string why_waiting(const JobRecord& record, const Layout& layout, const Fau
     return fault.kind != Fault::Kind::kSlowNode && std::ranges::any_of(fault.units, could_use);
   });
   if (!faults_on_nodes.empty()) return "waits for nodes that are out of service after " + faults_on_nodes;
+  const auto replica = std::ranges::find(outcome.replicas, JobState::kRunning, &JobRecord::state);
+  if (replica != outcome.replicas.end()) {
+    return fmt::format(
+        "waits for GPUs or quota that added replicas, such as {}, never give up. Lower the service's "
+        "autoscale.max_replicas, or set drain to false.",
+        quote(replica->job->name));
+  }
   const WaitTimes waited = record.waited.all();
   return fmt::format("waits ({}), and nothing is running or due to happen that would let it start.",
                      kWaitCauses[to_index(std::ranges::max_element(waited) - waited.begin())]);
@@ -82,7 +90,8 @@ void require_all_ended(const Layout& layout, const Outcome& outcome, std::option
     throw RunError(fmt::format("the job {}{} {}", quote(running->job->name), behind, why_running(faults)));
   }
   if (waiting != outcome.jobs.end()) {
-    throw RunError(fmt::format("the job {} {}", quote(waiting->job->name), why_waiting(*waiting, layout, faults)));
+    throw RunError(
+        fmt::format("the job {} {}", quote(waiting->job->name), why_waiting(*waiting, outcome, layout, faults)));
   }
   if (flow_under_way) throw RunError(why_flow_unfinished(outcome, *flow_under_way, *links));
 }

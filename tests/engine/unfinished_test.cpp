@@ -32,5 +32,13 @@ TEST(Unfinished, AStalledJobNamesTheFault) {
   EXPECT_THAT(complaint(yaml), AllOf(HasSubstr("stalled by the fault of"), HasSubstr("never repaired")));
 }
 
+TEST(Unfinished, AJobNamesTheReplicasThatKeepItsGpus) {
+  const std::string yaml = batch(2) + "duration: 1h\ndrain: true\n" +
+                           "services: {chat: {tenant: t, gpus: 8, autoscale: {max_replicas: 2, every: 1h}, "
+                           "requests: {per_second: 9, concurrency: 1}}}\n" +
+                           jobs({"gpus: 8, submit: 1m, runtime: 1s"});
+  EXPECT_THAT(complaint(yaml), AllOf(HasSubstr("chat+0"), HasSubstr("autoscale.max_replicas")));
+}
+
 }  // namespace
 }  // namespace tenantsim::testing
