@@ -5,13 +5,13 @@
 
 namespace tenantsim {
 
-Execution::Execution(RunContext& context, const RunningJob& running, std::uint64_t key, Duration delay,
+Execution::Execution(RunContext& context, const RunningJob& running, std::uint64_t key, Duration delay, Duration done,
                      std::optional<Duration> work_before)
     : context_(context),
       running_(running),
       key_(key),
       work_before_(work_before.value_or(Duration{})),
-      remaining_(running.job->runtime - running.done - work_before_),
+      remaining_(running.job->runtime - done),
       attempt_{.start = now()},
       work_(context.events, attempt_, [this] { end_segment(); }),
       paused_at_(now()) {

@@ -36,7 +36,7 @@ struct RunContext {
 class Execution final : private Checkpointer::Host {
  public:
   /// `work_before` is set for a job that the InitialState has running: the work that this attempt did before time 0.
-  Execution(RunContext& context, const RunningJob& running, std::uint64_t key, Duration delay,
+  Execution(RunContext& context, const RunningJob& running, std::uint64_t key, Duration delay, Duration done,
             std::optional<Duration> work_before);
   Execution(const Execution&) = delete;
   Execution& operator=(const Execution&) = delete;

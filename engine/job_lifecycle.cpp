@@ -20,7 +20,8 @@ JobLifecycle::JobLifecycle(EventQueue& events, const Inputs& inputs, SchedulerPa
       layout_(inputs.layout),
       outcome_(outcome),
       job_source_(*outcome.job_source),
-      speeds_(layout_, scenario_.gpus, scenario_.fabric.has_network()),
+      speeds_(layout_, scenario_.gpus, scenario_.fabric.has_network(),
+              scenario_.scheduler.slurm || scenario_.scheduler.kueue),
       context_{.events = events,
                .inputs = inputs,
                .network = network,
@@ -152,10 +153,7 @@ void JobLifecycle::start(const RunningJob& running, Duration delay) {
   JobRecord& record = outcome_.jobs[job.id.index()];
   record.state = JobState::kRunning;
   const bool was_running = running.start < Time{};
-  if (record.attempts.empty() && !record.start_before_zero() && speeds_.gain(job, running.pool) != 1) {
-    speeds_.start_in(running.pool, live_[job.id].job);
-    job_source_.update(job);
-  }
+  const Duration longer_limit = scale_to_pool(record, running.pool);
   if (reconfigure_gpus(running.allocation) && !was_running) delay += scenario_.gpu_sharing.reconfigure;
   const Duration overhead = was_running ? Duration{} : scenario_.scheduler.overhead;
   delay += overhead;
@@ -166,16 +164,38 @@ void JobLifecycle::start(const RunningJob& running, Duration delay) {
   }
   std::optional<Duration> work_before;
   if (record.start_before_zero()) work_before = was_running ? record.work_before_zero() : Duration{};
-  ActiveAttempt& active = *(live_[job.id].attempt = std::make_unique<ActiveAttempt>(
-                                context_, running, attempt_key(job, record.attempts.size()), delay, work_before));
+  ActiveAttempt& active =
+      *(live_[job.id].attempt = std::make_unique<ActiveAttempt>(
+            context_, running, attempt_key(job, record.attempts.size()), delay, record.done, work_before));
   if (!slow_nodes_.empty() && job.job_class != JobClass::kReplica)
     active.execution.set_node_speed(slowest_node_speed(running.allocation));
   share_gpu(job, running.allocation, 1);
-  set_deadlines(running, record, active, overhead);
+  set_deadlines(running, record, active, overhead, running.start + overhead + running.limit + longer_limit);
+}
+
+Duration JobLifecycle::scale_to_pool(JobRecord& record, PoolId pool) {
+  Job& job = live_[record.job->id].job;
+  const Duration age = job.age;
+  if (record.start_before_zero()) job.age = {};  // It was planned before the initial state gave it an age.
+  if (speeds_.gain(job, pool) != 1) as_planned_.try_emplace(job.id, job);
+  job.age = age;
+  const auto planned = as_planned_.find(job.id);
+  if (planned == as_planned_.end()) return {};
+  const Job before = std::exchange(job, speeds_.in_pool(planned->second, pool));
+  job.age = age;
+  job.limit = std::max(job.limit, before.limit);
+  const auto scaled = [&](Duration work) {
+    return before.speed == job.speed ? work
+                                     : std::min(job.runtime, from_seconds(work.seconds() * before.speed / job.speed));
+  };
+  record.done = scaled(record.done);
+  if (record.start_before_zero()) record.edit_notes().work_before_zero = scaled(record.work_before_zero());
+  job_source_.update(job);
+  return job.limit - before.limit;
 }
 
 void JobLifecycle::set_deadlines(const RunningJob& running, const JobRecord& record, ActiveAttempt& active,
-                                 Duration overhead) {
+                                 Duration overhead, Time limit_end) {
   const Job& job = *running.job;
   const auto end_after = [&](std::optional<Timer>& timer, Duration time, JobState state) {
     // This stage comes after the ends of jobs, so a job that ends exactly at its deadline completes.
@@ -183,10 +203,8 @@ void JobLifecycle::set_deadlines(const RunningJob& running, const JobRecord& rec
         .set(context_.events.now() + time);
   };
   const SchedulerConfig& config = scenario_.scheduler;
-  if (config.enforce_limits && job.states_limit) {
-    const Duration left = running.start + overhead + running.limit - context_.events.now();
-    end_after(active.timeout, std::max(Duration{}, left), JobState::kTimeout);
-  }
+  if (config.enforce_limits && job.states_limit)
+    end_after(active.timeout, std::max(Duration{}, limit_end - context_.events.now()), JobState::kTimeout);
   if (job.job_class == JobClass::kInteractive && job.idle_after && config.idle_timeout) {
     const Duration until_idle = std::max(Duration{}, *job.idle_after - record.done);
     end_after(active.expiry, std::min(kNever, until_idle + *config.idle_timeout), JobState::kExpired);
@@ -233,6 +251,7 @@ Duration JobLifecycle::close_attempt(JobRecord& record, KeptWork keeps) {
 
 void JobLifecycle::count_end(const Job& job) {
   ++ended_;
+  as_planned_.erase(job.id);
   if (!context_.inputs.install_plugin) to_forget_.push_back(job.id);  // A plug-in may keep a pointer to any job.
   scheduler_.note_ended(job, outcome_.jobs[job.id.index()].state == JobState::kCompleted);
   if (context_.storage != nullptr && job.io)

@@ -59,9 +59,9 @@ class JobLifecycle final : private SchedulerHost {
 
  private:
   struct ActiveAttempt {
-    ActiveAttempt(RunContext& context, const RunningJob& running, std::uint64_t key, Duration delay,
+    ActiveAttempt(RunContext& context, const RunningJob& running, std::uint64_t key, Duration delay, Duration done,
                   std::optional<Duration> work_before)
-        : execution(context, running, key, delay, work_before) {}
+        : execution(context, running, key, delay, done, work_before) {}
 
     Execution execution;
     std::optional<Timer> timeout;
@@ -97,7 +97,10 @@ class JobLifecycle final : private SchedulerHost {
   void complete_record(JobRecord& record);
   /// No caller may hold a reference to a job that has ended.
   void forget_ended_jobs();
-  void set_deadlines(const RunningJob& running, const JobRecord& record, ActiveAttempt& active, Duration overhead);
+  /// Scales the job, and the work that it has done, to the GPUs of this pool. Returns by how much its limit grew.
+  Duration scale_to_pool(JobRecord& record, PoolId pool);
+  void set_deadlines(const RunningJob& running, const JobRecord& record, ActiveAttempt& active, Duration overhead,
+                     Time limit_end);
   /// The job gives up its GPUs and queues again by itself, and keeps its work.
   void requeue(JobId id);
   /// Returns the work that the job keeps from all its attempts.
@@ -120,6 +123,7 @@ class JobLifecycle final : private SchedulerHost {
   Outcome& outcome_;
   JobSource& job_source_;
   PoolSpeeds speeds_;
+  std::map<JobId, Job> as_planned_;  ///< The live jobs that have run at another speed.
   RunContext context_;
   Time cutoff_;
   std::string progress_;

@@ -44,9 +44,18 @@ struct JobFigures {
   std::vector<double> slowdown;  ///< NaN if it has none.
 };
 
+/// A job that moves to a pool of another speed has its runtime, and the work that it has done, scaled to that pool. Its
+/// earlier attempts keep their own times. This converts the sum of those to the job's present scale.
+double scale_of_attempts(const JobRecord& record) {
+  if (record.attempts.size() < 2 || record.done == Duration{} || record.start_before_zero()) return 1;
+  Duration kept;
+  for (const Attempt& attempt : record.attempts) kept += attempt.kept;
+  return kept == Duration{} ? 1 : record.done.seconds() / kept.seconds();
+}
+
 /// What an attempt adds to the totals of a JobsTally, in GPU-hours apart from the tokens.
 struct AttemptHours {
-  /// `weight` is that of work_weights() for the job's pool.
+  /// `weight` is that of work_weights() for the job's pool, times its scale_of_attempts().
   AttemptHours(const PackedJob& job, const Attempt& attempt, Time warmup, double weight) {
     const double counted = part_after(warmup, attempt);
     const double gpus = job.used_gpus();
@@ -204,7 +213,8 @@ std::optional<double> slowdown_of(const JobRecord& record) {
   }
   if (record.state == JobState::kCompleted) work = record.job->runtime - record.work_before_zero();
   if (work == Duration{}) return std::nullopt;
-  return running.seconds() / work.seconds();
+  const double scale = record.state == JobState::kCompleted ? scale_of_attempts(record) : 1;
+  return scale * running.seconds() / work.seconds();
 }
 
 std::string_view size_band_of(int gpus) {
@@ -219,8 +229,9 @@ void summarise_jobs(const Inputs& inputs, const Outcome& outcome, const std::vec
   std::vector<JobsTally> sizes(kSizeBands.size(), all);
   JobFigures figures(outcome.jobs.size());
   const auto add_hours = [&](const JobRecord& record, std::span<JobsTally* const> tallies) {
+    const double weight = weights[record.job->pool.index()] * scale_of_attempts(record);
     for (const Attempt& attempt : record.attempts) {
-      const AttemptHours hours(*record.job, attempt, warmup, weights[record.job->pool.index()]);
+      const AttemptHours hours(*record.job, attempt, warmup, weight);
       for (JobsTally* tally : tallies) tally->add_hours(hours);
     }
   };

@@ -67,8 +67,9 @@ void compute_at_speed(Job& job, double gpu_speed, const Pool& pool, bool has_net
   run_at_speed(job, 1 / total);
 }
 
-PoolSpeeds::PoolSpeeds(const Layout& layout, std::span<const Named<GpuSpec>> gpus, bool has_network)
-    : layout_(layout), has_network_(has_network) {
+PoolSpeeds::PoolSpeeds(const Layout& layout, std::span<const Named<GpuSpec>> gpus, bool has_network,
+                       bool is_same_in_all_pools)
+    : layout_(layout), gpus_(gpus), has_network_(has_network), is_same_in_all_pools_(is_same_in_all_pools) {
   for (const Pool& pool : layout.pools()) {
     speeds_.push_back(relative_speed(pool, gpus));
     speeds_differ_ = speeds_differ_ || speeds_.back() != speeds_.front();
@@ -77,7 +78,7 @@ PoolSpeeds::PoolSpeeds(const Layout& layout, std::span<const Named<GpuSpec>> gpu
 
 double PoolSpeeds::planned_speed(const Job& job) const {
   double slowest = speeds_[job.pool.index()];
-  if (!may_move(job)) return slowest;
+  if (!speeds_differ_ || !job.route || job.carried_over()) return slowest;
   const NodeBits& nodes = job.route->nodes;
   for (std::size_t node = nodes.find_first(); node != NodeBits::npos;) {
     const PoolId pool = layout_.pool_of(NodeId(node));
@@ -93,19 +94,24 @@ void PoolSpeeds::plan(Job& job) const {
     compute_at_speed(job, speed, pool, has_network_);
 }
 
-double PoolSpeeds::gain(const Job& job, PoolId pool) const {
-  return may_move(job) && job.gpus > 0 ? speeds_[pool.index()] / planned_speed(job) : 1;
+double PoolSpeeds::gain(const Job& planned, PoolId pool) const {
+  if (planned.plan || planned.gpus == 0 || planned.job_class == JobClass::kReplica) return 1;
+  if (is_same_in_all_pools_) return speeds_differ_ ? speeds_[pool.index()] / planned_speed(planned) : 1;
+  return pool == planned.pool ? 1 : speed_ratio(layout_[pool].node, layout_[planned.pool].node, gpus_);
 }
 
-void PoolSpeeds::start_in(PoolId pool, Job& job) const {
-  const Duration limit = job.limit;
-  const double speed = job.speed;
-  compute_at_speed(job, gain(job, pool), layout_[pool], has_network_);
-  job.limit = std::max(limit, job.limit);
-  if (!job.holds) return;
+Job PoolSpeeds::in_pool(const Job& planned, PoolId pool) const {
+  Job job = planned;
+  if (gain(planned, pool) == 1) return job;
+  job.age = {};  // Only what is left of it runs here.
+  compute_at_speed(job, gain(planned, pool), layout_[pool], has_network_);
+  job.age = planned.age;
+  job.limit = std::max(planned.limit, job.limit);
+  if (!job.holds) return job;
   JobHolds holds = *job.holds;
-  for (Duration& work : holds.requeues) work = from_seconds(work.seconds() * speed / job.speed);
+  for (Duration& work : holds.requeues) work = from_seconds(work.seconds() * planned.speed / job.speed);
   job.holds = std::make_shared<const JobHolds>(std::move(holds));
+  return job;
 }
 
 }  // namespace tenantsim

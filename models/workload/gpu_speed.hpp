@@ -31,24 +31,27 @@ void run_at_speed(Job& job, double speed);
 /// The same for a job that has no model. Only its computing is `gpu_speed` times as fast: it sends the same bytes.
 void compute_at_speed(Job& job, double gpu_speed, const Pool& pool, bool has_network);
 
-/// Scales jobs that have no model to the GPUs of their pools. One that Slurm may start in any of several pools is
-/// planned for the slowest, so that its limit suffices there, and speeds up if it starts in a faster one.
+/// Scales jobs that have no model to the GPUs on which they run. One that Slurm may start in any of several pools is
+/// planned for the slowest, so that its limit suffices there. Any other is planned for its own pool.
 class PoolSpeeds {
  public:
-  PoolSpeeds(const Layout& layout, std::span<const Named<GpuSpec>> gpus, bool has_network);
+  /// Slurm's and Kueue's logs do not tie a runtime to one pool. With `is_same_in_all_pools`, it is therefore that on
+  /// the reference node of whichever pool runs the job.
+  PoolSpeeds(const Layout& layout, std::span<const Named<GpuSpec>> gpus, bool has_network, bool is_same_in_all_pools);
 
   void plan(Job& job) const;
   /// How many times as fast as planned the job computes in this pool.
-  double gain(const Job& job, PoolId pool) const;
-  /// For the first start of a job with a gain other than 1. It keeps its limit.
-  void start_in(PoolId pool, Job& job) const;
+  double gain(const Job& planned, PoolId pool) const;
+  /// The job as it runs in this pool. Its limit is no shorter than was planned.
+  Job in_pool(const Job& planned, PoolId pool) const;
 
  private:
-  bool may_move(const Job& job) const { return speeds_differ_ && job.route && !job.plan && !job.carried_over(); }
   double planned_speed(const Job& job) const;
 
   const Layout& layout_;
+  std::span<const Named<GpuSpec>> gpus_;
   bool has_network_;
+  bool is_same_in_all_pools_;
   std::vector<double> speeds_;  ///< By pool.
   bool speeds_differ_ = false;
 };

@@ -405,7 +405,7 @@ class WorkloadBuilder {
   const Layout& layout_;
   JobPlans plans_;
   Defaults for_all_;
-  PoolSpeeds speeds_{layout_, sources_.gpus, sources_.has_network};
+  PoolSpeeds speeds_{layout_, sources_.gpus, sources_.has_network, sources_.route != nullptr};
   Workload workload_;
   std::vector<std::size_t> sources_of_jobs_;  ///< For each job, the position of its request among all requests.
   JobTies ties_;

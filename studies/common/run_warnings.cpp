@@ -102,9 +102,10 @@ void diagnose_workload(const PreparedScenario& setup, const Summary& summary, Di
     const auto gpu_in = [&](const std::string& pool) {
       return lower(gpu_name(setup.layout[setup.layout.pool_named(pool)].node));
     };
-    if (gpu_in(from) == gpu_in(to)) continue;
-    found.notes.push_back(fmt::format(
-        "a job that falls back from the pool {} to {} keeps the speed of its own pool's GPU.", quote(from), quote(to)));
+    if (gpu_in(from) == gpu_in(to) || summary.steps.empty()) continue;
+    found.notes.push_back(
+        fmt::format("a job with a model that falls back from the pool {} to {} keeps the speed of its own pool's GPU.",
+                    quote(from), quote(to)));
   }
   for (const Pool& pool : setup.layout.pools()) {
     const std::string unknown = printable(undescribed_gpu(pool, setup.scenario.gpus));

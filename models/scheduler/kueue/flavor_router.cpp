@@ -1,5 +1,6 @@
 #include "models/scheduler/kueue/flavor_router.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include <fmt/core.h>
@@ -24,11 +25,11 @@ std::vector<PoolId> stated_flavors(const std::string& tenant, const KueueQueueCo
   return flavors;
 }
 
-FlavorRouter::FlavorRouter(std::span<const Named<AccountConfig>> accounts, const Layout& layout) {
+FlavorRouter::FlavorRouter(std::span<const Named<AccountConfig>> accounts, const Layout& layout) : layout_(layout) {
   for (const auto& [name, account] : accounts) {
     if (!account.kueue) continue;
     const std::vector<PoolId> flavors = stated_flavors(name, *account.kueue, layout);
-    if (!flavors.empty()) first_flavors_.emplace(name, flavors.front());
+    if (!flavors.empty()) flavors_.emplace(name, flavors);
   }
   for (const Pool& pool : layout.pools()) {
     JobRoute route{.nodes = NodeBits(to_index(layout.nodes())), .number = static_cast<int>(routes_.size())};
@@ -43,11 +44,14 @@ bool FlavorRouter::operator()(const JobRequest& request, const JobTraits& /*inhe
   if (routes_.size() == 1 || !job.pins.empty() || job.reservation >= 0) return true;
   if (!request.pool.empty()) {
     job.route = routes_[job.pool.index()];
-  } else if (const auto first =
-                 first_flavors_.find(request.tenant.empty() ? std::string(kDefaultTenant) : request.tenant);
-             first != first_flavors_.end()) {
-    job.pool = first->second;
+    return true;
   }
+  const auto flavors = flavors_.find(request.tenant.empty() ? std::string(kDefaultTenant) : request.tenant);
+  if (flavors == flavors_.end()) return true;
+  const auto found = std::ranges::find_if(flavors->second, [&](PoolId pool) {
+    return !request.node_count || (job.gpus - 1) / *request.node_count < layout_[pool].node.gpus;
+  });
+  job.pool = found == flavors->second.end() ? flavors->second.front() : *found;
   return true;
 }
 

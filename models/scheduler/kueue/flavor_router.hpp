@@ -16,7 +16,7 @@ namespace tenantsim {
 std::vector<PoolId> stated_flavors(const std::string& tenant, const KueueQueueConfig& config, const Layout& layout);
 
 /// Keeps a job that names a pool to that flavor, as a node selector does, and gives any other job its queue's first
-/// flavor as its pool. It is WorkloadSources::route.
+/// flavor whose nodes are large enough as its pool. It is WorkloadSources::route.
 class FlavorRouter {
  public:
   /// Throws SettingError.
@@ -25,7 +25,8 @@ class FlavorRouter {
   bool operator()(const JobRequest& request, const JobTraits& inherited, Job& job) const;
 
  private:
-  std::map<std::string, PoolId> first_flavors_;          ///< By tenant.
+  const Layout& layout_;
+  std::map<std::string, std::vector<PoolId>> flavors_;   ///< By tenant.
   std::vector<std::shared_ptr<const JobRoute>> routes_;  ///< By pool.
 };
 
