@@ -25,6 +25,8 @@ class PassActions {
   virtual void preempt(PreemptionClaim claim) = 0;
   /// Asks the preemption strategies of the scenario, in the job's own queue. Returns whether the job has left it.
   virtual bool try_preempt(PreemptionTrigger trigger, const JobQueue& queue, const JobEntry& entry) = 0;
+  /// Confines the job to these of its nodes, whenever the scheduler's own steps choose for it. They must outlive it.
+  virtual void keep_to(JobId job, const NodeBits& nodes) = 0;
   /// Lets the jobs that have waited long enough inside their floors start or reclaim GPUs.
   virtual void serve_floors() = 0;
   /// From now on, the job's wait counts for this cause. It begins as WaitCause::kQueueOrder.
@@ -52,6 +54,8 @@ class Controller {
 
   virtual void queued(const JobEntry& /*entry*/) {}
   virtual void dequeued(const JobEntry& /*entry*/) {}
+  /// The claimant has left its queue, and waits for its victims' grace time.
+  virtual void claimed(const PreemptionClaim& /*claim*/) {}
   virtual void started(const JobEntry& /*entry*/, const RunningJob& /*running*/) {}
   virtual void stopped(const JobEntry& /*entry*/, const RunningJob& /*running*/) {}
   /// A job that it has admitted has ended, or has been rejected after all.

@@ -121,6 +121,7 @@ class Scheduler final : private SchedulerView, private PassActions {
   bool try_preempt(PreemptionTrigger trigger, const JobQueue& queue, const JobEntry& entry) override {
     return try_preempt(trigger, queue, entry, nullptr);
   }
+  void keep_to(JobId job, const NodeBits& nodes) override { state_.jobs.keep_to(job, nodes); }
   void serve_floors() override;
   void set_wait_cause(JobId job, WaitCause cause) override { waits_.set_cause(job, cause, now()); }
   void set_wait_clock(JobId job, const WaitClock& clock) override;

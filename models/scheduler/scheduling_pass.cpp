@@ -331,7 +331,7 @@ bool Scheduler::try_preempt(PreemptionTrigger trigger, const JobQueue& queue, co
     if (const std::optional<Allocation> room = state_.selector.room_on_shared_gpu(queue.scope, entry, after)) {
       claim.shares = {{room->holdings.front().node, 0}};  // Claims no whole GPU, but keeps other sharers off the node.
     } else {
-      claim.shares = state_.selector.place(queue.scope, *entry.job, queue.pool(),
+      claim.shares = state_.selector.place(queue.scope.in_partition(entry.kept_to), *entry.job, queue.pool(),
                                            state_.selector.usable(queue.scope, entry, after));
     }
     if (scan != nullptr) scan->prepare_for_eviction(claim);
@@ -350,6 +350,7 @@ void Scheduler::preempt(PreemptionClaim claim) {
   dequeue(entry);
   set_wait_cause(entry.job->id, WaitCause::kCapacity);
   if (state_.queues[claim.queue].reservation() == nullptr) state_.quotas.reserve_quota(entry, claim.pool, 1);
+  if (controller_) controller_->claimed(claim);
   state_.calendar.add_claim(std::move(claim));
   settle_claims();
 }

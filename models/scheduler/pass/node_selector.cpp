@@ -14,7 +14,9 @@
 namespace tenantsim {
 namespace {
 
-bool is_on_route(const Job& job, NodeId node) { return !job.route || job.route->nodes[node.index()]; }
+bool is_on_route(const NodeBits* partition, const Job& job, NodeId node) {
+  return partition != nullptr ? (*partition)[node.index()] : !job.route || job.route->nodes[node.index()];
+}
 
 }  // namespace
 
@@ -52,8 +54,10 @@ const FreeNodes& NodeSelector::unbarred(const NodeScope& scope, const JobEntry& 
   const Job& job = *entry.job;
   for (int free = 1; (job.route || jobs_.any_states_hosts()) && free <= state.nodes.gpus_per_node(); ++free) {
     state.nodes.each_with(free, [&](NodeId node) {
-      int usable = is_on_route(job, node) ? free : 0;
-      while (usable > 0 && !state.cluster.host_has_room(node, usable, job.part, job.host)) --usable;
+      int usable = is_on_route(entry.kept_to, job, node) ? free : 0;
+      // Until a job states CPUs or memory, they go with the GPUs, and snapshots do not follow them.
+      while (usable > 0 && jobs_.any_states_hosts() && !state.cluster.host_has_room(node, usable, job.part, job.host))
+        --usable;
       bar(node, free - usable);
       return true;
     });
@@ -66,7 +70,7 @@ const FreeNodes& NodeSelector::within_sites(const NodeScope& scope, const Job& j
                                             const FreeNodes& nodes) const {
   const auto fits_one_site = [&] {
     const FreeNodes capacity =
-        inventory_.capacity()[pool.index()].only([&](NodeId node) { return is_on_route(job, node); });
+        inventory_.capacity()[pool.index()].only([&](NodeId node) { return is_on_route(scope.partition, job, node); });
     return fits_nodes(scope, job, pool, in_best_site(scope, job, pool, capacity));
   };
   const bool is_kept_to_one = setup_.sites > 1 && setup_.config.sites == "one" && scope.reservation == nullptr &&
@@ -79,7 +83,7 @@ std::optional<FreeNodes> NodeSelector::narrowed_capacity(const NodeScope& scope,
   std::optional<FreeNodes> open = inventory_.capacity_under_isolation(pool, job.tenant);
   if (scope.nodes == nullptr && !job.route) return open;
   return (open ? *open : inventory_.capacity()[pool.index()]).only([&](NodeId node) {
-    return scope.contains(node) && is_on_route(job, node);
+    return scope.contains(node) && is_on_route(scope.partition, job, node);
   });
 }
 
@@ -124,14 +128,15 @@ std::optional<Allocation> NodeSelector::choose_shared_gpu(const NodeScope& scope
       state.pool, job.tenant, job.part,
       [&](NodeId node) {
         return !std::ranges::binary_search(barred, node) && (job.pins.empty() || job.pins.front().node == node) &&
-               is_on_route(job, node);
+               is_on_route(entry.kept_to, job, node);
       },
       job.host);
 }
 
 bool NodeSelector::fits(const NodeScope& scope, const JobEntry& entry, const PoolState& state) const {
   const Job& job = *entry.job;
-  return (job.fits(state.nodes) && fits_nodes(scope, job, state.pool, usable(scope, entry, state))) ||
+  return (job.fits(state.nodes) &&
+          fits_nodes(scope.in_partition(entry.kept_to), job, state.pool, usable(scope, entry, state))) ||
          room_on_shared_gpu(scope, entry, state);
 }
 
@@ -154,8 +159,9 @@ std::optional<Allocation> NodeSelector::find_room(const NodeScope& scope, const 
   if (std::optional<Allocation> room = room_on_shared_gpu(scope, entry, state)) return room;
   if (!job.fits(state.nodes)) return std::nullopt;
   const FreeNodes& nodes = usable(scope, entry, state);
-  if (!fits_nodes(scope, job, state.pool, nodes)) return std::nullopt;
-  return state.cluster.choose(place(scope, job, state.pool, nodes), job.tenant, job.part, job.host);
+  const NodeScope own = scope.in_partition(entry.kept_to);
+  if (!fits_nodes(own, job, state.pool, nodes)) return std::nullopt;
+  return state.cluster.choose(place(own, job, state.pool, nodes), job.tenant, job.part, job.host);
 }
 
 std::vector<NodeShare> NodeSelector::place(const NodeScope& scope, const Job& job, PoolId pool,

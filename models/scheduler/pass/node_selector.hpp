@@ -27,7 +27,7 @@ class NodeSelector {
   const FreeNodes& unbarred(const NodeScope& scope, const JobEntry& entry, const PoolState& state) const;
   /// The same, but only in one site if the job has to stay in one.
   const FreeNodes& usable(const NodeScope& scope, const JobEntry& entry, const PoolState& state) const {
-    return within_sites(scope, *entry.job, state.pool, unbarred(scope, entry, state));
+    return within_sites(scope.in_partition(entry.kept_to), *entry.job, state.pool, unbarred(scope, entry, state));
   }
   /// These nodes, or only those of one site if the job has to stay in one. Valid until the next call.
   const FreeNodes& within_sites(const NodeScope& scope, const Job& job, PoolId pool, const FreeNodes& nodes) const;

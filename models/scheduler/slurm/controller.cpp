@@ -99,12 +99,14 @@ class SlurmController final : public Controller {
     has_changed_ = true;
   }
 
+  /// It counts against its limits from now on, so that no job that starts meanwhile takes its room under them.
+  void claimed(const PreemptionClaim& claim) override {
+    if (!slurm_.charges.contains(claim.claimant->job->id.value())) charge_at(*claim.claimant, claim.shares, claim.due);
+  }
+
   void started(const JobEntry& entry, const RunningJob& running) override {
     const Job& job = *entry.job;
-    const bool has_priority = slurm_.charges.contains(job.id.value()) || !is_multifactor_;
-    SlurmState::Charge& charge =
-        slurm_.charge(entry, partition_on(job, running), running.allocation.shares(), running.start);
-    if (!has_priority) charge.priority = priority_now(entry, charge.partition);
+    const SlurmState::Charge& charge = charge_at(entry, running.allocation.shares(), running.start);
     count_submitted(entry, *charge.limits);  // A job that ran at time 0 was never admitted.
     slurm_.preemptor.add_running(running, charge.partition, charge.priority);
     bill(entry, 1);
@@ -141,11 +143,19 @@ class SlurmController final : public Controller {
   bool may_replace(NodeId broken, NodeId spare) const override { return slurm_.site.are_alike(broken, spare); }
 
   bool allows(const JobEntry& entry) override {
-    const PendingJob& job = *slurm_.pending.find(entry.job->id);
+    if (is_component(*entry.job)) return false;
     const int nodes = nodes_needed(*entry.job, state_.setup.layout[entry.home]);
-    return !is_component(*entry.job) && std::ranges::none_of(job.limits->of_nodes, [&](const LimitCounter* limit) {
-      return limit->confines(nodes);
-    }) && slurm_.limits.allowed_from(*job.limits, entry, entry.home, state_.now()) == state_.now();
+    const auto confines = [&](const LimitCounter* limit) { return limit->confines(nodes); };
+    const PendingJob* best = nullptr;  // Of its partitions whose limits allow it, the one with the most nodes.
+    for (const PendingJob* job = slurm_.pending.find(entry.job->id); job != nullptr; job = job->in_other_partition) {
+      if (std::ranges::count(job->where->pools, entry.home) == 0 ||
+          std::ranges::count(job->refused_in, entry.home) > 0 || std::ranges::any_of(job->limits->of_nodes, confines) ||
+          slurm_.limits.allowed_from(*job->limits, entry, entry.home, state_.now()) > state_.now())
+        continue;
+      if (best == nullptr || job->where->nodes.count() > best->where->nodes.count()) best = job;
+    }
+    if (best != nullptr) slurm_.keep_to_partition(*best);
+    return best != nullptr;
   }
 
   void run_pass() override {
@@ -184,11 +194,20 @@ class SlurmController final : public Controller {
     if (is_component(job)) slurm_.heterogeneous.add(job);
   }
 
-  /// For a job that no pass of Slurm's has started: the first of its partitions that has its first node.
-  int partition_on(const Job& job, const RunningJob& running) const {
-    const std::vector<int> partitions = admission_.partitions_of(job);
+  const SlurmState::Charge& charge_at(const JobEntry& entry, const std::vector<NodeShare>& shares, Time start) {
+    const bool has_priority = slurm_.charges.contains(entry.job->id.value()) || !is_multifactor_;
+    SlurmState::Charge& charge = slurm_.charge(entry, partition_on(entry, shares.front().node), shares, start);
+    if (!has_priority) charge.priority = priority_now(entry, charge.partition);
+    return charge;
+  }
+
+  /// For a job that no pass of Slurm's has started: the partition that it is kept to, or else the first that has the
+  /// node.
+  int partition_on(const JobEntry& entry, NodeId node) {
+    const std::vector<int> partitions = admission_.partitions_of(*entry.job);
     const auto found = std::ranges::find_if(partitions, [&](int partition) {
-      return slurm_.site.partitions()[to_index(partition)].members[running.allocation.holdings.front().node.index()];
+      return entry.kept_to != nullptr ? entry.kept_to == &admission_.nodes_of(*entry.job, partition).nodes
+                                      : slurm_.site.partitions()[to_index(partition)].members[node.index()];
     });
     return found == partitions.end() ? partitions.front() : *found;
   }

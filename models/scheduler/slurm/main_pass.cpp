@@ -91,6 +91,7 @@ class MainPass {
   /// the first may, or two jobs could evict each other for ever.
   bool try_other_preemption(const PendingJob& job) {
     if (slurm_.preemptor.is_on() && !job.entry->is_emergency()) return false;
+    slurm_.keep_to_partition(job);
     if (job.gpus == 0 || !slurm_.passes_limits_in(job, job.queue->pool()) ||
         !slurm_.actions.try_preempt(PreemptionTrigger::kNoRoom, *job.queue, *job.entry)) {
       return false;

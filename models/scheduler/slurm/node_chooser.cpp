@@ -75,7 +75,8 @@ template <class Use>
 auto NodeChooser::as_free_nodes(const NodeRequest& request, const std::vector<OfferedNode>& offers, Use use) {
   FreeNodes& nodes = none_free_[request.pool().index()];
   for (const OfferedNode& offer : offers) nodes.change(offer.node, offer.gpus);
-  const NodeScope scope = request.asker().own != nullptr ? request.pending().queue->scope : NodeScope{request.pool()};
+  const NodeScope scope = (request.asker().own != nullptr ? request.pending().queue->scope : NodeScope{request.pool()})
+                              .in_partition(&request.pending().where->nodes);
   auto result = use(scope, state_.selector.within_sites(scope, request.pending().job(), request.pool(), nodes));
   for (const OfferedNode& offer : offers) nodes.change(offer.node, -offer.gpus);
   return result;

@@ -72,14 +72,19 @@ std::optional<std::string> SlurmAdmission::pool_refusal(const JobEntry& entry, i
     return fmt::format("needs more nodes than the partition {} has of its kind{}", config.name,
                        slurm_.site.drained().any() ? ", beside those that are drained" : "");
   }
+  const NodeScope scope = state.queues.queue_for(job, pool).scope.in_partition(&nodes_of(job, partition).nodes);
+  if (!state.selector.can_get_segments(scope, job, pool))
+    return fmt::format("needs segments for which the NVLink racks of the partition {} never have room", config.name);
   return slurm_.limits.refusal(slurm_.limits.limits_of(entry, partition), entry, pool);
 }
 
 std::vector<PoolId> SlurmAdmission::pools_that_refuse(const JobEntry& entry, int partition) {
   const RouteNodes& where = nodes_of(*entry.job, partition);
   std::vector<PoolId> pools;
+  // With several partitions, it may be another that has admitted the job to its home.
+  const PoolId admitted = partitions_of(*entry.job).size() == 1 ? entry.home : PoolId();
   for (std::size_t i = 0; where.pools.size() > 1 && i < where.pools.size(); ++i) {
-    if (where.pools[i] != entry.home && pool_refusal(entry, partition, where.pools[i], where.capacity[i]))
+    if (where.pools[i] != admitted && pool_refusal(entry, partition, where.pools[i], where.capacity[i]))
       pools.push_back(where.pools[i]);
   }
   if (pools.size() == where.pools.size()) pools.clear();

@@ -45,6 +45,10 @@ class SlurmState {
     choose_partition(job);
     actions.start_waiting(*job.entry, std::move(allocation));
   }
+  /// Floors, emergency jobs and claims then take no nodes of the job's other partitions, which may be closed to it.
+  void keep_to_partition(const PendingJob& job) {
+    if (job.job().route && job.job().route->partitions.size() > 1) actions.keep_to(job.job().id, job.where->nodes);
+  }
   void set_cause(PendingJob& job, WaitCause cause) {
     if (std::exchange(job.cause, cause) != cause) actions.set_wait_cause(job.job().id, cause);
   }
@@ -72,7 +76,10 @@ class SlurmState {
  private:
   std::optional<Allocation> room_in_pool(const Cluster& cluster, const PendingJob& job, PoolId pool, Duration length,
                                          const NodeBits* open);
-  void choose_partition(const PendingJob& job) { charges[job.job().id.value()] = {job.partition, -job.order.rank}; }
+  void choose_partition(const PendingJob& job) {
+    keep_to_partition(job);
+    charges[job.job().id.value()] = {job.partition, -job.order.rank};
+  }
 };
 
 }  // namespace tenantsim

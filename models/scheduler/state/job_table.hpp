@@ -10,6 +10,7 @@
 
 #include "models/scheduler/parts.hpp"
 #include "models/scheduler/state/by_live_job.hpp"
+#include "models/workload/job_route.hpp"
 
 namespace tenantsim {
 
@@ -23,6 +24,7 @@ struct JobEntry : JobStatus {
   bool marked_for_eviction = false;      ///< It is running out its grace time.
   std::optional<Duration> reclaimed_in;  ///< How long it waited until GPUs were reclaimed for it, if any were.
   Duration resume_delay;                 ///< The part of `limit` that passes before the attempt does any work.
+  const NodeBits* kept_to = nullptr;  ///< The nodes of the one partition that it is being tried in, if it has several.
 
   Time limit_end() const { return start + limit; }
   /// How long a plan keeps GPUs for it. A job with a limit of zero still needs them for an instant.
@@ -67,6 +69,7 @@ class JobTable {
   /// The job's next attempt waits for `delay`, and then continues with `done` of its work behind it.
   void resume_from(JobId id, Duration done, Duration delay);
   void leave_reservation(JobId id) { entries_[id].in_reservation = false; }
+  void keep_to(JobId id, const NodeBits& nodes) { entries_[id].kept_to = &nodes; }
   void mark_for_eviction(JobId id) { entries_[id].marked_for_eviction = true; }
   void set_reclaimed_in(JobId id, Duration wait) { entries_[id].reclaimed_in = wait; }
 

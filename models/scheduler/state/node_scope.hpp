@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "models/scheduler/reservation.hpp"
+#include "models/workload/job_route.hpp"
 
 namespace tenantsim {
 
@@ -12,7 +13,9 @@ struct NodeScope {
   PoolId pool;
   const std::vector<NodeId>* nodes = nullptr;  ///< Sorted. Null stands for the whole pool.
   const Reservation* reservation = nullptr;    ///< Set if these are a reservation's nodes.
+  const NodeBits* partition = nullptr;  ///< For a job with several partitions: its nodes in the one that is tried.
 
+  NodeScope in_partition(const NodeBits* its_nodes) const { return {pool, nodes, reservation, its_nodes}; }
   /// `node` must be in the pool.
   bool contains(NodeId node) const { return nodes == nullptr || std::ranges::binary_search(*nodes, node); }
 };

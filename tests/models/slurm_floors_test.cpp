@@ -1,0 +1,73 @@
+// Floors and emergency jobs start jobs outside Slurm's passes, and must still keep to its partitions and limits.
+
+#include <string>
+#include <vector>
+
+#include <gtest/gtest.h>
+
+#include "tests/models/slurm_fixture.hpp"
+
+namespace tenantsim::testing {
+namespace {
+
+constexpr const char* kOneClosedPartition =
+    "partitions: {closed: {nodes: [0], deny_accounts: [a]}, open: {nodes: [1]}}";
+
+TEST(SlurmAndFloors, VictimsLeaveTheirCpusAndMemoryToo) {
+  const std::string victim = "tenant: b, gpus: 8, runtime: 1h";
+  const std::string job = "id: a, tenant: a, gpus: 8, submit: 9s, runtime: 9s";
+  EXPECT_EQ(under_slurm(1, "", {victim, job}, {"tenants.a.quota.floor=8"}).start_s("a"), 609);
+  EXPECT_EQ(under_slurm(1, "", {victim, job + ", class: emergency"}).start_s("a"), 9);
+  EXPECT_EQ(under_slurm(1, "", {victim, job + ", priority: 1"}, {"scheduler.preemption.by_priority=true"}).start_s("a"),
+            9);
+}
+
+TEST(SlurmAndFloors, AFloorGivesNoNodeOfAPartitionThatIsClosedToTheJob) {
+  const SimulatedRun run = under_slurm(2, kOneClosedPartition,
+                                       {"tenant: b, gpus: 8, partition: open, runtime: 1h",
+                                        "id: a, tenant: a, gpus: 8, partition: 'closed,open', submit: 1s, runtime: 9s"},
+                                       {"tenants.a.quota.floor=8", "scheduler.reclaim_after=1m"});
+  EXPECT_EQ(run.nodes("a"), std::vector{1});
+  EXPECT_EQ(run.start_s("a"), 61);
+}
+
+TEST(SlurmAndFloors, NorDoesAnEmergency) {
+  const SimulatedRun run =
+      under_slurm(2, kOneClosedPartition,
+                  {"tenant: b, gpus: 8, partition: open, runtime: 1h", "tenant: b, gpus: 8, submit: 1s, runtime: 1h",
+                   "id: a, tenant: a, gpus: 8, partition: 'closed,open', submit: 9s, runtime: 9s, class: emergency"});
+  EXPECT_EQ(run.nodes("a"), std::vector{1});
+  EXPECT_EQ(run.start_s("a"), 9);
+}
+
+// A node comes free for `second` while `first` waits out its victim's grace time.
+TEST(SlurmAndFloors, AJobThatReclaimsGpusCountsAgainstItsLimitsDuringTheGraceTime) {
+  const SimulatedRun run =
+      under_slurm(2, "qos: {one: {total: {jobs: 1}}}",
+                  {"tenant: b, gpus: 8, runtime: 100s", "tenant: b, gpus: 8, submit: 1s, runtime: 1h",
+                   "id: first, tenant: a, qos: one, gpus: 8, submit: 2s, runtime: 50s",
+                   "id: second, tenant: a, qos: one, gpus: 8, submit: 70s, runtime: 500s"},
+                  {"tenants.a.quota.floor=8", "scheduler.reclaim_after=1m", "scheduler.preemption.grace=2m"});
+  EXPECT_EQ(run.start_s("first"), 182);
+  EXPECT_EQ(run.start_s("second"), 232);
+}
+
+// Only the closed partition has a whole rack.
+TEST(SeveralPartitions, AJobWaitsOnlyForASegmentThatItsOpenPartitionCanHold) {
+  const std::string partitions = "partitions: {closed: {deny_accounts: [a]}, open: {nodes: [1-2]}}";
+  const std::string job = "id: a, tenant: a, gpus: 16, partition: 'closed,open', runtime: 9s";
+  const std::vector<std::string> racks{"pools.main.node.nvlink_gpus=16"};
+  EXPECT_EQ(under_slurm(4, partitions, {job}, racks).nodes("a"), (std::vector{1, 2}));
+  EXPECT_EQ(under_slurm(4, partitions, {job + ", segment_gpus: 16"}, racks).job("a").state, JobState::kRejected);
+}
+
+// The job needs one node of `main`, or two of `small`.
+TEST(SeveralPartitions, EachKeepsItsOwnLeastNumberOfNodes) {
+  const SimulatedRun run = under_slurm(2, "partitions: {first: {nodes: [0]}, wide: {min_nodes: 2}}",
+                                       {"gpus: 8, runtime: 1h", "id: a, gpus: 8, partition: 'first,wide', runtime: 9s"},
+                                       {"pools.small={nodes: 2, node: {gpus: 4}}"});
+  EXPECT_EQ(run.nodes("a"), (std::vector{2, 3}));
+}
+
+}  // namespace
+}  // namespace tenantsim::testing
