@@ -182,7 +182,7 @@ int peak(const std::map<Time, int>& changes) {
   return most;
 }
 
-void check_invariants(const SimulatedRun& simulated) {
+void check_policy_invariants(const SimulatedRun& simulated) {
   std::map<std::string, std::map<Time, int>> use;
   const auto hold = [&](const std::string& what, const Attempt& attempt, int gpus) {
     use[what][attempt.start] += gpus;
@@ -243,7 +243,7 @@ TEST(Policies, OnRandomSitesEveryJobEndsNoCapIsPassedAndTheBooksBalance) {
         if (seed >= 400 && random.below(2) == 0) set.emplace_back(rule);
       }
       const SimulatedRun simulated = simulate_yaml(random_site(seed), set);
-      check_invariants(simulated);
+      check_policy_invariants(simulated);
       evictions += simulated.summary.all.preemptions;
     } catch (const std::exception& error) {
       FAIL() << error.what();

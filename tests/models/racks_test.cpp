@@ -12,7 +12,7 @@
 #include "models/collectives/group.hpp"
 #include "models/workload/steps/step_plan.hpp"
 #include "tests/models/job_text.hpp"
-#include "tests/random/invariants.hpp"
+#include "tests/random/invariants/invariants.hpp"
 #include "tests/support/harness.hpp"
 
 namespace tenantsim::testing {

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
-#include "tests/random/generator.hpp"
+#include "tests/random/generator/generator.hpp"
 #include "tests/support/harness.hpp"
 
 namespace tenantsim::testing {
@@ -99,7 +99,9 @@ TEST(StoredVariants, AnyScenarioGivesItsStoredMetricsAgain) {
   for (std::uint64_t seed = 0; seed < 60; ++seed) {
     const Scratch scratch;
     const std::string out = scratch.path("out");
-    const std::string file = scratch.write("s.yaml", draw_scenario(seed));
+    const DrawnScenario drawn = draw_scenario(seed);
+    for (const auto& [name, text] : drawn.files) scratch.write(name, text);
+    const std::string file = scratch.write("s.yaml", drawn.yaml);
     ASSERT_EQ(call({"compare", file, "--vary", "seed=3,4", "--seeds", "1", "--out", out}).status, 0) << seed;
     EXPECT_THAT(call({"explain", out, "absent", "--variant", "seed=4"}).err, HasSubstr("there is no job")) << seed;
   }

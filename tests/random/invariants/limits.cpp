@@ -1,0 +1,187 @@
+#include <algorithm>
+#include <array>
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <gtest/gtest.h>
+
+#include "models/scheduler/kueue/config.hpp"
+#include "models/scheduler/slurm/site.hpp"
+#include "models/workload/job_holds.hpp"
+#include "tests/random/invariants/invariants.hpp"
+
+namespace tenantsim::testing {
+namespace {
+
+/// The attempts that one limit applies to, and what each counts for.
+struct LimitedUse {
+  double most = 0;
+  bool counts_nodes = false;  ///< Attempts that share a node count it once.
+  std::vector<std::pair<const PlacedAttempt*, double>> amounts;
+
+  double at(Time time) const {
+    double sum = 0;
+    std::set<NodeId> nodes;
+    for (const auto& [placed, amount] : amounts) {
+      if (!placed->runs_at(time)) continue;
+      sum += amount;
+      for (const Holding& holding :
+           std::span(placed->allocation.holdings).first(counts_nodes ? placed->allocation.holdings.size() : 0))
+        nodes.insert(holding.node);
+    }
+    return counts_nodes ? static_cast<double>(nodes.size()) : sum;
+  }
+};
+
+/// Enters one attempt under the limits that apply to it.
+class LimitEntries {
+ public:
+  LimitEntries(const SimulatedRun& simulated, const PlacedAttempt& placed, std::map<std::string, LimitedUse>& uses)
+      : simulated_(simulated), placed_(placed), job_(*placed.job), uses_(uses) {
+    for (const Holding& holding : placed.allocation.holdings) host_.add(holding.host, 1);
+    const std::vector<Account>& all = simulated.outcome.accounts;
+    for (AccountId id = placed.record->account; id.valid(); id = all[id.index()].parent) {
+      const std::vector<Named<AccountConfig>>& configs = simulated.setup->accounts;
+      const auto found = std::ranges::find(configs, all[id.index()].name, &Named<AccountConfig>::name);
+      if (found != configs.end()) accounts_.push_back(&*found);
+    }
+  }
+
+  void add_throttle() {
+    if (const JobHolds* holds = job_.spec->holds.get(); holds != nullptr && holds->throttle > 0)
+      add("the array " + std::to_string(holds->array), holds->throttle, 1);
+  }
+
+  /// Jobs in a reservation count against no quota, and under Kueue emergency jobs need none.
+  void add_quotas() {
+    const bool has_kueue = simulated_.setup->scenario.scheduler.kueue != nullptr;
+    if (job_.spec->reservation >= 0 || (has_kueue && job_.spec->job_class == JobClass::kEmergency)) return;
+    const std::string& pool = simulated_.setup->layout[placed_.pool].name;
+    for (const Named<AccountConfig>* account : accounts_) {
+      const auto& [name, config] = *account;
+      add(name + ".quota", config.quota.most(), job_.held_gpus());
+      for (const auto& [limited, caps] : config.quota.pools) {
+        if (limited == pool) add(name + ".quota.pools." += pool, caps.most(), job_.held_gpus());
+      }
+      if (config.kueue) add_host_quotas(name, *config.kueue);
+    }
+  }
+
+  /// The first of the partition's QOS, the job's QOS and the associations to set a limit decides it.
+  void add_slurm_limits(const SlurmSite& site) {
+    const JobRoute* route = job_.spec->route.get();
+    if (route == nullptr) return;
+    const auto may_run_in = [&](int number) { return is_allowed_in(site, site.partitions()[to_index(number)]); };
+    EXPECT_TRUE(std::ranges::any_of(route->partitions, may_run_in)) << job_.name;
+    if (route->partitions.size() > 1) return;  // No record says in which it ran.
+    const SlurmPartition& partition = site.partitions()[to_index(route->partitions.front())];
+    std::array numbers{partition.qos_number, route->qos};
+    if (site.qos()[to_index(route->qos)].over_partition) std::swap(numbers[0], numbers[1]);
+    const std::string& account = simulated_.outcome.accounts[placed_.record->account.index()].name;
+    for (const int number : numbers) {
+      if (number < 0) continue;
+      const SlurmQos& qos = site.qos()[to_index(number)];
+      add_slurm(qos.name, qos, job_.spec->user.empty() ? account : job_.spec->user);
+      add_group(qos.name, "per_account", simulated_.outcome.tenants[job_.tenant.index()], qos.per_account);
+    }
+    const std::set<std::string> by_qos = decided_;
+    for (const Named<AccountConfig>* above : accounts_) {
+      std::erase_if(decided_,
+                    [&](const std::string& key) { return key.starts_with("total") && !by_qos.contains(key); });
+      if (above->value.slurm) add_slurm(above->name, *above->value.slurm, account);
+    }
+  }
+
+ private:
+  void add(const std::string& name, double most, double amount, bool counts_nodes = false) {
+    LimitedUse& use = uses_[name];
+    use.most = most;
+    use.counts_nodes = counts_nodes;
+    use.amounts.emplace_back(&placed_, amount);
+  }
+
+  void add_host_quotas(const std::string& name, const KueueHostQuotas& quotas) {
+    const HostRequest& stated = job_.spec->host;
+    if (quotas.cpus && quotas.cpus->borrowing_limit && stated.cpus > 0)
+      add(name + ".kueue.cpus", quotas.cpus->nominal + *quotas.cpus->borrowing_limit, host_.cpus);
+    if (quotas.memory && quotas.memory->borrowing_limit && stated.memory_bytes > 0)
+      add(name + ".kueue.memory", quotas.memory->nominal.value() + quotas.memory->borrowing_limit->value(),
+          host_.memory_bytes);
+  }
+
+  bool is_allowed_in(const SlurmSite& site, const SlurmPartition& partition) const {
+    const auto lists_account = [&](const std::vector<std::string>& names) {
+      return std::ranges::any_of(accounts_,
+                                 [&](const auto* account) { return std::ranges::count(names, account->name) > 0; });
+    };
+    const std::string& qos = site.qos()[to_index(job_.spec->route->qos)].name;
+    const auto nodes = std::ssize(placed_.allocation.holdings);
+    const auto is_open = [&](const Holding& holding) {
+      return partition.members[holding.node.index()] && !site.drained()[holding.node.index()];
+    };
+    return partition.up && nodes <= partition.max_nodes.value_or(kMaxNodes) &&
+           nodes >= partition.min_nodes.value_or(0) &&
+           (partition.allow_accounts.empty() || lists_account(partition.allow_accounts)) &&
+           !lists_account(partition.deny_accounts) &&
+           (partition.allow_qos.empty() || std::ranges::count(partition.allow_qos, qos) > 0) &&
+           std::ranges::count(partition.deny_qos, qos) == 0 &&
+           std::ranges::all_of(placed_.allocation.holdings, is_open);
+  }
+
+  void add_slurm(const std::string& owner, const SlurmLimits& limits, const std::string& user) {
+    add_group(owner, "total", "", limits.total);
+    add_group(owner, "per_user", user, limits.per_user);
+    add_group(owner, "per_job", job_.name, {limits.per_job});
+  }
+
+  void add_group(const std::string& owner, const std::string& kind, const std::string& member,
+                 const GroupLimit& limit) {
+    const auto add_first = [&](const std::string& resource, double most, double amount) {
+      const std::string key = kind + '.' + resource;
+      if (decided_.insert(key).second) add(key + " of " + owner + " for " + member, most, amount, resource == "nodes");
+    };
+    if (limit.gpus) add_first("gpus", *limit.gpus, job_.held_gpus());
+    if (limit.cpus) add_first("cpus", *limit.cpus, host_.cpus);
+    if (limit.memory) add_first("memory", limit.memory->value(), host_.memory_bytes);
+    if (limit.nodes) add_first("nodes", *limit.nodes, 0);
+    if (limit.jobs) add_first("jobs", *limit.jobs, 1);
+    // The generator names only the type of the first pool.
+    if (!limit.gpu_types.empty())
+      add_first("gpu_types", limit.gpu_types.front().value, placed_.pool == PoolId(0) ? job_.held_gpus() : 0);
+  }
+
+  const SimulatedRun& simulated_;
+  const PlacedAttempt& placed_;
+  const PackedJob& job_;
+  std::map<std::string, LimitedUse>& uses_;
+  HostUse host_;
+  std::vector<const Named<AccountConfig>*> accounts_;  ///< The entries of its account and of those above it.
+  std::set<std::string> decided_;
+};
+
+}  // namespace
+
+void check_limits(const SimulatedRun& simulated, std::span<const PlacedAttempt> attempts) {
+  const PreparedScenario& setup = *simulated.setup;
+  std::optional<SlurmSite> site;
+  if (setup.scenario.scheduler.slurm) site.emplace(setup.scenario.scheduler, setup.layout);
+  std::map<std::string, LimitedUse> uses;
+  for (const PlacedAttempt& placed : attempts) {
+    LimitEntries entries(simulated, placed, uses);
+    entries.add_throttle();
+    entries.add_quotas();
+    if (site) entries.add_slurm_limits(*site);
+  }
+  for (const auto& [name, use] : uses) {
+    for (const auto& [begun, amount] : use.amounts)
+      EXPECT_LE(use.at(begun->attempt->start), use.most * (1 + 1e-9))
+          << name << ", as " << begun->job->name << " starts";
+  }
+}
+
+}  // namespace tenantsim::testing
