@@ -45,6 +45,7 @@ find_package(pugixml REQUIRED)
 find_package(TBB REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(ZLIB REQUIRED)
+target_link_libraries(HDF5::HDF5 INTERFACE ${ZLIB_LIBRARIES})  # A static HDF5 needs it.
 find_library(CSV_LIBRARY csv REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js DOC "Chart.js 3, for the report" REQUIRED)
@@ -89,7 +90,7 @@ add_layer(io PROFILE cold BATCH 25
 add_layer(render PROFILE cold BATCH 20 FOLDERS render USES nlohmann_json::nlohmann_json pugixml::pugixml)
 add_layer(studies PROFILE cold BATCH 22 FOLDERS studies
           USES Boost::headers Eigen3::Eigen nlohmann_json::nlohmann_json pugixml::pugixml TBB::tbb)
-add_layer(app PROFILE cold BATCH 30 FOLDERS app USES CLI11::CLI11 nlohmann_json::nlohmann_json)
+add_layer(app PROFILE cold BATCH 30 FOLDERS app USES Boost::headers CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(studies/calibrate/least_squares.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # Eigen is slow to compile.
 foreach(layer io studies app)
   target_compile_definitions(${layer} PRIVATE TENANTSIM_VERSION="${PROJECT_VERSION}")
@@ -115,7 +116,7 @@ add_embedded_files(io)
 
 add_executable(tenantsim app/main.cpp)
 # A trace's many small records take a third less time with mimalloc. Sanitizers bring an allocator of their own.
-if(TENANTSIM_MIMALLOC AND NOT SKBUILD)
+if(TENANTSIM_MIMALLOC)
   find_package(mimalloc 2 QUIET)
 endif()
 if(mimalloc_FOUND)

@@ -9,6 +9,7 @@
 #include <CLI/Formatter.hpp>
 
 #include "app/exit_status.hpp"
+#include "app/installed_folders.hpp"
 #include "app/out_of_memory.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"
@@ -39,9 +40,21 @@ void reject_unknown_names(const CLI::App& app, const std::vector<std::string>& w
   }
 }
 
+void declare_program(CLI::App& app) {
+  app.description(std::string(kProgramHelp));
+  app.name("tenantsim");
+  app.set_version_flag("--version", "tenantsim " TENANTSIM_VERSION, "prints the version");
+  const auto print_folder = [&](const std::string& name, std::string (*folder)(), const std::string& help) {
+    app.add_flag_callback(name, [folder] { throw CLI::CallForVersion(folder(), 0); }, help);
+  };
+  print_folder("--docs-dir", docs_folder, "prints the folder of the manual, which has the examples beside it");
+  print_folder("--include-dir", include_folder, "prints the folder of the headers for plug-ins");
+  print_folder("--lib-dir", library_folder, "prints the folder of the library that plug-ins link to");
+}
+
 int parse_and_run(std::vector<std::string>& words, const Console& console) {
-  CLI::App app("Simulates weeks of a shared GPU cluster: who waited, what slowed down, and why.", "tenantsim");
-  app.set_version_flag("--version", "tenantsim " TENANTSIM_VERSION);
+  CLI::App app;
+  declare_program(app);
   app.require_subcommand(1);
   std::vector<std::pair<CLI::App*, std::unique_ptr<Command>>> commands;
   for (const CommandKind& kind : Registry<CommandKind>::all()) {
@@ -96,6 +109,44 @@ void Options::number(const std::string& name, int& value, int least, int most, c
 }
 
 void Options::flag(const std::string& name, bool& value, const std::string& help) { app_.add_flag(name, value, help); }
+
+void Options::offer(std::vector<std::string> choices) { choices_[app_.get_options().size() - 1] = std::move(choices); }
+
+DeclaredCommand Options::declared() const {
+  DeclaredCommand command{.help = app_.get_description()};
+  const std::vector<CLI::Option*> options = app_.get_options();
+  for (std::size_t i = 0; i < options.size(); ++i) {
+    const CLI::Option& option = *options[i];
+    if (&option == app_.get_help_ptr()) continue;
+    DeclaredOption declared{.name = option.get_name(/*positional=*/true),
+                            .placeholder = option.get_items_expected_max() > 0 ? option.get_type_name() : "",
+                            .help = option.get_description(),
+                            .required = option.get_required(),
+                            .repeats = option.get_expected_max() > 1,
+                            .choices = choices_.contains(i) ? choices_.at(i) : std::vector<std::string>()};
+    std::erase(declared.placeholder, ':');  // CLI11 puts one before the description of each range.
+    if (option.get_positional()) command.options.push_back(declared);
+    for (const std::string& name : option.get_lnames()) {
+      declared.name = "--" + name;
+      command.options.push_back(declared);
+    }
+  }
+  return command;
+}
+
+std::vector<DeclaredCommand> declared_commands() {
+  CLI::App program;
+  declare_program(program);
+  std::vector<DeclaredCommand> commands{Options(program).declared()};
+  for (const CommandKind& kind : Registry<CommandKind>::all()) {
+    const std::unique_ptr<Command> command = kind.make();
+    CLI::App parser{std::string(kind.help)};
+    Options options(parser);
+    command->declare(options);
+    commands.emplace_back(options.declared()).name = kind.name;
+  }
+  return commands;
+}
 
 int run_command_line(std::vector<std::string> words, const Console& console) {
   try {

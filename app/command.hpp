@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "app/command_line.hpp"
+#include "app/declarations.hpp"
 #include "sim/registry.hpp"
 
 namespace CLI {  // NOLINT(readability-identifier-naming): CLI11 chose this name.
@@ -34,8 +36,13 @@ class Options {
   void number(const std::string& name, int& value, int least, int most, const std::string& help);
   void flag(const std::string& name, bool& value, const std::string& help);
 
+  /// The words that a shell offers for what was declared last. The command still checks the value.
+  void offer(std::vector<std::string> choices);
+  DeclaredCommand declared() const;
+
  private:
   CLI::App& app_;
+  std::map<std::size_t, std::vector<std::string>> choices_;  ///< By the option's position.
 };
 
 /// The command ran to its end, but the answer is negative: a check failed, or no design meets the objectives. The exit

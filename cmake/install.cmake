@@ -2,19 +2,17 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
-if(SKBUILD)  # All goes into the Python package's own folder.
-  set(CMAKE_INSTALL_BINDIR tenantsim/bin)
-  set(CMAKE_INSTALL_LIBDIR tenantsim/lib)
-  set(CMAKE_INSTALL_DOCDIR tenantsim)
-  set(data_folder tenantsim)
+if(SKBUILD)  # The prefix is the Python package's own folder.
+  set(CMAKE_INSTALL_LIBDIR lib)
+  set(CMAKE_INSTALL_DOCDIR .)
+  set(data_folder .)
+  set(shell_folder ${SKBUILD_DATA_DIR}/share)  # Beside the environment's bin, where man and shells look.
 else()
   set(data_folder ${CMAKE_INSTALL_DATADIR}/tenantsim)
+  set(shell_folder ${CMAKE_INSTALL_DATADIR})
 endif()
 
 set_target_properties(tenantsim PROPERTIES INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
-if(SKBUILD)
-  set_target_properties(tenantsim PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
-endif()
 target_include_directories(tenantsim_library INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/tenantsim>)
 install(TARGETS tenantsim tenantsim_library EXPORT tenantsim)
 if(TARGET tenantsim_mpi)
@@ -23,21 +21,17 @@ if(TARGET tenantsim_mpi)
 endif()
 install(DIRECTORY scenarios DESTINATION ${data_folder})
 
-# The notices of what is compiled into the library come with the packages that it was built from.
-set(TENANTSIM_NOTICES_FROM /usr/share/doc CACHE PATH "Where PACKAGE/copyright is, for each embedded library")
-foreach(package libjs-chart.js libboost${Boost_VERSION_MAJOR}.${Boost_VERSION_MINOR}-dev libcli11-dev libeigen3-dev
-                libfmt-dev libhowardhinnant-date-dev libprotozero-dev libtbb-dev nlohmann-json3-dev)
-  if(EXISTS ${TENANTSIM_NOTICES_FROM}/${package}/copyright)
-    file(REAL_PATH ${TENANTSIM_NOTICES_FROM}/${package}/copyright notice)
-    install(FILES ${notice} DESTINATION ${CMAKE_INSTALL_DOCDIR}/notices RENAME ${package}.txt)
-  else()
-    message(WARNING "There is no ${package}/copyright in TENANTSIM_NOTICES_FROM, so packages will lack its notice.")
-  endif()
-endforeach()
+# The program prints its own manual page and completion scripts.
+function(install_printed folder file)
+  add_custom_command(TARGET tenantsim POST_BUILD COMMAND tenantsim ${ARGN} > ${file} BYPRODUCTS ${file})
+  install(FILES ${PROJECT_BINARY_DIR}/${file} DESTINATION ${shell_folder}/${folder})
+endfunction()
+install_printed(man/man1 tenantsim.1 manual)
+install_printed(bash-completion/completions tenantsim.bash completion bash)
+install_printed(fish/vendor_completions.d tenantsim.fish completion fish)
+install_printed(zsh/site-functions _tenantsim completion zsh)
 
-if(SKBUILD)
-  return()
-endif()
+include(cmake/notices.cmake)
 
 # The two public headers, and those that they include.
 set(headers_to_visit app/command_line.hpp models/scheduler/plugin.hpp)
@@ -55,13 +49,16 @@ while(headers_to_visit)
 endwhile()
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${public_headers})
 
-install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR} USE_SOURCE_PERMISSIONS)
+install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tenantsim)
 install(EXPORT tenantsim NAMESPACE tenantsim:: FILE tenantsimConfig.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(tenantsimConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/tenantsimConfigVersion.cmake DESTINATION ${package_folder})
 
+if(SKBUILD)
+  return()
+endif()
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The tenantsim project")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Simulator for shared GPU clusters")

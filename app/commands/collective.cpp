@@ -1,5 +1,6 @@
 #include "app/printing.hpp"
 #include "app/shared_options.hpp"
+#include "models/collectives/op.hpp"
 #include "studies/collective/collective_command.hpp"
 
 namespace tenantsim {
@@ -14,6 +15,7 @@ class CollectiveCommand : public Command {
                    "the random seed, instead of the scenario's; it changes hashed routes");
     options.option("--op", "OP", request_.op,
                    "all_reduce (the default), all_gather, reduce_scatter, all_to_all, broadcast or send_recv");
+    options.offer({kOpNames.begin(), kOpNames.end()});
     options.number("--nodes", request_.nodes, 1, kMaxNodes, "uses the pool's first N nodes (default: all)");
     options.number("--gpus-per-node", request_.gpus_per_node, 1, kMaxDevices,
                    "uses each node's first N GPUs (default: all)");

@@ -15,8 +15,10 @@ class InitCommand : public Command {
     options.option("file,--out", "FILE", path_, "where to write it (default: scenario.yaml); - is standard output");
     options.option("--profile", "NAME", request_.profile,
                    "a scenario for `plan`: pilot (2 to 4 nodes), team (4 to 8), department (8 to 32) or superpod");
+    options.offer(profile_names());
     options.option("--example", "NAME", request_.example,
                    "one of the example scenarios, such as demo or gate/starvation");
+    options.offer(example_names());
   }
 
   void run(const Console& console) override {

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace tenantsim {
 
@@ -11,6 +12,9 @@ struct InitRequest {
   std::optional<std::string> profile;
   std::optional<std::string> example;  ///< By default the starter scenario.
 };
+
+std::vector<std::string> profile_names();
+std::vector<std::string> example_names();
 
 /// `tenantsim init`: returns one of the scenarios that are built into the program. It never replaces a file. Throws
 /// InputError or RunError.

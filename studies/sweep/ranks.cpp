@@ -5,6 +5,7 @@
 
 #include <dlfcn.h>
 
+#include "io/files/own_library.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"
 #include "sim/units.hpp"
@@ -20,9 +21,7 @@ std::unique_ptr<Ranks> join_ranks(bool has_shard) {
   const bool has_others = has_several("OMPI_COMM_WORLD_SIZE") || has_several("PMI_SIZE") ||
                           (!has_shard && has_several("SLURM_STEP_NUM_TASKS"));
   if (!has_others) return nullptr;
-  Dl_info library{};
-  dladdr(reinterpret_cast<void*>(&join_ranks), &library);
-  const std::filesystem::path path = std::filesystem::path(library.dli_fname).replace_filename("libtenantsim_mpi.so");
+  const std::filesystem::path path = own_library().replace_filename("libtenantsim_mpi.so");
   void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);  // MPI's own modules need its symbols.
   if (module == nullptr) {
     const char* cause = dlerror();  // NOLINT(concurrency-mt-unsafe): glibc keeps it for each thread.
