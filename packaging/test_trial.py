@@ -159,6 +159,11 @@ def test_a_plug_in_from_the_systems_compiler_loads(program, tmp_path):
     assert "parameters.large" in call(program, *run, *wrong, status=2, cwd=tmp_path)
 
 
+def test_the_handlers_of_lost_memory_are_those_of_the_systems_runtime(program):
+    imported = call("nm", "--dynamic", "--undefined-only", "--demangle", program)
+    assert "std::set_terminate" in imported and "std::set_new_handler" in imported
+
+
 def test_libcsv_can_be_built_again_and_replaced(program, tmp_path):
     folder = program.parents[1]
     (library,) = folder.glob("lib/libcsv*")

@@ -41,8 +41,11 @@ std::string roff_name(const DeclaredOption& option) {
 }
 
 void write_roff_options(const DeclaredCommand& command, std::ostream& out) {
-  for (const DeclaredOption& option : command.options) {
-    out << ".TP\n" << roff_name(option) << '\n' << roff_text(option.help) << '\n';
+  for (const bool is_argument : {true, false}) {
+    for (const DeclaredOption& option : command.options) {
+      if (option.is_argument() != is_argument) continue;
+      out << ".TP\n" << roff_name(option) << '\n' << roff_text(option.help) << '\n';
+    }
   }
 }
 
