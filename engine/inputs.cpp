@@ -10,6 +10,7 @@
 #include "engine/reachability.hpp"
 #include "engine/service_models.hpp"
 #include "engine/tenant_tree.hpp"
+#include "models/cluster/node_names.hpp"
 #include "models/reliability/script.hpp"
 #include "models/scheduler/kueue/flavor_router.hpp"
 #include "models/scheduler/slurm/job_router.hpp"
@@ -22,24 +23,36 @@
 namespace tenantsim {
 namespace {
 
-/// If every host in the trace is a node of the topology's file, its faults strike those nodes instead of random ones.
-std::shared_ptr<const FaultTrace> map_to_graph_hosts(std::shared_ptr<const FaultTrace> trace, const Graph* graph,
-                                                     const Layout& layout) {
-  const auto is_ours = [&](const std::string& host) { return graph->find_node(host) != nullptr; };
-  if (graph == nullptr || trace->hosts.empty() || !std::ranges::all_of(trace->hosts, is_ours)) return trace;
+/// The node of each host, by the topology's file or else by the pools' `names`. Empty if any host is unknown.
+std::vector<std::size_t> nodes_of_hosts(const std::vector<std::string>& hosts, const Graph* graph,
+                                        const Layout& layout) {
+  // The file's nodes are the scenario's, in order, apart from the new ones.
+  const std::vector<NodePorts> ports = layout.ports();
+  std::vector<std::size_t> in_file;
+  for (std::size_t node = 0; graph != nullptr && in_file.size() < graph->nodes().size(); ++node) {
+    if (node >= ports.size() || !ports[node].is_new) in_file.push_back(node);
+  }
+  const NodeNames names(layout);
+  std::vector<std::size_t> nodes;
+  for (const std::string& host : hosts) {
+    const Graph::Node* cabled = graph != nullptr ? graph->find_node(host) : nullptr;
+    if (cabled == nullptr && !names.find(host).valid()) return {};
+    nodes.push_back(cabled != nullptr ? in_file[to_index(cabled - graph->nodes().data())] : names.find(host).index());
+  }
+  return nodes;
+}
+
+/// If every host in the trace is a node of the scenario, its faults strike those nodes instead of random ones.
+std::shared_ptr<const FaultTrace> map_to_own_hosts(std::shared_ptr<const FaultTrace> trace, const Graph* graph,
+                                                   const Layout& layout) {
+  const std::vector<std::size_t> nodes = nodes_of_hosts(trace->hosts, graph, layout);
+  if (nodes.empty()) return trace;
   const auto own = std::make_shared<FaultTrace>(*trace);
   own->literal = true;
   own->notes.pop_back();  // The note that its nodes are assigned at random.
-  // The file's nodes are the scenario's, in order, apart from the new ones.
-  const std::vector<NodePorts> ports = layout.ports();
-  std::vector<std::size_t> numbers;
-  for (std::size_t node = 0; numbers.size() < graph->nodes().size(); ++node) {
-    if (node >= ports.size() || !ports[node].is_new) numbers.push_back(node);
-  }
-  own->nodes.assign(numbers.back() + 1, {});
-  for (std::size_t i = 0; i < trace->hosts.size(); ++i)
-    own->nodes[numbers[to_index(graph->find_node(trace->hosts[i]) - graph->nodes().data())]] = trace->nodes[i];
-  if (std::ranges::any_of(ports, &NodePorts::is_new))
+  own->nodes.assign(std::ranges::max(nodes) + 1, {});
+  for (std::size_t i = 0; i < nodes.size(); ++i) own->nodes[nodes[i]] = trace->nodes[i];
+  if (std::ranges::any_of(layout.ports(), &NodePorts::is_new))
     own->notes.emplace_back("faults.trace names the site's hosts, so none of its faults strikes a new node.");
   return own;
 }
@@ -133,7 +146,7 @@ double ServiceSetup::speed() const { return plan ? plan->replicas(is_prefill).sp
 Inputs::Inputs(Scenario settings)
     : scenario(std::move(settings)), layout(scenario.pools), storage(scenario.storage.value_or(StorageConfig{})) {
   if (scenario.needs_topology()) topology = scenario.cable(layout);
-  scripted_faults = script_faults(scenario.faults, layout, scenario.links_fail() ? &*topology : nullptr);
+  set_fault_events(scenario.faults.events);
   add_services(*this);
   const TenantTree tree(scenario.tenants);
   for (const auto& [name, tenant] : scenario.tenants) {
@@ -155,8 +168,16 @@ void Inputs::set_flows(std::shared_ptr<const FlowList> listed) {
   partitions.check(*flows);
 }
 
+void Inputs::set_fault_events(std::vector<FaultEvent> events) {
+  for (FaultEvent& event : events) {  // Slurm keeps a reservation's nodes from the moment at which it is made.
+    if (scenario.scheduler.slurm && !event.notice) event.notice = kNever;
+  }
+  scenario.faults.events = std::move(events);
+  scripted_faults = script_faults(scenario.faults, layout, scenario.links_fail() ? &*topology : nullptr);
+}
+
 void Inputs::set_fault_trace(std::shared_ptr<const FaultTrace> recorded) {
-  fault_trace = map_to_graph_hosts(std::move(recorded), scenario.topology.graph.get(), layout);
+  fault_trace = map_to_own_hosts(std::move(recorded), scenario.topology.graph.get(), layout);
   if (fault_trace->literal && std::ssize(fault_trace->nodes) > layout.nodes()) {
     throw SettingError("faults.trace.file", fmt::format("it names node {}, and the last is {}. Give faults.trace.nodes "
                                                         "to assign its nodes to this cluster's at random.",

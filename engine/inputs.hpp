@@ -41,7 +41,9 @@ struct Inputs {
 
   /// Throws InputError for a flow that the network could never deliver.
   void set_flows(std::shared_ptr<const FlowList> listed);
-  /// A trace that names the hosts of the topology's file is mapped to those nodes. Throws SettingError.
+  /// In place of the scenario's, once their dates have become times. Throws SettingError.
+  void set_fault_events(std::vector<FaultEvent> events);
+  /// A trace that names the scenario's hosts is mapped to those nodes. Throws SettingError.
   void set_fault_trace(std::shared_ptr<const FaultTrace> recorded);
   /// For the scenario's service with this number. Throws SettingError.
   void set_request_trace(std::size_t service, std::shared_ptr<const RequestTrace> recorded);

@@ -95,6 +95,8 @@ void JobLifecycle::complete_record(JobRecord& record) {
   const JobEntry& entry = scheduler_.state().jobs[record.job->id];
   record.account = entry.account;
   record.waited = PackedWaitTimes(scheduler_.waited(record.job->id));
+  if (std::string limits = scheduler_.take_limits_reached(record.job->id); !limits.empty())
+    record.edit_notes().limits_reached = std::move(limits);
   if (entry.reclaimed_in) record.edit_notes().reclaimed_in = entry.reclaimed_in;
 }
 

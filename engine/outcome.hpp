@@ -58,7 +58,8 @@ constexpr std::uint64_t attempt_key(const JobBasics& job, std::size_t attempt) {
 /// What the records of few jobs have.
 struct JobNotes {
   std::string reason;
-  int requeues = 0;  ///< Those of JobHolds::requeues that it has done.
+  std::string limits_reached;  ///< Those for which it waited under Slurm.
+  int requeues = 0;            ///< Those of JobHolds::requeues that it has done.
   std::optional<Duration> reclaimed_in;
   // For a job that the InitialState has running. Its first attempt covers only the time from 0 on.
   std::optional<Time> start_before_zero;

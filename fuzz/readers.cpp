@@ -163,7 +163,7 @@ constexpr auto kReaders = std::to_array<FuzzedReader>({
     {"scontrol-jobs", [](File file, In) { read_scontrol_jobs(file); }},
     {"sinfo", [](File file, In) { read_closed_nodes(file); }},
     {"sshare", [](File file, In) { file.text.starts_with('{') ? read_sshare_json(file) : read_sshare(file); }},
-    {"sbatch", [](File file, In) { read_sbatch_options(sbatch_options_in(file), "new", file.name); }},
+    {"sbatch", [](File file, In) { read_sbatch_options(sbatch_options_in(file), "new", file.name, {}); }},
     {"measurements", [](File file, In) { read_measurements(file, {}); }},
     {"nccl-conf", [](File file, In) { read_nccl_conf(file, no_notes()); }},
     {"model", [](File file, In) { read_model_config(file, {}, no_notes()); }},

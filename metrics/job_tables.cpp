@@ -8,6 +8,7 @@
 #include "metrics/summary.hpp"
 #include "metrics/table/table_builder.hpp"
 #include "models/scheduler/slurm/site.hpp"
+#include "sim/text.hpp"
 
 namespace tenantsim {
 namespace {
@@ -88,6 +89,20 @@ void add_operations_columns(TableBuilder<JobRecord>& table) {
   table.time("health_check_s", sum_over_attempts(&Attempt::checking));
 }
 
+/// Slurm's model records which limits a job reached. Otherwise it was one of the ceilings over the job.
+std::string limits_that_held(const JobRecord& record, const Outcome& outcome) {
+  if (record.waited[to_index(WaitCause::kCeiling)] == Duration{}) return "";
+  if (record.job->spec->route) return record.notes ? record.notes->limits_reached : "";
+  std::vector<std::string> names;
+  for (AccountId id = record.account; id.valid(); id = outcome.accounts[id.index()].parent) {
+    const Account& account = outcome.accounts[id.index()];
+    for (const Cap& cap : account.caps) {
+      if (cap.covers(record.job->pool) && cap.most() < kMaxDevices) names.push_back(name_of_ceiling(account, cap));
+    }
+  }
+  return join(names, " or ");
+}
+
 Table jobs_table(const Inputs& inputs, const Outcome& outcome) {
   const bool has_operations =
       outcome.storage || inputs.scenario.faults.any() ||
@@ -97,6 +112,8 @@ Table jobs_table(const Inputs& inputs, const Outcome& outcome) {
   const bool has_holds = std::ranges::any_of(outcome.jobs, [](const JobRecord& r) {
     return r.job->spec->holds || r.waited[to_index(WaitCause::kHold)] > Duration{};
   });
+  const bool has_limits = std::ranges::any_of(
+      outcome.jobs, [](const JobRecord& r) { return r.waited[to_index(WaitCause::kCeiling)] > Duration{}; });
   std::optional<SlurmSite> site;
   if (scheduler.slurm) site.emplace(scheduler, inputs.layout);
   TableBuilder table("jobs", outcome.jobs);
@@ -106,6 +123,7 @@ Table jobs_table(const Inputs& inputs, const Outcome& outcome) {
     if (has_racks) add_wait_column(table, to_index(WaitCause::kRackFragmentation));
     if (has_holds) add_wait_column(table, to_index(WaitCause::kHold));
     if (site) add_slurm_columns(table, *site);
+    if (has_limits) table.text("held_by", [&](const JobRecord& r) { return limits_that_held(r, outcome); });
   });
 }
 

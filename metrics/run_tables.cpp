@@ -11,6 +11,7 @@
 #include "metrics/summary.hpp"
 #include "metrics/table/table_builder.hpp"
 #include "metrics/training.hpp"
+#include "models/cluster/node_names.hpp"
 
 namespace tenantsim {
 namespace {
@@ -48,6 +49,10 @@ Table nodes_table(const Inputs& inputs) {
   table.integer("nics", "count", [&](NodeId node) { return pool(node).node.nic_count(); });
   table.integer("group", "index", locality(&Locality::group));
   table.integer("pod", "index", locality(&Locality::pod));
+  if (const NodeNames names(inputs.layout); !names.empty()) {
+    const std::vector<std::string> all = names.all();
+    table.text("name", [&](NodeId node) -> std::string_view { return all[node.index()]; });
+  }
   return table.finish();
 }
 

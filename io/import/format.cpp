@@ -1,9 +1,11 @@
 #include "io/import/format.hpp"
 
+#include <filesystem>
 #include <span>
 
 #include <fmt/core.h>
 
+#include "io/files/file_start.hpp"
 #include "io/files/read_file.hpp"
 #include "io/import/slurm_lines.hpp"
 #include "sim/error.hpp"
@@ -34,6 +36,16 @@ DetectedFormat detect_format(const TextFile& file) {
     }
   }
   return weak_match;
+}
+
+/// A log of jobs may be larger than the other files, since the scenario only refers to it.
+TextFile read_file_to_import(const std::string& path) {
+  std::error_code no_size;
+  if (std::filesystem::file_size(path, no_size) > kLargestImport && !no_size) {
+    TextFile start = read_file_start(path);
+    if (const ImportFormat* format = detect_format(start).format; format != nullptr && format->is_job_log) return start;
+  }
+  return read_text_file(path, kLargestImport);
 }
 
 bool has_include(const TextFile& file) {
@@ -75,7 +87,7 @@ Site import_files(const std::vector<std::string>& paths) {
   std::vector<TextFile> files;
   IncludeResolver included(paths);
   for (const std::string& path : paths) {
-    const TextFile& file = files.emplace_back(read_text_file(path, kLargestImport));
+    const TextFile& file = files.emplace_back(read_file_to_import(path));
     if (!has_include(file) || included.has_opened(path)) continue;
     const IncludeResolver before = included;
     try {

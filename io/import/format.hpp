@@ -25,6 +25,7 @@ struct ImportFormat {
   bool is_slurms = false;  ///< It shows that the site runs Slurm.
   /// For a format that no single line identifies. It is asked before any `matches_line`.
   bool (*matches_file)(const TextFile& file) = nullptr;
+  bool is_job_log = false;  ///< The start of the file is enough for `read`.
 };
 
 /// Throws InputError.

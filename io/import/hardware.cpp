@@ -68,13 +68,12 @@ class SiteHardwareBuilder {
     hardware_.graph = build_site_graph(site_, hardware_.nodes);
   }
 
-  /// Slurm's files refer to nodes by their names.
   void name_nodes_of(const std::string& pool, std::span<const ListedNode> nodes) {
-    if (!site_.runs_slurm() || nodes.front().name.empty()) return;
+    if (nodes.front().name.empty()) return;
     std::vector<std::string> names;
     names.reserve(nodes.size());
     for (const ListedNode& node : nodes) names.push_back(node.name);
-    const auto is_plain = [](const std::string& name) { return name.find_first_of(",[]") == std::string::npos; };
+    const auto is_plain = [](const std::string& name) { return name.find_first_of(", []") == std::string::npos; };
     if (std::ranges::all_of(names, is_plain))
       hardware_.settings.push_back({{"pools", pool, "names"}, yaml_text(hostlist_of(names))});
   }

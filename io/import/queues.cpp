@@ -56,6 +56,8 @@ class QueueTenants {
     if (site_.queues.empty() && cohorts_.empty()) return;
     add_scheduler();
     note_flavors();
+    note_stopped_queues();
+    note_queues_without_cohorts();
   }
 
  private:
@@ -182,8 +184,13 @@ class QueueTenants {
   static bool is_unlimited(const SiteQueue& queue) { return summed_quota(queue, {}).unlimited; }
 
   void add_kueue_section(const std::string& tenant, const SiteQueue& queue) {
-    for (const ImportedSetting& setting : queue.settings)
-      tenants_.set(tenant, {"kueue", setting.path.front()}, setting.yaml, setting.comment);
+    for (const ImportedSetting& setting : queue.settings) {
+      const bool is_stop = setting.path.front() == "stopped";
+      if (is_stop) stopped_.push_back(tenant);
+      // A queue is stopped for a while, as a node is drained, and the jobs of a log are from before that.
+      if (!is_stop || site_.job_log.empty())
+        tenants_.set(tenant, {"kueue", setting.path.front()}, setting.yaml, setting.comment);
+    }
     for (const auto& [resource, by_pool] : host_resources_) {
       for (const FlavorSelection& flavor : by_pool ? flavors_ : std::vector<FlavorSelection>(1))
         add_host_quota(tenant, queue, resource, flavor);
@@ -266,6 +273,26 @@ class QueueTenants {
     }
   }
 
+  void note_stopped_queues() {
+    if (stopped_.empty()) return;
+    site_.assumed.push_back(fmt::format(
+        site_.job_log.empty()
+            ? fmt::runtime(
+                  "queues that are stopped stay so, and reject their jobs: {}. To open one, remove its kueue.stopped.")
+            : fmt::runtime("queues that are stopped now run the log's jobs: {}. To stop one, set its kueue.stopped."),
+        abbreviated_list(stopped_)));
+  }
+
+  void note_queues_without_cohorts() {
+    std::vector<std::string> names;
+    for (const SiteQueue& queue : site_.queues) {
+      if (queue.cohort.empty() && !queue.flavors.empty()) names.push_back(queue.name);
+    }
+    if (names.empty() || site_.queues.size() == 1) return;
+    site_.assumed.push_back(fmt::format("as in Kueue, queues without a cohort neither borrow, lend nor reclaim: {}.",
+                                        abbreviated_list(names)));
+  }
+
   void note_flavors() {
     std::set<std::string> names;
     for (const SiteQueue& queue : site_.queues) {
@@ -283,6 +310,7 @@ class QueueTenants {
   std::vector<Named<bool>> host_resources_;  ///< Each with is_by_pool().
   std::set<std::string> host_flavors_;       ///< Those from which a job with GPUs can get its CPUs or memory.
   std::map<std::string, Cohort> cohorts_;
+  std::vector<std::string> stopped_;
   bool has_gpus_ = false;
   bool has_weights_ = false;
 };

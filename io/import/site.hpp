@@ -60,6 +60,9 @@ struct SiteReservation {
   std::vector<std::string> nodes;
   std::vector<std::string> accounts;
   std::vector<std::string> users;
+  std::string repeat;  ///< As a scenario spells it, or empty.
+
+  bool has_all_nodes() const { return nodes.size() == 1 && nodes.front() == "ALL"; }
 };
 
 /// A switch or a block of Slurm's topology, which gives no NICs and no cable counts.
@@ -154,6 +157,7 @@ struct Site {
   std::vector<std::int64_t> block_sizes;
 
   bool has_slurm_files = false;
+  bool is_for_forecast = false;  ///< What is down now is taken to stay down.
   std::string cluster;
   SlurmSettings slurm_settings;  ///< Those of slurm.conf that belong to no node or partition.
   bool counts_memory = true;     ///< Whether memory is a consumable resource.

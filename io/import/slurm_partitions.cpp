@@ -104,7 +104,7 @@ class PartitionWriter {
       site_.partitions["all"];
       site_.default_partition = "all";
     }
-    open_if_all_are_down();
+    if (!site_.is_for_forecast) open_if_all_are_down();
     choose_default();
     const auto is_least_loaded = [](const auto& entry) { return entry.second.least_loaded; };
     const bool all_least_loaded = policy_.least_loaded || std::ranges::all_of(site_.partitions, is_least_loaded);

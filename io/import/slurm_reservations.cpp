@@ -1,5 +1,7 @@
 #include "io/import/slurm_reservations.hpp"
 
+#include <numeric>
+
 #include <fmt/core.h>
 
 #include "io/text/dates.hpp"
@@ -65,9 +67,8 @@ void take_reservation(SlurmLine& record, Site& site, std::set<std::string>& lost
   }
   for (const auto& [flag, value] : flags) {
     if (is_one_of(flag, {"hourly", "daily", "weekday", "weekend", "weekly"})) {
-      lost.insert(fmt::format("the other windows of {}, which repeats", reservation.name));
-    } else if (is_one_of(flag, {"flex", "purge_comp", "replace"}) ||
-               (flag == "ignore_jobs" && !flags.contains("maint"))) {
+      reservation.repeat = flag;
+    } else if (is_one_of(flag, {"flex", "purge_comp", "replace"})) {
       lost.insert("the flag " + flag);
     }
   }
@@ -79,7 +80,11 @@ std::vector<ImportedSetting> reservation_settings(Site& site, const SiteHardware
   std::vector<ImportedSetting> settings;
   std::vector<std::string> without_gpus;
   for (const SiteReservation& reservation : site.reservations) {
-    const std::vector<std::size_t> nodes = hardware.find_nodes(reservation.nodes);
+    std::vector<std::size_t> nodes = hardware.find_nodes(reservation.nodes);
+    if (reservation.has_all_nodes()) {
+      nodes.resize(hardware.nodes.size());
+      std::iota(nodes.begin(), nodes.end(), 0);
+    }
     if (nodes.empty() || !site.runs_slurm()) {
       without_gpus.push_back(reservation.name);
       continue;
@@ -95,6 +100,7 @@ std::vector<ImportedSetting> reservation_settings(Site& site, const SiteHardware
     set("nodes", yaml_list(hardware.name_nodes(nodes)));
     set("date", yaml_text(reservation.date));
     set("length", to_text(reservation.length));
+    if (!reservation.repeat.empty()) set("repeat", reservation.repeat);
   }
   if (!without_gpus.empty())
     site.left_out.push_back(

@@ -11,6 +11,8 @@ SchemaJson describe_scalar(const SchemaNode& node) {
   const auto quantity = [](const char* units) {
     return SchemaJson{{"type", "string"}, {"pattern", std::string("^[0-9.][0-9.eE+-]* ?") + units}};
   };
+  if (node.takes_word)
+    return {{"type", node.type == Field::Type::kInteger ? SchemaJson{"integer", "string"} : SchemaJson("string")}};
   switch (node.type) {
     case Field::Type::kBoolean:
       return {{"type", "boolean"}};

@@ -4,10 +4,12 @@
 
 #include <fmt/core.h>
 
+#include "io/scenario/base_rules.hpp"
 #include "io/scenario/overrides.hpp"
 #include "io/scenario/parsed_scenario.hpp"
 #include "io/scenario/side_files.hpp"
 #include "io/scenario/switch_catalog.hpp"
+#include "io/scenario/switch_names.hpp"
 #include "io/scenario/tenant_defaults.hpp"
 #include "io/scenario/unused.hpp"
 #include "io/scenario/walk.hpp"
@@ -126,7 +128,10 @@ LoadedScenario resolve_scenario(ScenarioSource source) {
       loaded.overrides, [](const Override& change) { return change.key == "variants" && change.value == "null"; });
   read_yaml(loaded.parsed->yaml, loaded.source.name, *root, loaded.origins,
             /*is_stored=*/side_files == SideFiles::kAlreadyIn, drops_variants ? "variants" : "");
+  const BaseRules base_rules(loaded.scenario);
   const BasePools base_pools = apply_overrides(loaded, *root);
+  base_rules.enforce_changed_access(loaded.scenario);
+  base_rules.follow_changed_floors(loaded.scenario, loaded.overrides);
   add_implied_arrivals(loaded.scenario);
   default_gpus_to_catalog_entries(loaded.scenario);
 
@@ -140,6 +145,7 @@ LoadedScenario resolve_scenario(ScenarioSource source) {
   add_pools_gpus(loaded.scenario);  // After the nodes are filled in, since a catalog's node names its GPU.
   if (side_files == SideFiles::kRead) read_side_files(loaded);
   base_pools.keep_existing_nodes(loaded.scenario);
+  expand_switch_names(loaded.scenario);
   with_key_locations(loaded.origins,
                      [&] { choose_switches(loaded.scenario.topology, loaded.scenario.fabric, loaded.scenario.pools); });
   fill_parameter(*Parameters(*root).find("gpus"), "gpus", loaded.origins);

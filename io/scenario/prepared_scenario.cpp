@@ -12,6 +12,7 @@
 #include "io/scenario/pricing.hpp"
 #include "io/scenario/recorded_on.hpp"
 #include "io/scenario/reservation_windows.hpp"
+#include "io/scenario/run_clock.hpp"
 #include "io/scenario/site_trace.hpp"
 #include "io/scenario/tenant_entries.hpp"
 #include "io/scenario/unused/unused_settings.hpp"
@@ -39,11 +40,23 @@ std::shared_ptr<const Input> read_once(std::map<std::string, std::shared_ptr<con
   return input;
 }
 
+/// Without a duration, the run is taken to end a week after the last submit, to leave time for the queue to drain.
+Time expected_end_of_run(const Inputs& inputs, const RunClock& clock) {
+  const Scenario& scenario = inputs.scenario;
+  if (!clock.zero || (scenario.duration && !scenario.drain)) return scenario.cut();
+  const std::optional<TimeOrDate>& until = scenario.workload.trace.value().until;
+  const Time last = std::min(Time{std::ranges::max(inputs.trace->jobs.submits())}, until ? until->time : kNever);
+  return std::min(scenario.duration.value_or(kNever), clock.time_of(kSecond * inputs.trace->origin_s.value() + last)) +
+         kDay * 7;
+}
+
 /// Call this once the trace has been read, if there is one.
-void settle_reservations(Inputs& inputs, std::vector<std::string>& notes) {
-  const std::optional<std::int64_t> origin_s = inputs.trace ? inputs.trace->origin_s : std::nullopt;
-  if (inputs.scenario.scheduler.slurm && origin_s) inputs.scenario.scheduler.slurm->set_time_zero(*origin_s);
-  std::ranges::move(date_reservations(inputs.scenario, origin_s), std::back_inserter(notes));
+void settle_dates(Inputs& inputs, std::vector<std::string>& notes) {
+  Scenario& scenario = inputs.scenario;
+  const RunClock clock = RunClock::of(inputs.trace.get(), scenario.workload.trace);
+  if (scenario.scheduler.slurm && clock.zero) scenario.scheduler.slurm->set_time_zero(clock.zero->ns / kSecond.ns);
+  inputs.set_fault_events(dated_fault_events(scenario.faults.events, clock));
+  std::ranges::move(date_reservations(scenario, clock, expected_end_of_run(inputs, clock)), std::back_inserter(notes));
   std::ranges::move(split_reservations(inputs.scenario, inputs.layout), std::back_inserter(notes));
 }
 
@@ -85,7 +98,7 @@ void PreparedScenario::read_files(InputCache& cache) {
   if (scenario.workload.trace) {
     read_job_trace(cache);
   } else {
-    settle_reservations(*this, shaping_notes_);
+    settle_dates(*this, shaping_notes_);
   }
   for (std::size_t i = 0; i < scenario.services.size(); ++i) {
     auto& [name, service] = scenario.services[i];
@@ -106,6 +119,7 @@ void PreparedScenario::read_job_trace(InputCache& cache) {
   reading.resample = "none";
   const std::string mode = config.for_slurm ? "slurm" : "";
   trace = read_once(cache.traces, reading, "workload.trace", read_trace, mode);
+  date_trace_window(*trace, config);
   std::string key = write_yaml(*field_of(reading)) + mode;
   if (config.recorded_on) {  // Corrected once, so that all variants get the same jobs.
     key = write_yaml(*field_of(config)) + mode + "corrected";
@@ -113,7 +127,7 @@ void PreparedScenario::read_job_trace(InputCache& cache) {
     if (!corrected) corrected = remove_recorded_slowdown(*trace, scenario, cache);
     trace = corrected;
   }
-  settle_reservations(*this, shaping_notes_);
+  settle_dates(*this, shaping_notes_);
   if (config.for_slurm) {
     std::shared_ptr<const Trace>& fitted = cache.traces[key + site_of_trace(*this)];
     if (!fitted) fitted = fit_trace_to_site(trace, *this);

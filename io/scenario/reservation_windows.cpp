@@ -6,7 +6,6 @@
 
 #include <fmt/core.h>
 
-#include "io/text/dates.hpp"
 #include "models/cluster/node_names.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"
@@ -33,28 +32,49 @@ bool begin_at(ReservationConfig& reservation, Time start) {
   return reservation.length > Duration{};
 }
 
+Time next_window_date(Time date, const std::string& repeat) {
+  if (repeat == "hourly") return date + kHour;
+  if (repeat == "weekly") return date + kDay * 7;
+  const auto is_weekend = [](Time day) { return (day.ns / kDay.ns + 3) % 7 >= 5; };  // 1970 began on a Thursday.
+  date += kDay;
+  while (repeat != "daily" && is_weekend(date) != (repeat == "weekend")) date += kDay;
+  return date;
+}
+
+/// Those that are not over by time 0.
+std::vector<ReservationConfig> dated_windows(const ReservationConfig& stated, const std::string& key,
+                                             const RunClock& clock, Time until) {
+  constexpr std::size_t kMostWindows = 10'000;
+  std::vector<ReservationConfig> windows;
+  for (Time date = parse_date_setting(stated.date.value(), key + ".date"); clock.zero && date < kNever;) {
+    const Time start = clock.time_of(date);
+    if (ReservationConfig window = stated; begin_at(window, start)) windows.push_back(std::move(window));
+    if (!stated.repeat || start > until) break;
+    if (windows.size() == kMostWindows) {
+      throw SettingError(key + ".repeat",
+                         fmt::format("it gives over {} windows. Shorten the run.", with_commas(kMostWindows)));
+    }
+    date = next_window_date(date, *stated.repeat);
+  }
+  return windows;
+}
+
 }  // namespace
 
-std::vector<std::string> date_reservations(Scenario& scenario, std::optional<std::int64_t> origin_s) {
-  const TraceConfig trace = scenario.workload.trace.value_or(TraceConfig{});
+std::vector<std::string> date_reservations(Scenario& scenario, const RunClock& clock, Time until) {
+  std::vector<Named<ReservationConfig>> all;
   std::vector<std::string> dropped;
-  for (auto& [name, reservation] : scenario.reservations) {
-    if (!reservation.date) continue;
-    const std::optional<Time> date = parse_date(*reservation.date);
-    if (!date) {
-      throw SettingError("reservations." + name + ".date",
-                         fmt::format("{} is not a date from 1970 to 2069. Write one such as 2026-03-01T08:00:00.",
-                                     quote(*reservation.date)));
-    }
-    reservation.date.reset();
-    Time start = *date - kSecond * origin_s.value_or(0) - trace.from.value_or(Time{});
-    if (start > Time{} && trace.load_factor != 1) start = from_seconds(start.seconds() / trace.load_factor);
-    if (!origin_s || !begin_at(reservation, start)) dropped.push_back(name);
+  for (const auto& [name, reservation] : scenario.reservations) {
+    const std::vector<ReservationConfig> windows =
+        reservation.date ? dated_windows(reservation, "reservations." + name, clock, until) : std::vector{reservation};
+    if (windows.empty()) dropped.push_back(name);
+    for (std::size_t i = 0; i < windows.size(); ++i)
+      all.push_back({i == 0 ? name : fmt::format("{}#{}", name, i + 1), windows[i]});
   }
-  std::erase_if(scenario.reservations, [&](const auto& entry) { return std::ranges::count(dropped, entry.name) > 0; });
+  scenario.reservations = std::move(all);
   return note_on_reservations(
-      dropped, origin_s ? "which ended before time 0"
-                        : "since a `date` needs a trace with dates. For other jobs, give a `start` in its place");
+      dropped, clock.zero ? "which ended before time 0"
+                          : "since a `date` needs a trace with dates. For other jobs, give a `start` in its place");
 }
 
 std::vector<std::string> split_reservations(Scenario& scenario, const Layout& layout) {

@@ -3,6 +3,7 @@
 #include "engine/scenario.hpp"
 #include "io/scenario/key_locations.hpp"
 #include "io/scenario/yaml_reader.hpp"
+#include "sim/stated_value.hpp"
 
 namespace tenantsim {
 namespace {
@@ -18,6 +19,7 @@ SchemaNode schema_of(Field& field, const Parameter& parameter, const std::string
   SchemaNode node{.key = key, .help = std::string(parameter.help), .type = field.type()};
   if (field.is_scalar()) {
     if (!parameter.is_required && !field.text().empty()) node.default_value = field.text();
+    node.takes_word = dynamic_cast<const ValueOrWordField*>(&field) != nullptr;
     node.least = parameter.least;
     node.most = parameter.most;
     node.choices = parameter.choices;

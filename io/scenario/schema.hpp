@@ -16,6 +16,7 @@ struct SchemaNode {
   Field::Type type = Field::Type::kSection;
   bool optional = false;
   bool required = false;
+  bool takes_word = false;  ///< It also takes a date or a name.
   std::optional<std::string> default_value;
   std::optional<RangeEnd> least;
   std::optional<RangeEnd> most;

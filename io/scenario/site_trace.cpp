@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include "io/scenario/reservation_windows.hpp"
 #include "io/text/words.hpp"
 #include "models/scheduler/slurm/site.hpp"
 #include "sim/hostlist.hpp"
@@ -19,6 +20,8 @@ class SiteTraceFitter {
  public:
   SiteTraceFitter(const Trace& trace, const Inputs& inputs)
       : trace_(trace), scenario_(inputs.scenario), site_(inputs.scenario.scheduler, inputs.layout) {
+    for (const Named<ReservationConfig>& part : scenario_.reservations)
+      reservation_parts_[stated_reservation_name(part.name)].push_back(&part);
     // A smaller variant keeps the names, so that it gets the same jobs.
     Hostlists hostlists;
     for (const Pool& pool : inputs.layout.pools()) {
@@ -92,32 +95,32 @@ class SiteTraceFitter {
     if (job.memory) job.memory = Bytes{std::llround(job.memory->value() * part)};
   }
 
-  /// A reservation that repeats, or one that was made again under its name, has other windows than the scenario's. A
-  /// name that the scenario lacks is kept, for its note.
+  /// A reservation that was made again under its name has had other windows than the scenario's. A name that the
+  /// scenario lacks is kept, for its note.
   std::string part_for(const JobRequest& job) const {
-    if (job.reservation.empty()) return "";
-    const std::vector<Named<ReservationConfig>>& all = scenario_.reservations;
-    auto part = std::ranges::find(all, job.reservation, &Named<ReservationConfig>::name);
-    if (part == all.end()) return job.reservation;
-    if (const std::vector<const Pool*> pools = pools_of(job); !pools.empty()) {
-      const auto own =
-          std::ranges::find(all, job.reservation + '@' + pools.front()->name, &Named<ReservationConfig>::name);
-      if (own != all.end()) part = own;
-    }
-    const ReservationConfig& booked = part->value;
+    const auto parts = reservation_parts_.find(job.reservation);
+    if (parts == reservation_parts_.end()) return job.reservation;
+    const std::vector<const Pool*> pools = pools_of(job);
     const TraceConfig& config = scenario_.workload.trace.value();
-    const Time recorded = job.submit + job.recorded_wait.value_or(Duration{}) - config.from.value_or(Time{});
-    const double start_s = recorded.seconds() / config.load_factor;
-    // A window that the user placed by hand is taken as it is.
-    const bool is_inside = booked.nodes.empty() || (start_s >= booked.start.seconds() - 1 &&
-                                                    start_s < (booked.start + booked.length).seconds());
-    return is_inside && job.gpus <= booked.gpus ? part->name : "";
+    const double start_s =
+        (job.submit + job.recorded_wait.value_or(Duration{}) - config.zero()).seconds() / config.load_factor;
+    const Named<ReservationConfig>* found = nullptr;
+    for (const Named<ReservationConfig>* part : parts->second) {
+      const ReservationConfig& booked = part->value;
+      // A window that the user placed by hand is taken as it is.
+      const bool is_inside =
+          (booked.nodes.empty() && !booked.repeat) ||
+          (start_s >= booked.start.seconds() - 1 && start_s < (booked.start + booked.length).seconds());
+      if (is_inside && (found == nullptr || (!pools.empty() && booked.pool == pools.front()->name))) found = part;
+    }
+    return found != nullptr && job.gpus <= found->value.gpus ? found->name : "";
   }
 
   const Trace& trace_;
   const Scenario& scenario_;
   SlurmSite site_;
   std::unordered_map<std::string, const Pool*> pools_of_nodes_;
+  std::unordered_map<std::string, std::vector<const Named<ReservationConfig>*>> reservation_parts_;
   std::int64_t by_partition_ = 0;
 };
 
@@ -174,7 +177,7 @@ std::string site_of_trace(const Inputs& inputs) {
   const TraceConfig& trace = scenario.workload.trace.value();
   for (const auto& [name, own] : scenario.reservations) {
     text += fmt::format("\n{} {} {} {} {} {} {}", name, own.start.ns, own.length.ns, own.gpus, own.nodes.size(),
-                        trace.from.value_or(Time{}).ns, trace.load_factor);
+                        trace.zero().ns, trace.load_factor);
   }
   return text;
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "io/snapshot/site_clock.hpp"
 #include "io/snapshot/snapshot.hpp"
 #include "sim/text_file.hpp"
 
@@ -19,12 +20,16 @@ std::vector<ShareUsage> read_sshare_json(const TextFile& file);
 /// `scontrol show job`, with or without --details and --oneliner.
 QueueSnapshot read_scontrol_jobs(const TextFile& file);
 
+/// The nodes on which no job can start, from sinfo's table.
+std::vector<std::string> read_sinfo_table(const TextFile& file);
+
 /// sshare's table, with or without --parsable.
 std::vector<ShareUsage> read_sshare(const TextFile& file);
 
 /// The job that sbatch would submit with these options, or each task of its array. It is called `id`, and its user is
 /// that of --uid, if there is one. `place` begins each message.
-QueueSnapshot read_sbatch_options(const std::string& options, const std::string& id, const std::string& place);
+QueueSnapshot read_sbatch_options(const std::string& options, const std::string& id, const std::string& place,
+                                  const SnapshotMoment& now);
 /// The options in a batch script's #SBATCH lines.
 std::string sbatch_options_in(const TextFile& script);
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <utility>
 
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
@@ -20,13 +21,15 @@ namespace tenantsim {
 namespace {
 
 constexpr auto kSbatchOptions = std::to_array<const char*>(
-    {"account,A", "array,a", "constraint,C", "cpus-per-gpu", "cpus-per-task,c", "dependency,d", "exclude,x", "gpus,G",
-     "gpus-per-node", "gpus-per-task", "gres", "job-name,J", "mem", "mem-per-cpu", "mem-per-gpu", "nice", "nodelist,w",
-     "nodes,N", "ntasks,n", "ntasks-per-node", "partition,p", "qos,q", "reservation", "time,t", "uid",
+    {"account,A", "array,a", "begin,b", "constraint,C", "cpus-per-gpu", "cpus-per-task,c", "dependency,d", "exclude,x",
+     "gpus,G", "gpus-per-node", "gpus-per-socket", "gpus-per-task", "gres", "job-name,J", "mem", "mem-per-cpu",
+     "mem-per-gpu", "nodelist,w", "nodes,N", "ntasks,n", "ntasks-per-gpu", "ntasks-per-node", "partition,p", "qos,q",
+     "reservation", "segment", "sockets-per-node", "time,t", "uid",
      // These do not change when a job starts.
-     "chdir,D", "comment", "error,e", "export", "input,i", "mail-type", "mail-user", "open-mode", "output,o", "signal",
-     "wrap"});
-constexpr auto kSbatchFlags = std::to_array<const char*>({"exclusive", "no-requeue", "parsable", "requeue"});
+     "chdir,D", "comment", "distribution,m", "error,e", "export", "gpu-bind", "gpu-freq", "input,i", "mail-type",
+     "mail-user", "mem-bind", "open-mode", "output,o", "signal", "wckey", "wrap"});
+constexpr auto kSbatchFlags = std::to_array<const char*>(
+    {"hold,H", "no-kill,k", "no-requeue", "parsable", "quiet,Q", "requeue", "test-only", "verbose,v", "wait,W"});
 
 /// The last value of each option. Methods throw ValueError.
 class SbatchOptions {
@@ -36,14 +39,15 @@ class SbatchOptions {
     po::options_description known;
     for (const char* name : kSbatchOptions) known.add_options()(name, po::value<std::string>());
     for (const char* name : kSbatchFlags) known.add_options()(name, "");
-    const std::vector<std::string> words = sbatch_words(text);
+    for (const char* name : {"exclusive", "nice"})
+      known.add_options()(name, po::value<std::string>()->implicit_value(""));
+    const std::vector<std::string> words = sbatch_words(replace_all(text, "--tasks-per-node", "--ntasks-per-node"));
     try {
-      const po::parsed_options parsed =
-          po::command_line_parser(words)
-              .options(known)
-              .style(po::command_line_style::unix_style ^ po::command_line_style::allow_guessing)
-              .allow_unregistered()
-              .run();
+      const po::parsed_options parsed = po::command_line_parser(words)
+                                            .options(known)
+                                            .style(po::command_line_style::unix_style)
+                                            .allow_unregistered()
+                                            .run();
       for (const po::option& option : parsed.options) {
         if (option.unregistered) unknown.push_back(option.original_tokens.front());
         if (option.position_key < 0) values_[option.string_key] = join(option.value, ",");
@@ -79,6 +83,7 @@ class SbatchOptions {
 };
 
 SlurmJobRecord record_of_sbatch(const SbatchOptions& options, const std::string& id) {
+  constexpr int kBareNice = 100;
   SlurmJobRecord record{
       .job = {.id = id,
               .state = SnapshotJob::State::kNotSubmitted,
@@ -90,20 +95,31 @@ SlurmJobRecord record_of_sbatch(const SbatchOptions& options, const std::string&
               .reservation = options.text("reservation"),
               .constraint = options.text("constraint"),
               .dependency = options.text("dependency"),
-              .nice = options.count("nice").value_or(0),
-              .resources = {.exclusive = options.has("exclusive")}},
+              .nice =
+                  options.has("nice") && options.text("nice").empty() ? kBareNice : options.count("nice").value_or(0),
+              .resources = {.exclusive =
+                                options.has("exclusive") && !is_one_of(options.text("exclusive"), {"user", "mcs"}),
+                            .segment_nodes = options.count("segment").value_or(0)}},
       .waiting_tasks = options.text("array"),
       .required_nodes = options.text("nodelist"),
       .excluded_nodes = options.text("exclude"),
       .gres_per_job = options.gres("gpus"),
       .gres_per_node = options.has("gpus-per-node") ? options.gres("gpus-per-node") : options.text("gres"),
+      .gres_per_socket = options.gres("gpus-per-socket"),
       .gres_per_task = options.gres("gpus-per-task"),
       .cpus_per_gres = options.gres("cpus-per-gpu"),
       .node_count = options.count("nodes"),
       .tasks = options.count("ntasks"),
       .cpus_per_task = options.count("cpus-per-task"),
+      .sockets_per_node = options.count("sockets-per-node"),
       .memory_per_node_bytes = options.memory("mem"),
       .memory_per_cpu_bytes = options.memory("mem-per-cpu")};
+  if (options.has("hold")) record.job.priority = 0;
+  if (!record.node_count && options.has("nodelist"))
+    record.node_count = static_cast<int>(Hostlists().expand(record.required_nodes).size());
+  if (const int each = options.count("ntasks-per-gpu").value_or(0);
+      each > 0 && record.tasks && record.gres_per_job.empty())
+    record.gres_per_job = fmt::format("gpu:{}", (*record.tasks + each - 1) / each);
   const int per_node = std::max(1, options.count("ntasks-per-node").value_or(1));
   if (!record.node_count && options.has("ntasks-per-node"))
     record.node_count = (record.tasks.value_or(1) + per_node - 1) / per_node;
@@ -121,12 +137,16 @@ SlurmJobRecord record_of_sbatch(const SbatchOptions& options, const std::string&
 
 }  // namespace
 
-QueueSnapshot read_sbatch_options(const std::string& options, const std::string& id, const std::string& place) {
+QueueSnapshot read_sbatch_options(const std::string& options, const std::string& id, const std::string& place,
+                                  const SnapshotMoment& now) {
   QueueSnapshot queue{.file = place};
   try {
     const SbatchOptions parsed(options);
     Hostlists hostlists;
-    add_job_record(record_of_sbatch(parsed, id), hostlists, queue);
+    SlurmJobRecord record = record_of_sbatch(parsed, id);
+    if (parsed.has("begin"))
+      record.job.eligible_s = now.queue_s + sbatch_begin_s(parsed.text("begin"), now.local_s) - now.local_s;
+    add_job_record(std::move(record), hostlists, queue);
     if (!parsed.unknown.empty()) {
       queue.warnings.push_back(fmt::format("{}: the forecast does not know {}, and goes on without.", place,
                                            printable(join(parsed.unknown, ", "))));

@@ -142,6 +142,7 @@ class ShownJob {
                     .start_s = time("StartTime")};
     if (!is_one_of(text("TimeLimit"), {"UNLIMITED", "Partition_Limit"}))
       job.limit = slurm_time(text("TimeLimit"), "TimeLimit");
+    job.resources.segment_nodes = count("SegmentSize").value_or(0);
     job.resources.exclusive = text("OverSubscribe") == "NO" || text("Exclusive") == "NODE";
     return job;
   }

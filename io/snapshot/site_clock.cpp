@@ -11,6 +11,7 @@
 #include <date/date.h>
 #include <fmt/core.h>
 
+#include "io/text/words.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"
 
@@ -69,7 +70,53 @@ std::int64_t zone_without_shared_jobs(const QueueSnapshot& queue, const std::opt
   return implied.value_or(own);
 }
 
+constexpr std::int64_t kDayS = 86'400;
+
+/// The seconds in what follows "now": nothing, +90, or +2hours.
+std::optional<std::int64_t> seconds_after_now(std::string_view text) {
+  if (text.empty()) return 0;
+  const std::size_t end = std::min(text.size(), text.find_first_not_of(kDecimalDigits, 1));
+  const std::optional<double> count = text.starts_with('+') ? to_number(text.substr(1, end - 1)) : std::nullopt;
+  if (!count || *count > 1e9) return std::nullopt;
+  for (const auto& [unit, seconds] : {std::pair<std::string_view, std::int64_t>{"seconds", 1},
+                                      {"minutes", 60},
+                                      {"hours", 3600},
+                                      {"days", kDayS},
+                                      {"weeks", 7 * kDayS}}) {
+    if (unit.starts_with(text.substr(end))) return std::llround(*count) * seconds;
+  }
+  return std::nullopt;
+}
+
+/// 16:00, 4:00pm or teatime, as seconds since midnight.
+std::optional<std::int64_t> seconds_into_day(const std::string& text) {
+  const std::map<std::string, int> hours{
+      {"midnight", 0}, {"elevenses", 11}, {"noon", 12}, {"fika", 15}, {"teatime", 16}};
+  if (hours.contains(text)) return std::int64_t{3600} * hours.at(text);
+  const bool is_pm = text.ends_with("pm");
+  const bool has_half = is_pm || text.ends_with("am");
+  const std::optional<StatedTime> time =
+      parse_stated_time("1970-01-01T" + std::string(trim(text.substr(0, text.size() - (has_half ? 2 : 0)))));
+  if (!time || time->utc_offset_s) return std::nullopt;
+  return has_half ? time->clock_s % (kDayS / 2) + (is_pm ? kDayS / 2 : 0) : time->clock_s;
+}
+
 }  // namespace
+
+std::int64_t sbatch_begin_s(std::string_view text, std::int64_t now_s) {
+  const std::string word = lower(text);
+  const std::int64_t today_s = now_s - now_s % kDayS;
+  if (word == "today" || word == "tomorrow") return today_s + (word == "today" ? 0 : kDayS);
+  if (const auto later_s = word.starts_with("now") ? seconds_after_now(std::string_view(word).substr(3)) : std::nullopt)
+    return now_s + *later_s;
+  if (const std::optional<std::int64_t> clock_s = seconds_into_day(word))
+    return today_s + *clock_s + (today_s + *clock_s < now_s ? kDayS : 0);
+  const std::optional<StatedTime> date =
+      parse_stated_time(std::string(text) + (has_substring(text, ":") ? "" : "T00:00"));
+  if (date && !date->utc_offset_s) return date->clock_s;
+  throw ValueError(
+      fmt::format("--begin: {} is not a time. Write 2025-03-14T08:00, 16:00, tomorrow or now+2hours.", quote(text)));
+}
 
 std::optional<StatedTime> parse_stated_time(std::string_view text) {
   std::string stated(trim(text));

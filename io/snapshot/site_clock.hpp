@@ -20,6 +20,9 @@ struct StatedTime {
 /// 2025-03-14T08:00:00, with or without the seconds and a zone such as Z or +01:00.
 std::optional<StatedTime> parse_stated_time(std::string_view text);
 
+/// The time that sbatch's --begin means at `now_s`, both on the site's clock. Throws ValueError.
+std::int64_t sbatch_begin_s(std::string_view text, std::int64_t now_s);
+
 /// Seconds since 1970 in a format of strftime.
 std::string clock_text(std::int64_t clock_s, const char* format = "%FT%T");
 

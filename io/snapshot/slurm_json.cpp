@@ -106,6 +106,7 @@ SnapshotJob plain_fields_in_json(const SlurmJsonObject& in) {
     job.leader = leader;
     job.component = in.count("het_job_offset").value_or(0);
   }
+  job.resources.segment_nodes = in.count("segment_size").value_or(0);
   job.resources.exclusive = in.has_word("shared", {"none"}) || in.has_word("exclusive", {"true"});
   return job;
 }

@@ -25,6 +25,7 @@ struct SnapshotResources {
   std::optional<double> memory_bytes;
   std::optional<double> memory_per_cpu_bytes;  ///< If set, it applies instead.
   bool exclusive = false;
+  int segment_nodes = 0;  ///< Its --segment, or 0.
 };
 
 struct SnapshotJob {

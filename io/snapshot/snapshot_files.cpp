@@ -1,6 +1,7 @@
 #include "io/snapshot/snapshot_files.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <utility>
 
@@ -27,6 +28,7 @@ enum class SnapshotPart : std::uint8_t {
   kScenario,
   kQueue,
   kNodes,
+  kNodeRecords,
   kShares,
   kReservations,
   kHistory,
@@ -64,6 +66,7 @@ SnapshotPart part_in_file(const TextFile& file) {
     if (line.starts_with('#')) continue;
     if (line.starts_with("jobid=") || line == "no jobs in the system") return kQueue;
     if (line.starts_with("reservationname=") || line == "no reservations in the system") return kReservations;
+    if (line.starts_with("nodename=") && has_substring(file.text, "CPUTot=")) return kNodeRecords;
     const std::set<std::string> columns = column_names(line);
     if (columns.contains("rawusage") || columns.contains("rawshares")) return kShares;
     if (columns.contains("nodelist(reason)")) {
@@ -72,7 +75,14 @@ SnapshotPart part_in_file(const TextFile& file) {
                       "--json` or `scontrol show job`.",
                       file.name, number + 1));
     }
+    if (columns.contains("jobid") && columns.contains("priority") && !columns.contains("submit")) {
+      throw InputError(
+          fmt::format("{}:{}: this looks like the output of sprio, and the forecast works out priorities itself. Leave "
+                      "the file out.",
+                      file.name, number + 1));
+    }
     if (columns.contains("jobid") || columns.contains("jobidraw")) return kHistory;
+    if (columns.contains("nodelist") && columns.contains("state")) return kNodes;
   }
   if (file.text.starts_with("pools:") || has_substring(file.text, "\npools:")) return kScenario;
   return best_history_format(file, {}).fit(file, {}) >= kFitsColumns ? kHistory : kSite;
@@ -84,12 +94,29 @@ ScenarioSource unresolved_scenario(const TextFile& file) {
           .parsed = std::make_shared<ParsedScenario>(parse_yaml(file.text, file.name))};
 }
 
+void add_closed_nodes(std::vector<std::string> names, SnapshotFiles& files) {
+  if (!files.closed_nodes) files.closed_nodes.emplace();
+  std::ranges::move(names, std::back_inserter(*files.closed_nodes));
+}
+
+/// From the output of `scontrol show node`.
+std::vector<std::string> closed_nodes_in_records(const TextFile& file) {
+  Site site;
+  import_file(file, site);
+  std::vector<std::string> names;
+  for (const auto& [name, node] : site.live_nodes) {
+    if (node.down) names.push_back(name);
+  }
+  return names;
+}
+
 void import_in_memory(const std::vector<std::string>& paths, SnapshotFiles& files) {
   const std::string cables_name(kImportedCablesName);
   Site site = import_files(paths);
+  site.is_for_forecast = true;
   Imported imported = scenario_of(site, cables_name, std::nullopt);
   files.site = unresolved_scenario({"the imported site", std::move(imported.scenario)});
-  for (const std::string& item : site.left_out) files.import_notes.push_back("not carried over: " + item);
+  files.left_out = site.left_out;
   files.cables = std::move(imported.cables);
   if (!files.cables) return;
   files.site.parsed->graphs.get(cables_name, [&, &text = *files.cables](std::vector<std::string>& notes) {
@@ -98,12 +125,15 @@ void import_in_memory(const std::vector<std::string>& paths, SnapshotFiles& file
 }
 
 /// The reservations in the output of `scontrol show reservation`, for a scenario that was imported earlier.
-Overrides reservations_for(const ScenarioSource& source, const std::string& path) {
-  const LoadedScenario loaded = source.with({});
+void add_shown_reservations(const std::string& path, SnapshotFiles& files) {
+  const LoadedScenario loaded = files.site.with({});
   const Layout layout = with_key_locations(loaded.origins, [&] { return Layout(loaded.scenario.pools); });
   const NodeNames names = with_key_locations(loaded.origins, [&] { return NodeNames(layout); });
   std::vector<std::string> entries;
-  for (SiteReservation& reservation : import_files({path}).reservations) {
+  Site shown = import_files({path});
+  files.left_out = shown.left_out;
+  for (SiteReservation& reservation : shown.reservations) {
+    if (reservation.has_all_nodes()) reservation.nodes = names.all();
     std::erase_if(reservation.nodes, [&](const std::string& node) { return !names.find(node).valid(); });
     if (reservation.nodes.empty()) continue;
     std::vector<std::string> open_to = reservation.accounts;
@@ -111,11 +141,12 @@ Overrides reservations_for(const ScenarioSource& source, const std::string& path
       if (is_project_or_user(name) && std::ranges::count(reservation.users, name.substr(name.rfind('/') + 1)) > 0)
         open_to.push_back(name);
     }
-    entries.push_back(fmt::format("{}: {{tenant: root, open_to: {}, nodes: {}, date: {}, length: {}}}",
+    entries.push_back(fmt::format("{}: {{tenant: root, open_to: {}, nodes: {}, date: {}, length: {}{}}}",
                                   yaml_text(reservation.name), yaml_list(open_to), yaml_list(reservation.nodes),
-                                  yaml_text(reservation.date), to_text(reservation.length)));
+                                  yaml_text(reservation.date), to_text(reservation.length),
+                                  reservation.repeat.empty() ? "" : ", repeat: " + reservation.repeat));
   }
-  return {{"reservations", fmt::format("{{{}}}", join(entries, ", ")), path, 1}};
+  files.site.overrides = {{"reservations", fmt::format("{{{}}}", join(entries, ", ")), path, 1}};
 }
 
 TextFile read_snapshot_file(const std::string& path) {
@@ -152,7 +183,11 @@ SnapshotFiles read_snapshot_files(const std::vector<std::string>& paths) {
         files.queue = is_json_object(file) ? read_squeue_json(file) : read_scontrol_jobs(file);
         break;
       case kNodes:
-        files.closed_nodes = read_closed_nodes(file);
+        add_closed_nodes(is_json_object(file) ? read_closed_nodes(file) : read_sinfo_table(file), files);
+        break;
+      case kNodeRecords:
+        add_closed_nodes(closed_nodes_in_records(file), files);
+        site_paths.push_back(path);
         break;
       case kShares:
         files.usage = is_json_object(file) ? read_sshare_json(file) : read_sshare(file);
@@ -174,9 +209,11 @@ SnapshotFiles read_snapshot_files(const std::vector<std::string>& paths) {
                     "the scenario or the files from which it was imported.",
                     seen[kSite], seen[kScenario]));
   }
-  if (reservations && seen.contains(kSite)) site_paths.push_back(*reservations);
-  if (seen.contains(kSite)) import_in_memory(site_paths, files);
-  if (reservations && seen.contains(kScenario)) files.site.overrides = reservations_for(files.site, *reservations);
+  if (!seen.contains(kScenario) && !site_paths.empty()) {
+    if (reservations) site_paths.push_back(*reservations);
+    import_in_memory(site_paths, files);
+  }
+  if (reservations && seen.contains(kScenario)) add_shown_reservations(*reservations, files);
   if (!seen.contains(kQueue))
     throw InputError("command line: no file has the queue. Add the output of `squeue --json` or `scontrol show job`.");
   if (!files.site.parsed)

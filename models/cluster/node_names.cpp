@@ -32,6 +32,14 @@ NodeId NodeNames::find(const std::string& name) const {
   return found == numbers_.end() ? NodeId() : found->second;
 }
 
+std::vector<std::string> NodeNames::all() const {
+  std::vector<std::string> names(to_index(layout_.nodes()));
+  for (const auto& [name, node] : numbers_) {
+    if (node.valid()) names[node.index()] = name;
+  }
+  return names;
+}
+
 void NodeNames::add_item(const std::string& item, std::vector<NodeId>& nodes) const {
   const auto pool = std::ranges::find(layout_.pools(), item, &Pool::name);
   if (pool != layout_.pools().end()) {

@@ -20,6 +20,8 @@ class NodeNames {
   bool empty() const { return numbers_.empty(); }
   /// Invalid if no node has this name.
   NodeId find(const std::string& name) const;
+  /// By node. Empty for one that has none.
+  std::vector<std::string> all() const;
   /// The nodes, sorted and without repeats, of a list whose items are pools, host lists, node numbers or ranges of
   /// numbers. A bad item throws SettingError for its place in the list at `key`.
   std::vector<NodeId> resolve(std::span<const std::string> items, std::string_view key) const;

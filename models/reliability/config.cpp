@@ -7,7 +7,9 @@
 namespace tenantsim {
 
 void FaultEvent::declare(Parameters& p) {
-  p.add("at", at, "when the fault begins").required();
+  p.add("at", at,
+        "when the fault begins: a time of the run, or with a trace that has dates, a date such as 2026-03-01T08:00")
+      .required();
   p.add("for", length,
         "how long the fault lasts; by default a broken node is down for the repair time, and any other fault is "
         "permanent")
@@ -24,8 +26,9 @@ void FaultEvent::declare(Parameters& p) {
            {"slow", "the same as degrade"},
            {"maintenance", "nodes are drained, and then out of service; by default all of them"},
            {"control-plane", "the scheduler is down: running jobs continue, but no job starts"}});
-  p.add("node", node, "the affected node").at_least(0);
-  p.add("nodes", nodes, "several affected nodes, such as [0-15, 20]");
+  p.add("node", node, "the affected node, by its number or name").at_least(0);
+  p.add("nodes", nodes,
+        "several affected nodes: pools, host lists, switches of topology.file, or numbers such as [0-15, 20]");
   p.add("gpu", gpu, "with `node`, the one affected GPU of that node").at_least(0);
   p.add("rack", rack, "a rack, all of whose nodes are affected").at_least(0);
   p.add("nic", nic, "the NIC whose link is affected").at_least(0);
@@ -42,7 +45,8 @@ void FaultEvent::declare(Parameters& p) {
       .at_least(kMicrosecond * 10)
       .unused_when(kind != "flap", "the kind is not flap");
   p.add("notice", notice,
-        "advance notice of maintenance; during it, no job starts whose time limit would overlap the maintenance")
+        "advance notice of maintenance; during it, no job starts whose time limit would overlap the maintenance. By "
+        "default 1d, and under scheduler.slurm all the time before it")
       .unused_when(kind != "maintenance", "the kind is not maintenance");
 }
 

@@ -1,15 +1,17 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "sim/parameters.hpp"
+#include "sim/stated_value.hpp"
 
 namespace tenantsim {
 
 struct FaultEvent {
-  Time at;
+  TimeOrDate at;  ///< Before time 0 if its date shows it to be over by then.
   std::optional<Duration> length;
   std::string kind = "down";
   std::optional<int> nic;
@@ -19,13 +21,16 @@ struct FaultEvent {
   double speed = 0.5;
   double loss = 0.001;
   Duration period = kMillisecond;
-  std::optional<int> node;
+  std::optional<NumberOrName> node;
   std::vector<std::string> nodes;
   std::optional<int> gpu;
   std::optional<int> rack;
-  Duration notice = kDay;
+  std::optional<Duration> notice;
 
   void declare(Parameters& p);
+  /// Whether its time is known, and not before the run.
+  bool is_in_run() const { return at.date.empty() && at.time >= Time{}; }
+  Duration notice_in_run() const { return std::min(at.time, notice.value_or(kDay)); }
   bool targets_links() const { return nic || leaf || spine || core; }
   bool targets_nodes() const { return node || rack || !nodes.empty(); }
 };

@@ -7,9 +7,9 @@
 
 #include <fmt/core.h>
 
+#include "models/cluster/node_names.hpp"
 #include "sim/error.hpp"
 #include "sim/random.hpp"
-#include "sim/ranges.hpp"
 #include "sim/text.hpp"
 
 namespace tenantsim {
@@ -56,8 +56,8 @@ LinkFault locate(const FaultEvent& event, const std::string& key, const Topology
         fmt::format("the kind {} does not apply to links. Write down or degrade, or name a node.", event.kind));
   }
   LinkFault fault{.kind = kinds.at(event.kind),
-                  .from = event.at,
-                  .until = event.length ? std::min(kNever, event.at + *event.length) : kNever,
+                  .from = event.at.time,
+                  .until = event.length ? std::min(kNever, event.at.time + *event.length) : kNever,
                   .speed = event.speed,
                   .loss = event.loss,
                   .period = event.period};
@@ -91,6 +91,18 @@ std::optional<Fault> flow_level_fault(const FaultEvent& event, const std::string
                .speed = located.kind == kFlap ? 0.5 : event.speed};
 }
 
+NodeId node_of_event(const NumberOrName& stated, const std::string& key, const Layout& layout) {
+  if (stated.name.empty()) {
+    check_number(key, "node", stated.number, layout.nodes());
+    return NodeId(stated.number);
+  }
+  if (const NodeId node = NodeNames(layout).find(stated.name); node.valid()) return node;
+  throw SettingError(key + ".node",
+                     fmt::format("no node is called {}. Write its number or one of a pool's `names`, or list several "
+                                 "under `nodes`.",
+                                 quote(stated.name)));
+}
+
 void find_units(const FaultsConfig& config, const FaultEvent& event, const std::string& key, const Layout& layout,
                 Fault& fault) {
   if ((event.node ? 1 : 0) + (event.rack ? 1 : 0) + (event.nodes.empty() ? 0 : 1) > 1) {
@@ -101,10 +113,11 @@ void find_units(const FaultsConfig& config, const FaultEvent& event, const std::
                        "a GPU fault needs a `node`, and the kind hardware. Give those, or leave `gpu` out.");
   }
   if (event.node) {
-    check_number(key, "node", *event.node, layout.nodes());
-    if (event.gpu) check_number(key, "gpu", *event.gpu, layout.pool_at(NodeId(*event.node)).node.gpus);
-    fault.units = {{NodeId(*event.node), event.gpu}};
-    fault.place = fmt::format("{}node {}", event.gpu ? fmt::format("GPU {} of ", *event.gpu) : "", *event.node);
+    const NodeId node = node_of_event(*event.node, key, layout);
+    if (event.gpu) check_number(key, "gpu", *event.gpu, layout.pool_at(node).node.gpus);
+    fault.units = {{node, event.gpu}};
+    fault.place = fmt::format("{}node {}", event.gpu ? fmt::format("GPU {} of ", *event.gpu) : "",
+                              event.node->name.empty() ? std::to_string(node.value()) : event.node->name);
   } else if (event.rack) {
     const std::vector<int> bounds = rack_bounds(config, layout);
     check_number(key, "rack", *event.rack, static_cast<int>(bounds.size()) - 1);
@@ -112,8 +125,7 @@ void find_units(const FaultsConfig& config, const FaultEvent& event, const std::
     fault.place = fmt::format("rack {}", *event.rack);
   } else {
     const std::vector items = event.nodes.empty() ? std::vector{fmt::format("0-{}", layout.nodes() - 1)} : event.nodes;
-    for (const int node : numbers_in(items, layout.nodes(), "node", key + ".nodes"))
-      fault.units.push_back({NodeId(node)});
+    for (const NodeId node : NodeNames(layout).resolve(items, key + ".nodes")) fault.units.push_back({node});
     fault.place = "nodes " + join(items, ", ");
   }
 }
@@ -140,7 +152,7 @@ Fault fault_of_nodes(const FaultsConfig& config, const FaultEvent& event, const 
                        "the event does not say what fails. Give one of node, nodes, rack, nic, leaf, spine and core, "
                        "or two of the last four for the link between them.");
   }
-  if (fault.kind == kMaintenance) fault.notice = std::min(event.at, event.notice);
+  if (fault.kind == kMaintenance) fault.notice = event.notice_in_run();
   find_units(config, event, key, layout, fault);
   return fault;
 }
@@ -186,7 +198,8 @@ std::vector<LinkId> links_at(const Topology& topology, VertexId place) {
 std::vector<LinkFault> locate_faults(const FaultsConfig& config, const Topology& topology) {
   std::vector<LinkFault> faults;
   for (const FaultEvent& event : config.events) {
-    if (event.targets_links()) faults.push_back(locate(event, key_of_event(config, event), topology));
+    if (event.targets_links() && event.is_in_run())
+      faults.push_back(locate(event, key_of_event(config, event), topology));
   }
   return faults;
 }
@@ -201,8 +214,9 @@ std::vector<Fault> script_faults(const FaultsConfig& config, const Layout& layou
     } else if (topology != nullptr) {
       fault = flow_level_fault(event, key, *topology);
     }
-    if (!fault) continue;
-    fault->at = event.at;
+    // A smaller variant may have none of the nodes that the event names.
+    if (!fault || !event.is_in_run() || (!event.nodes.empty() && fault->units.empty())) continue;
+    fault->at = event.at.time;
     fault->key = key_of(key);
     faults.push_back(std::move(*fault));
   }

@@ -1,4 +1,5 @@
-// Resolves the events of faults.events to the nodes and links that they affect. These functions throw SettingError.
+// Resolves the events of faults.events to the nodes and links that they affect. An event that is not in the run, or
+// whose date has yet to become a time, is passed over. These functions throw SettingError.
 
 #pragma once
 

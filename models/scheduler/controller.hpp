@@ -64,6 +64,8 @@ class Controller {
   virtual void nodes_changed() {}
   /// Whether the jobs that could use a broken node could use this hot spare in its place.
   virtual bool may_replace(NodeId /*broken*/, NodeId /*spare*/) const { return true; }
+  /// The names of the limits that have held the job back since the last call, if it keeps track of that.
+  virtual std::string take_limits_reached(JobId /*job*/) { return {}; }
   /// Whether its own limits let a waiting job start now, when a floor would let it.
   virtual bool allows(const JobEntry& /*entry*/) { return true; }
 };

@@ -20,6 +20,14 @@ void ReservationConfig::declare(Parameters& p) {
       .unused_when(date.has_value(), "`date` gives the start");
   p.add("date", date,
         "as an alternative to `start`, with a trace that has dates: when it begins, such as 2026-03-01T08:00:00");
+  p.add("repeat", repeat,
+        "with `date`: how it repeats from then on; the later windows are called NAME#2, NAME#3 and so on")
+      .one_of({{"hourly", "every hour"},
+               {"daily", "every day"},
+               {"weekday", "from Monday to Friday"},
+               {"weekend", "on Saturdays and Sundays"},
+               {"weekly", "every week"}})
+      .unused_when(!date, "there is no `date`");
   p.add("length", length, "how long the reservation lasts").at_least(kSecond).required();
   p.add("asked_at", asked_at,
         "when the tenant requests the reservation; it then gets the first window in which enough nodes are free");

@@ -23,6 +23,7 @@ struct ReservationConfig {
   std::vector<std::string> nodes;
   std::vector<std::string> open_to;
   std::optional<std::string> date;
+  std::optional<std::string> repeat;
 
   void declare(Parameters& p);
 };

@@ -106,6 +106,7 @@ class Scheduler final : private SchedulerView, private PassActions {
   const IdleGpuTime& idle_time();
   const Accounts& accounts() override;  // NOLINT(misc-override-with-different-visibility): results read them too.
   WaitTimes waited(JobId job) const { return waits_.waited(job, now()); }
+  std::string take_limits_reached(JobId job) { return controller_ ? controller_->take_limits_reached(job) : ""; }
   AvailabilityRows take_availability() { return availability_.take_rows(); }
 
  private:

@@ -157,7 +157,9 @@ Time Scheduler::advance_reservation(const JobQueue& queue) {
     std::vector<const JobEntry*> in_the_way;
     for (const auto& [key, running] : state_.jobs.running(queue.pool())) {
       const JobEntry& entry = state_.jobs[key.second];
-      if (!entry.is_emergency() && !runs_in_reservation(state_, entry, queue) &&
+      // A snapshot's job is in the way of a site's reservation only if that was made with IGNORE_JOBS.
+      const bool is_ignored = reservation.config.date && running.start < Time{};
+      if (!entry.is_emergency() && !is_ignored && !runs_in_reservation(state_, entry, queue) &&
           std::ranges::any_of(running.allocation.holdings, is_reserved)) {
         in_the_way.push_back(&entry);
       }

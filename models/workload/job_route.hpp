@@ -17,7 +17,8 @@ struct JobRoute {
   int qos = -1;                 ///< A position in SlurmSite::qos(), or -1.
   int nice = 0;
   std::optional<double> fixed_priority;  ///< One that an administrator set.
-  int number = 0;                        ///< Tells the routes of one workload apart.
+  bool was_accepted = false;  ///< A log shows it in its first partition, whose rules have changed since if they bar it.
+  int number = 0;             ///< Tells the routes of one workload apart.
 };
 
 }  // namespace tenantsim

@@ -43,8 +43,9 @@ void TraceConfig::declare(Parameters& p) {
         "possible");
   p.add("shards_per_gpu", shards_per_gpu, "how many of Slurm's gres/shard or gres/mps make one GPU, as gres.conf says")
       .between(1, 1'000'000);
-  p.add("from", from, "leaves out jobs submitted before this time on the trace's clock; this time becomes time 0");
-  p.add("until", until, "leaves out jobs submitted at or after this time on the trace's clock");
+  p.add("from", from,
+        "leaves out jobs submitted before this time on the trace's clock, or this date, which becomes time 0");
+  p.add("until", until, "leaves out jobs submitted at or after this time on the trace's clock, or this date");
   p.add("load_factor", load_factor, "divides submit times, so that 2 offers twice the load").between(0.001, 1000);
   p.add("resample", resample, "whether each seed draws a new trace from this one")
       .one_of({{"none", "the trace as recorded"}, {"weekly", "whole weeks, drawn with replacement"}});

@@ -9,6 +9,7 @@
 #include "models/workload/number_style.hpp"
 #include "models/workload/request_list.hpp"
 #include "sim/parameters.hpp"
+#include "sim/stated_value.hpp"
 #include "sim/text_file.hpp"
 
 namespace tenantsim {
@@ -43,8 +44,8 @@ struct TraceConfig {
   NumberStyle numbers;
   std::vector<std::string> fields;
   std::optional<std::string> delimiter;
-  std::optional<Time> from;
-  std::optional<Time> until;
+  std::optional<TimeOrDate> from;
+  std::optional<TimeOrDate> until;
   double load_factor = 1;
   std::string resample = "none";
   std::optional<FileName> recorded_on;
@@ -53,6 +54,8 @@ struct TraceConfig {
   bool for_slurm = false;  ///< Whether the scenario has `scheduler.slurm`. No key sets it.
 
   void declare(Parameters& p);
+  /// The time on the trace's clock that becomes time 0.
+  Time zero() const { return from ? from->time : Time{}; }
   /// Whether shape_trace gives anything but the trace's own jobs.
   bool reshapes() const { return from || until || load_factor != 1 || resamples(); }
   /// Whether the jobs depend on the seed.

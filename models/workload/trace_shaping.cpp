@@ -30,7 +30,7 @@ std::pair<Time, Time> first_and_last_submit(const Trace& trace) {
 }
 
 TraceWindow stated_window(const Trace& trace, const TraceConfig& config) {
-  const TraceWindow window{config.from.value_or(Time{}), config.until.value_or(kNever)};
+  const TraceWindow window{config.zero(), config.until ? config.until->time : kNever};
   if (window.end <= window.begin) {
     throw SettingError(
         "workload.trace.until",
@@ -50,7 +50,7 @@ TraceWindow whole_weeks(const Trace& trace, const TraceConfig& config) {
   const TraceWindow stated = stated_window(trace, config);
   if (trace.jobs.empty()) return {};
   const auto [first, last] = first_and_last_submit(trace);
-  const Time begin = config.from.value_or(first);
+  const Time begin = config.from ? config.from->time : first;
   const Duration length = std::min(stated.end - begin, kDay * ((last - begin).ns / kDay.ns + 1));
   const TraceWindow weeks{begin, begin + kWeek * (length.ns / kWeek.ns)};
   if (weeks.count(trace) == 0) {
@@ -103,7 +103,7 @@ RequestList shape_trace(const Trace& trace, const TraceConfig& config, std::uint
   RequestList jobs;
   const bool scales = config.load_factor != 1;
   const auto add = [&](JobRequest job) {
-    job.submit = job.submit - config.from.value_or(Time{});
+    job.submit = job.submit - config.zero();
     if (scales) job.submit = at_load(job.submit, config.load_factor);
     if (scales || config.resamples()) job.recorded_wait.reset();  // It was recorded under a different load.
     jobs.push_back(std::move(job));

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "io/files/file_start.hpp"
 #include "io/files/generated_file.hpp"
 #include "io/files/read_file.hpp"
 #include "io/measurements/read_measurements.hpp"
@@ -46,7 +47,7 @@ bool is_job_log(const std::string& path) {
   if (extension == ".swf" || extension == ".csv") return true;
   std::error_code error;
   if (!std::filesystem::is_regular_file(path, error)) return false;  // A pipe can be read only once.
-  const TextFile file = read_text_file(path, kLargestLogBytes);
+  const TextFile file = read_file_start(path);
   const std::string header = lower(std::string_view(file.text).substr(0, file.text.find('\n')));
   return header.find("jobid") != std::string::npos && header.find("submit") != std::string::npos;
 }

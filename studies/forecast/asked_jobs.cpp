@@ -58,7 +58,7 @@ std::string account_to_submit_to(const SnapshotJob& job, const std::vector<std::
 }  // namespace
 
 void add_submissions(const ForecastRequest& request, const Trace& history, const Scenario& scenario,
-                     SnapshotFiles& files) {
+                     const SnapshotMoment& now, SnapshotFiles& files) {
   std::vector<TextFile> submissions;
   submissions.reserve(files.batch_scripts.size() + request.submissions.size());
   for (const TextFile& script : files.batch_scripts) submissions.push_back({script.name, sbatch_options_in(script)});
@@ -69,7 +69,7 @@ void add_submissions(const ForecastRequest& request, const Trace& history, const
   for (std::size_t index = 0; index < submissions.size(); ++index) {
     const auto& [place, options] = submissions[index];
     QueueSnapshot added =
-        read_sbatch_options(options, submissions.size() == 1 ? "new" : fmt::format("new-{}", index + 1), place);
+        read_sbatch_options(options, submissions.size() == 1 ? "new" : fmt::format("new-{}", index + 1), place, now);
     std::string account;
     for (SnapshotJob& job : added.jobs) {
       if (job.user.empty() && !users.empty()) job.user = users.front();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <ctime>
 #include <filesystem>
 #include <set>
 #include <utility>
@@ -94,6 +95,40 @@ void warn_of_unsimulated_reasons(const Forecast& forecast, Diagnostics& diagnost
                   printable(join({reasons.begin(), reasons.end()}, ", ")), abbreviated_list(ids)));
 }
 
+/// Jobs that were within their limits at the queue's last event, and are well past them at --at, have ended since.
+void warn_if_saved_before_stated_time(const ForecastBasis& basis, Diagnostics& diagnostics) {
+  const Time last_event = since_snapshot(basis.queue.latest_s, basis.moment);
+  const auto overdue = std::ranges::count_if(basis.queue.jobs, [&](const SnapshotJob& job) {
+    if (job.state != SnapshotJob::State::kRunning || !job.limit || job.start_s == 0) return false;
+    const Time end = since_snapshot(job.start_s, basis.moment) + *job.limit;
+    return end > last_event && end < Time{} - kHour;
+  });
+  if (overdue == 0) return;
+  diagnostics.warnings.push_back(
+      fmt::format("the snapshot seems stale: its last event is {} before --at, and {} would have ended by then. Take a "
+                  "new one, or leave --at out.",
+                  readable_seconds(-last_event.seconds()), counted(overdue, "running job")));
+}
+
+void warn_if_stale(const SnapshotMoment& moment, Diagnostics& diagnostics) {
+  constexpr Duration kFarthestZone = kHour * 12;
+  const Duration age = from_seconds(
+      std::max(0.0, static_cast<double>(std::time(nullptr) - moment.local_s + moment.utc_offset_s.value_or(0))));
+  // Files in local time do not show their zone, which may be behind UTC.
+  if (age <= kHour + (moment.utc_offset_s ? Duration{} : kFarthestZone)) return;
+  diagnostics.warnings.push_back(
+      fmt::format("the snapshot is stale: the queue's last event was about {} ago, and all waits count from then. Take "
+                  "a new one, or give its time with --at.",
+                  readable_seconds(age.seconds())));
+}
+
+/// For an item of Site::left_out.
+bool bears_on_starts(const std::string& item) {
+  const auto harmless = {"Slurm's configuration:", "without GPU", "the jobs that are running.",
+                         "the whole file, since"};
+  return std::ranges::none_of(harmless, [&](const char* words) { return has_substring(item, words); });
+}
+
 Diagnostics diagnose_forecast(const Forecast& forecast, const SnapshotFiles& files) {
   const ForecastBasis& basis = forecast.basis;
   const StartingState& state = forecast.runs.state();
@@ -106,6 +141,7 @@ Diagnostics diagnose_forecast(const Forecast& forecast, const SnapshotFiles& fil
                                    counted(std::ssize(misfits), "running job"), printable(misfits.front())));
   }
   warn_of_unsimulated_reasons(forecast, diagnostics);
+  warn_if_saved_before_stated_time(basis, diagnostics);
   if (basis.observed.history.empty()) {
     warnings.emplace_back(
         "there is no log of jobs from before the snapshot, so runtimes are guessed from the time limits and no new "
@@ -126,8 +162,11 @@ Diagnostics diagnose_forecast(const Forecast& forecast, const SnapshotFiles& fil
     notes.emplace_back(
         "--set moved no start in any simulation. To see the site's settings and their keys, run `tenantsim import`.");
   }
+  for (const std::string& item : files.left_out) {
+    if (bears_on_starts(item)) notes.push_back("not simulated: " + item);
+  }
   if (!basis.moment.note.empty()) notes.push_back(basis.moment.note);
-  if (!files.closed_nodes) notes.emplace_back("without `sinfo --json`, no node is known to be down or drained.");
+  if (!files.closed_nodes) notes.emplace_back("without sinfo's output, no node is known to be down or drained.");
   if (!basis.usage && state.inputs.scenario.scheduler.policy == "multifactor")
     notes.emplace_back("without sshare's output, fair share counts only the jobs in the log and in the queue.");
   return diagnostics;
@@ -190,7 +229,7 @@ CommandResults forecast_command(const ForecastRequest& request) {
   const JobHistory history =
       with_key_locations(loaded.origins, [&] { return read_job_history(files, loaded.scenario); });
   SnapshotMoment moment = find_snapshot_moment(files.queue, history.trace, history.is_in_utc, request.at);
-  add_submissions(request, history.trace, loaded.scenario, files);
+  add_submissions(request, history.trace, loaded.scenario, moment, files);
   const std::vector<std::size_t> asked = asked_jobs(request, files.queue);
   ForecastBasis basis(std::move(files.queue), history.trace, std::move(moment));
   basis.closed_nodes = files.closed_nodes.value_or(std::vector<std::string>());
@@ -227,7 +266,7 @@ CommandResults forecast_command(const ForecastRequest& request) {
   if (takes_shortcuts) diagnostics.notes.push_back(note_on_shortcuts(steps));
   Diagnostics stored = diagnostics;
   std::ranges::move(forecast_assumptions(basis), std::back_inserter(stored.notes));
-  std::ranges::move(files.import_notes, std::back_inserter(stored.notes));
+  if (!request.at) warn_if_stale(basis.moment, diagnostics);  // It depends on the day, so it is not stored.
   Results results = forecast_results(forecast);
   results.scenario = source.resolved;
   results.tables.push_back(remarks_table(source, stored));

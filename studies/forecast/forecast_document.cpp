@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "io/import/site.hpp"
 #include "io/snapshot/site_clock.hpp"
 #include "render/number_text.hpp"
 #include "sim/sorting.hpp"
@@ -59,6 +60,7 @@ std::string cause_text(const std::string& cause) {
                                                          {"dependency", "other jobs"},
                                                          {"array_throttle", "its throttle"},
                                                          {"begin_time", "its begin time"},
+                                                         {"required_nodes", "its nodes"},
                                                          {"hold", "its other parts"}};
   return kTexts.contains(cause) ? kTexts.at(cause) : cause;
 }
@@ -84,6 +86,8 @@ class ForecastWriter {
     Document document{.title = title(), .answer = answer()};
     if (!starts_.empty()) add_starts(document.body);
     if (starts_.size() > kStartsOnTerminal) add_accounts(document.body);
+    add_limits(document.body);
+    add_windows(document.body);
     if (!blocked_.empty()) add_blocked(document.body);
     return document;
   }
@@ -262,6 +266,37 @@ class ForecastWriter {
     add_row_of_omitted(table, largest.size(), of_accounts.size());
     body.add(Heading{"By account"});
     body.add(std::move(table));
+  }
+
+  void add_limits(Body& body) const {
+    std::map<std::string, std::vector<std::string>> jobs;
+    for (const ShownStart& start : starts_) {
+      if (start.job->contains("held_by")) jobs[start.text("held_by")].push_back(start.text("id"));
+    }
+    BulletList list;
+    for (const auto& [limit, ids] : jobs)
+      list.items.push_back(fmt::format("{} holds back {}.", limit, abbreviated_list(ids)));
+    add_short_list(body, "Limits:", std::move(list));
+  }
+
+  void add_windows(Body& body) const {
+    BulletList list;
+    for (const nlohmann::json& window : summary_.value("windows", nlohmann::json::array())) {
+      list.items.push_back(fmt::format("{} to {}: {}, on {}.", clock(window.at("start_s")), clock(window.at("end_s")),
+                                       window.value("name", ""), counted(window.at("nodes"), "node")));
+    }
+    add_short_list(body, "Nodes that are set aside:", std::move(list));
+  }
+
+  static void add_short_list(Body& body, const char* heading, BulletList list) {
+    constexpr std::size_t kListed = 5;
+    if (list.items.empty()) return;
+    if (list.items.size() > kListed) {
+      list.items[kListed - 1] = fmt::format("{} more, which --json lists.", list.items.size() - kListed + 1);
+      list.items.resize(kListed);
+    }
+    body.add(Subheading{heading});
+    body.add(std::move(list));
   }
 
   void add_blocked(Body& body) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 
 #include <nlohmann/json.hpp>
 
@@ -28,6 +29,7 @@ struct ForecastRow {
   StartRange start;
   std::optional<StartRange> unchanged;
   std::string cause;
+  std::string limits;
 };
 
 Time to_whole_seconds(Time time) { return kSecond * std::llround(time.seconds()); }
@@ -56,7 +58,8 @@ std::string main_cause_of_wait(const Forecast& forecast, std::size_t row) {
   const SnapshotJob& job = forecast.basis.queue.jobs[position];
   if (!forecast.basis.dependencies[position].links.empty()) return "dependency";
   if (job.throttle) return "array_throttle";
-  return eligible_time(job, forecast.basis.moment) > Time{} ? "begin_time" : "hold";
+  if (eligible_time(job, forecast.basis.moment) > Time{}) return "begin_time";
+  return job.required_nodes.empty() || job.component ? "hold" : "required_nodes";
 }
 
 nlohmann::json json_of_range(const StartRange& range) {
@@ -81,6 +84,7 @@ nlohmann::json json_of_forecast_row(const ForecastRow& row) {
   if (job.state == SnapshotJob::State::kNotSubmitted) json["submitted"] = false;
   if (!job.reason.empty()) json["slurm_reason"] = job.reason;
   if (!row.cause.empty()) json["waits_for"] = row.cause;
+  if (!row.limits.empty()) json["held_by"] = row.limits;
   if (!row.start.obstacle.empty()) json["no_forecast"] = row.start.obstacle;
   if (row.unchanged) json["unchanged_start_s"] = json_of_range(*row.unchanged);
   return json;
@@ -121,6 +125,30 @@ nlohmann::json json_of_snapshot(const Forecast& forecast) {
           {"busy_gpus", std::min(busy_gpus, state.inputs.layout.gpus())}};
 }
 
+/// The reservations and maintenance that begin by the horizon, in order.
+nlohmann::json json_of_windows(const Inputs& inputs) {
+  std::multimap<Time, nlohmann::json> windows;
+  const auto add = [&](const std::string& name, std::int64_t nodes, Time start, Duration length) {
+    if (start > inputs.scenario.cut()) return;
+    windows.emplace(start, nlohmann::json{{"name", name},
+                                          {"nodes", nodes},
+                                          {"start_s", start.ns / kSecond.ns},
+                                          {"end_s", (start + length).ns / kSecond.ns}});
+  };
+  for (const auto& [name, own] : inputs.scenario.reservations) {
+    const int gpus_per_node = inputs.layout[inputs.layout.pool_or_first(own.pool)].node.gpus;
+    if (!own.asked_at)
+      add("the reservation " + name, (own.gpus + gpus_per_node - 1) / gpus_per_node, own.start, own.length);
+  }
+  for (const Fault& fault : inputs.scripted_faults) {
+    if (fault.kind == Fault::Kind::kMaintenance)
+      add("maintenance", std::ssize(fault.units), fault.at, fault.length.value());
+  }
+  nlohmann::json list = nlohmann::json::array();
+  for (const auto& [start, window] : windows) list.push_back(window);
+  return list;
+}
+
 }  // namespace
 
 Results forecast_results(const Forecast& forecast) {
@@ -135,6 +163,7 @@ Results forecast_results(const Forecast& forecast) {
                          {"set", forecast.changes},
                          {"options", forecast.options},
                          {"snapshot", json_of_snapshot(forecast)},
+                         {"windows", json_of_windows(forecast.runs.state().inputs)},
                          {"history",
                           {{"jobs", basis.observed.history.size()},
                            {"arrivals_per_hour", basis.arrivals.jobs_per_s() * kHour.seconds()},
@@ -147,6 +176,7 @@ Results forecast_results(const Forecast& forecast) {
     ForecastRow row{&basis.queue.jobs[position], start_range(forecast.runs, rows.size(), position)};
     if (forecast.unchanged != nullptr) row.unchanged = start_range(*forecast.unchanged, rows.size(), position);
     if (row.start.obstacle.empty()) row.cause = main_cause_of_wait(forecast, rows.size());
+    if (row.cause == kWaitCauses[to_index(WaitCause::kCeiling)]) row.limits = forecast.runs.draws()[rows.size()].limits;
     summary["jobs"].push_back(json_of_forecast_row(row));
     rows.push_back(std::move(row));
   }

@@ -83,6 +83,7 @@ struct ForecastRuns::Run {
   struct Asked {
     Time start = kNever;
     WaitTimes waited{};
+    std::string limits;
     std::optional<std::string> rejection;
   };
 
@@ -112,7 +113,8 @@ ForecastRuns::Run ForecastRuns::simulate_seed(int number) const {
     Run::Asked& asked = run.asked.emplace_back();
     if (!index) continue;
     const JobRecord& record = outcome.jobs[*index];
-    asked = {record.first_start().value_or(kNever), record.waited.all()};
+    asked = {record.first_start().value_or(kNever), record.waited.all(),
+             record.notes ? record.notes->limits_reached : ""};
     if (record.state == JobState::kRejected && record.attempts.empty()) asked.rejection = record.reason();
   }
   for (const JobRecord& record : outcome.jobs) {
@@ -135,9 +137,10 @@ void ForecastRuns::extend_to(int seeds, int threads, const std::function<void()>
       ++seeds_;
       simulated_jobs_ += run.jobs;
       for (std::size_t job = 0; job < draws_.size(); ++job) {
-        const auto& [start, waited, rejection] = run.asked[job];
+        const auto& [start, waited, limits, rejection] = run.asked[job];
         StartDraws& draws = draws_[job];
         draws.starts.push_back(start);
+        if (draws.limits.empty()) draws.limits = limits;
         for (std::size_t cause = 0; cause < waited.size(); ++cause) draws.waited[cause] += waited[cause];
         if (rejection && draws.rejections++ == 0) draws.rejection = *rejection;
       }

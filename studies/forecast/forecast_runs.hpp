@@ -23,6 +23,7 @@ inline constexpr int kFewestForecastSeeds = 9;
 struct StartDraws {
   std::vector<Time> starts;  ///< By seed. kNever if it had not started by the horizon.
   WaitTimes waited{};        ///< Summed over the seeds, from the snapshot on.
+  std::string limits;        ///< Those for which it waited, in the first seed that has any.
   int rejections = 0;
   std::string rejection;  ///< The reason in the first seed that has one.
 };

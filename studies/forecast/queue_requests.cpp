@@ -10,6 +10,7 @@
 #include <fmt/core.h>
 
 #include "io/import/site.hpp"
+#include "io/scenario/reservation_windows.hpp"
 #include "io/text/words.hpp"
 #include "models/cluster/node_names.hpp"
 #include "models/scheduler/slurm/site.hpp"
@@ -52,6 +53,7 @@ class QueueRestater {
     for (std::size_t position = 0; position < jobs_.size(); ++position) {
       if (jobs_[position].state == SnapshotJob::State::kRunning) add_running(position);
       if (jobs_[position].state == SnapshotJob::State::kSuspended) suspended_.push_back(jobs_[position].id);
+      if (jobs_[position].state == SnapshotJob::State::kNotSubmitted) warn_of_unknown_exclusions(jobs_[position]);
       if (jobs_[position].waits()) result_.obstacles[position] = own_obstacle(position);
     }
     pass_obstacles_to_dependents();
@@ -98,7 +100,7 @@ class QueueRestater {
   /// The part of its reservation in which a running job is. Empty if it has outlasted that, or has other nodes too.
   std::string reservation_holding(const SnapshotJob& job, PoolId pool, std::span<const NodeShare> shares) const {
     for (const auto& [name, booked] : scenario_.reservations) {
-      if (name.substr(0, name.find('@')) != job.reservation || booked.start > Time{} ||
+      if (stated_reservation_name(name) != job.reservation || booked.start > Time{} ||
           layout_.pool_or_first(booked.pool) != pool)
         continue;
       const std::vector<NodeId> nodes = names_.resolve(booked.nodes, "reservations");
@@ -141,6 +143,8 @@ class QueueRestater {
     if (asked.gpus == 0) request.node_count = asked.nodes;
     if (asked.gpus > 0 && asked.states_nodes)
       request.shape = evenly_over_nodes(asked.gpus, std::min(asked.nodes, asked.gpus));
+    if (asked.segment_nodes > 0 && asked.segment_nodes < std::ssize(request.shape) && layout_.has_racks())
+      traits.segment_gpus = asked.segment_nodes * request.shape.front();
     if (is_submitted) request.slurm = std::make_shared<SlurmRecord>(SlurmRecord{.priority = job.priority});
     if (job.task) {
       request.array =
@@ -199,6 +203,7 @@ class QueueRestater {
       if (job.task) request.submit = first_submits_[job.leader];
       request.submit = std::min(request.submit, basis_.observed.jobs[position].start.value_or(kJustBeforeSnapshot));
       request.recorded_wait = Duration{};
+      for (const NodeShare& share : shares) holders_[share.node].push_back(request.id);
       result_.requests.push_back({position, std::move(request), std::move(shares)});
     }
   }
@@ -212,11 +217,37 @@ class QueueRestater {
                        counted(asked.nodes, "node"), largest);
   }
 
+  /// Slurm takes all the nodes of --nodelist, unless they are more than the job needs.
+  std::string required_nodes_obstacle(const SnapshotJob& job) const {
+    const bool needs_all = std::ssize(job.required_nodes) <= job.resources.nodes;
+    for (const std::string& host : job.required_nodes) {
+      const NodeId node = names_.find(host);
+      if (!node.valid() && job.state == SnapshotJob::State::kNotSubmitted) {
+        throw InputError(
+            fmt::format("the job to submit: --nodelist: the site has no GPU node {}. Correct the name.", quote(host)));
+      }
+      if (needs_all && (!node.valid() || site_.drained()[node.index()])) {
+        return fmt::format("needs the node {}, which is {}", printable(host),
+                           node.valid() ? "down or drained" : "not one of the site's GPU nodes");
+      }
+    }
+    return "";
+  }
+
+  void warn_of_unknown_exclusions(const SnapshotJob& job) {
+    std::vector<std::string> unknown = job.excluded_nodes;
+    std::erase_if(unknown, [&](const std::string& host) { return names_.find(host).valid(); });
+    if (unknown.empty()) return;
+    std::string warning = "--exclude names " + node_list_note(unknown, "that the site's GPU nodes do not include");
+    if (std::ranges::count(result_.warnings, warning) == 0) result_.warnings.push_back(std::move(warning));
+  }
+
   std::string own_obstacle(std::size_t position) const {
     const SnapshotJob& job = jobs_[position];
     if (is_held(job))
       return is_one_of(job.reason, {"", "None"}) ? "is held" : fmt::format("is held ({})", printable(job.reason));
     if (!basis_.dependencies[position].obstacle.empty()) return basis_.dependencies[position].obstacle;
+    if (std::string obstacle = required_nodes_obstacle(job); !obstacle.empty()) return obstacle;
     if (job.state == SnapshotJob::State::kNotSubmitted) return node_size_obstacle(job);  // Other mistakes are errors.
     if (is_one_of(job.reason, {"InvalidAccount", "InvalidQOS"})) return fmt::format("cannot start ({})", job.reason);
     if (first_partition_of(job) == nullptr && (job.resources.gpus == 0 || !site_.config().partitions.empty()))
@@ -247,13 +278,29 @@ class QueueRestater {
     }
   }
 
+  /// A job that lists only some of its nodes cannot start before those have room. If it fills them, that is when
+  /// their jobs end. It may then take any nodes.
+  void wait_for_required_nodes(const SnapshotJob& job, JobRequest& request) const {
+    if (std::ssize(job.required_nodes) >= job.resources.nodes) return;
+    std::set<std::string> holders;
+    for (const std::string& host : job.required_nodes) {
+      const NodeId node = names_.find(host);
+      const int free = layout_.pool_at(node).node.gpus - taken_gpus_[node.index()];
+      const auto running = holders_.find(node);
+      if (running != holders_.end() && (job.resources.exclusive || job.resources.gpus / job.resources.nodes > free))
+        holders.insert(running->second.begin(), running->second.end());
+    }
+    for (const std::string& id : holders) request.after.push_back("afterany:" + id);
+  }
+
   void add_waiting(std::size_t position) {
     const SnapshotJob& job = jobs_[position];
     QueueRequest added{position, request_of(position)};
     JobRequest& request = added.request;
+    const std::optional<Time> eligible = eligible_time(job, basis_.moment);
+    if (eligible > Time{}) request.begin = eligible;
+    wait_for_required_nodes(job, request);
     if (request.slurm) {
-      const std::optional<Time> eligible = eligible_time(job, basis_.moment);
-      if (eligible > Time{}) request.begin = eligible;
       const Time aged_from =
           job.accrue_s != 0 ? since_snapshot(job.accrue_s, basis_.moment) : eligible.value_or(Time{});
       request.submit = std::clamp(aged_from, submits_[position], kJustBeforeSnapshot);
@@ -298,8 +345,9 @@ class QueueRestater {
   std::vector<Time> submits_;
   std::map<std::int64_t, Time> first_submits_;  ///< By array.
   std::map<std::string, std::optional<int>> throttles_;
-  std::vector<int> taken_gpus_;     ///< By node.
-  std::vector<bool> is_simulated_;  ///< For a running job: whether it has a request.
+  std::vector<int> taken_gpus_;                         ///< By node.
+  std::vector<bool> is_simulated_;                      ///< For a running job: whether it has a request.
+  std::map<NodeId, std::vector<std::string>> holders_;  ///< The running jobs on each node.
   std::set<std::string> unknown_nodes_;
   std::set<std::string> overfull_nodes_;
   std::vector<std::string> suspended_;

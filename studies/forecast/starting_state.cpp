@@ -9,6 +9,7 @@
 
 #include "io/scenario/plugin_library.hpp"
 #include "io/scenario/reservation_windows.hpp"
+#include "io/scenario/run_clock.hpp"
 #include "io/scenario/site_trace.hpp"
 #include "models/cluster/node_names.hpp"
 #include "models/scheduler/slurm/site.hpp"
@@ -29,6 +30,7 @@ Scenario scenario_for_snapshot(Scenario scenario, Duration horizon) {
                        "a forecast needs Slurm's settings, and the scenario has none. Give slurm.conf to `forecast` in "
                        "its place, or to `import`.");
   }
+  for (auto& [name, partition] : scenario.scheduler.slurm->partitions) partition.rejects_logged_jobs = true;
   scenario.duration = horizon;
   scenario.drain = false;
   scenario.warmup = {};
@@ -81,7 +83,9 @@ class StartingStateBuilder {
         needs_past_usage_(!basis.usage && inputs_.scenario.scheduler.policy != "fifo") {}
 
   void build() {
-    date_reservations(inputs_.scenario, basis_.moment.local_s);
+    const RunClock clock{kSecond * std::clamp<std::int64_t>(basis_.moment.local_s, 0, kNever.ns / kSecond.ns)};
+    inputs_.set_fault_events(dated_fault_events(inputs_.scenario.faults.events, clock));
+    date_reservations(inputs_.scenario, clock, inputs_.scenario.cut());
     if (inputs_.scenario.scheduler.slurm) inputs_.scenario.scheduler.slurm->set_time_zero(basis_.moment.local_s);
     split_reservations(inputs_.scenario, inputs_.layout);
     drain_closed_nodes();
@@ -142,7 +146,7 @@ class StartingStateBuilder {
     }
   }
 
-  /// Applies --nodelist and --exclude. A list with only some of the nodes that the job needs is passed over.
+  /// Applies --nodelist and --exclude. A list with only some of the nodes that the job needs has become a dependency.
   void restrict_nodes(const SnapshotJob& asked, Job& job) {
     const bool lists_all = std::ssize(asked.required_nodes) >= asked.resources.nodes;
     if (!lists_all && asked.excluded_nodes.empty()) return;

@@ -4,11 +4,14 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <optional>
 
 #include <fmt/core.h>
 
+#include "io/snapshot/site_clock.hpp"
 #include "models/scheduler/records.hpp"
 #include "sim/error.hpp"
+#include "sim/hostlist.hpp"
 #include "sim/sorting.hpp"
 #include "sim/text.hpp"
 
@@ -63,7 +66,8 @@ class StoredRow {
 
 class JobExplainer {
  public:
-  JobExplainer(const RunResults& run, std::string id) : run_(run), id_(std::move(id)) {}
+  JobExplainer(const RunResults& run, std::string id)
+      : run_(run), id_(std::move(id)), zero_s_(run.fact("keeps_dates") ? run.fact("time_zero_s") : std::nullopt) {}
 
   std::string explain() {
     const std::vector<StoredRow> found = rows("jobs", "id");
@@ -73,7 +77,7 @@ class JobExplainer {
     text_ = fmt::format(
         "{} of {}: {} for {}, submitted at {}.\n", printable(id_), job.text("tenant"),
         fraction > 0 ? fmt::format("{:.3g} of a GPU", fraction) : counted(job.integer("gpus").value_or(0), "GPU"),
-        job.time("runtime_s"), job.time("submit_s"));
+        job.time("runtime_s"), moment(job, "submit_s"));
     add_waits(job);
     add_attempts();
     add_steps();
@@ -84,11 +88,30 @@ class JobExplainer {
     if (state == "rejected") return text_ + "Rejected: it " + reason + ".\n";
     if (!job.integer("end_s")) return text_ + "Still " + state + " when the run ended.\n";
     return text_ + fmt::format("{} at {}, {} after it was submitted.\n",
-                               reason.empty() ? "Completed" : "It " + reason + ", and ended", job.time("end_s"),
+                               reason.empty() ? "Completed" : "It " + reason + ", and ended", moment(job, "end_s"),
                                readable_seconds(job.seconds("end_s") - job.seconds("submit_s")));
   }
 
  private:
+  std::string moment(const StoredRow& row, std::string_view column) const {
+    return zero_s_ ? clock_text(std::llround(std::clamp(*zero_s_, 0.0, 1e10) + row.seconds(column))) : row.time(column);
+  }
+
+  /// A host list if they all have names, and otherwise their numbers.
+  std::string list_of_nodes(const std::vector<std::int64_t>& nodes) {
+    if (!tables_.contains("nodes") && run_.has("nodes")) tables_["nodes"] = run_.table("nodes");
+    const Table& table = tables_["nodes"];
+    std::vector<std::string> names;
+    for (const std::int64_t node : nodes) {
+      if (node >= 0 && to_index(node) < table.rows()) names.push_back(StoredRow(table, to_index(node)).text("name"));
+    }
+    if (names.size() == nodes.size() && std::ranges::count(names, "") == 0) return hostlist_of(names);
+    names.resize(std::min(nodes.size(), kNodesShown));
+    for (std::size_t i = 0; i < names.size(); ++i) names[i] = std::to_string(nodes[i]);
+    if (nodes.size() > kNodesShown) names.back() = "...";
+    return join(names, ", ");
+  }
+
   /// A comparison has no table of jobs that the user could export.
   std::string how_to_find_a_job() const {
     if (!run_.is_variant()) return "To list the jobs, run `tenantsim export` on this folder with the table `jobs`.";
@@ -125,15 +148,18 @@ class JobExplainer {
     text_ += fmt::format("It queued for {} in all:\n", job.time("queued_s"));
     for (std::size_t cause = 0; cause < kWaitCauses.size(); ++cause) {
       const std::string column = fmt::format("wait_{}_s", kWaitCauses[cause]);
-      if (job.seconds(column) > 0) text_ += fmt::format("  {:>9} {}\n", job.time(column), kWaitCauseTexts[cause]);
+      if (job.seconds(column) <= 0) continue;
+      const std::string limits = cause == to_index(WaitCause::kCeiling) ? job.text("held_by") : "";
+      text_ += fmt::format("  {:>9} {}\n", job.time(column),
+                           limits.empty() ? std::string(kWaitCauseTexts[cause]) : "at a limit: " + limits);
     }
   }
 
   void add_attempts() {
     const std::vector<StoredRow> attempts = rows("attempts", "job");
-    std::map<std::int64_t, std::vector<std::string>> nodes;
+    std::map<std::int64_t, std::vector<std::int64_t>> nodes;
     for (const StoredRow& span : rows("spans", "job")) {
-      nodes[span.integer("attempt").value_or(0)].push_back(std::to_string(span.integer("node").value_or(0)));
+      nodes[span.integer("attempt").value_or(0)].push_back(span.integer("node").value_or(0));
     }
     std::map<std::int64_t, std::string> ends;
     for (const StoredRow& stop : rows("evictions", "job")) {  // Older results have no column `attempt`: there, each
@@ -153,14 +179,10 @@ class JobExplainer {
         i = attempts.size() - 1;
       }
       const std::int64_t number = attempts[i].integer("attempt").value_or(0);
-      std::vector<std::string>& held = nodes[number];
-      const std::string count = counted(std::ssize(held), "node");
-      if (held.size() > kNodesShown) {
-        held.resize(kNodesShown);
-        held.back() = "...";
-      }
-      text_ += fmt::format("It ran from {} to {} on {}: {}.\n{}", attempts[i].time("start_s"),
-                           attempts[i].time("end_s"), count, join(held, ", "), ends[number]);
+      const std::vector<std::int64_t>& held = nodes[number];
+      text_ += fmt::format("It ran from {} to {} on {}: {}.\n{}", moment(attempts[i], "start_s"),
+                           moment(attempts[i], "end_s"), counted(std::ssize(held), "node"), list_of_nodes(held),
+                           ends[number]);
     }
   }
 
@@ -215,6 +237,7 @@ class JobExplainer {
 
   const RunResults& run_;
   std::string id_;
+  std::optional<double> zero_s_;  ///< The date of time 0, if the jobs keep the dates of their trace.
   std::map<std::string, Table> tables_;
   std::string text_;
 };

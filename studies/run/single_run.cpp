@@ -4,6 +4,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "io/scenario/run_clock.hpp"
 #include "metrics/metrics.hpp"
 #include "metrics/network_tables.hpp"
 #include "metrics/recorded_waits.hpp"
@@ -17,8 +18,13 @@
 namespace tenantsim {
 namespace {
 
-Table run_overview(const Scenario& scenario, const Summary& summary) {
+Table run_overview(const Inputs& inputs, const Summary& summary) {
+  const Scenario& scenario = inputs.scenario;
   Overview facts;
+  if (const RunClock clock = RunClock::of(inputs.trace.get(), scenario.workload.trace); clock.zero) {
+    facts.add("time_zero_s", clock.zero->seconds());
+    if (clock.load_factor == 1 && !scenario.workload.trace.value().resamples()) facts.add("keeps_dates", 1.0);
+  }
   if (scenario.fabric.has_network()) {
     facts.add("fabric", scenario.fabric.kind);
     facts.add("routing", scenario.routing());
@@ -99,7 +105,7 @@ Summary with_listed_tenants_only(const Summary& all) {
 Results results_with(const SingleRun& run, const Summary& summary, std::vector<Table> tables) {
   const Scenario& scenario = run.setup.scenario;
   if (!run.summary.steps.empty()) tables.push_back(step_plans_table(scenario, run.summary.steps));
-  tables.push_back(run_overview(scenario, run.summary));
+  tables.push_back(run_overview(run.setup, run.summary));
   return {"run", run.outcome.seed, run.setup.resolved, summary_json(summary), std::move(tables)};
 }
 

@@ -1,6 +1,7 @@
 #include "studies/stored/run_results.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/core.h>
 
@@ -41,6 +42,20 @@ RunResults::RunResults(const RunSource& source, const ProgressCallback& progress
 }
 
 bool RunResults::has(const std::string& table) const { return std::ranges::count(tables_, table) > 0; }
+
+std::optional<double> RunResults::fact(std::string_view name) const {
+  if (!has("overview")) return std::nullopt;
+  const Table facts = table("overview");
+  const Column* names = facts.find("name");
+  const Column* numbers = facts.find("number");
+  if (names == nullptr || numbers == nullptr || names->kind != Column::Kind::kText ||
+      numbers->kind != Column::Kind::kNumber)
+    return std::nullopt;
+  for (std::size_t row = 0; row < facts.rows(); ++row) {
+    if (names->text(row) == name && std::isfinite(numbers->numbers[row])) return numbers->numbers[row];
+  }
+  return std::nullopt;
+}
 
 Table RunResults::table(const std::string& name) const {
   if (file_) return file_->table(name);

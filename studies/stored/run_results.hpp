@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "io/results/hdf5_file.hpp"
@@ -29,6 +30,8 @@ class RunResults {
   std::string scenario() const { return file_ ? file_->document("scenario") : simulated_.scenario; }
   std::string summary() const { return file_ ? file_->document("summary") : simulated_.summary; }
 
+  /// A number in the table `overview`, if it is there.
+  std::optional<double> fact(std::string_view name) const;
   bool is_variant() const { return !file_; }
   /// The folder and any variant, for messages.
   const std::string& name() const { return name_; }

@@ -11,6 +11,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "io/scenario/run_clock.hpp"
 #include "io/site/graph_file.hpp"
 #include "io/text/json.hpp"
 #include "io/text/words.hpp"
@@ -282,6 +283,12 @@ StoredRun::StoredRun(RunResults run) : results(std::move(run)) {
         fmt::format("{} was run with fabric.fidelity none, so it has no traffic. Run it again with --set "
                     "fabric.fidelity=flow.",
                     folder));
+  }
+  if (const std::optional<double> zero_s = results.fact("time_zero_s")) {
+    const RunClock clock{from_seconds(std::max(0.0, *zero_s)),
+                         loaded.scenario.workload.trace.value_or(TraceConfig{}).load_factor};
+    std::vector<FaultEvent>& events = loaded.scenario.faults.events;
+    events = with_key_locations(loaded.origins, [&] { return dated_fault_events(events, clock); });
   }
   const Layout layout(loaded.scenario.pools);
   unless_damaged(folder, [&] {

@@ -25,7 +25,7 @@ TEST(Explain, TellsWaitsAndEvictions) {
   EXPECT_EQ(explain(yaml, "y"),
             "y of a: 8 GPUs for 60.0 s, submitted at 0 s.\n"
             "It queued for 70.0 s in all:\n"
-            "     60.0 s at a ceiling or lending limit\n"
+            "     60.0 s at a limit: quota.ceiling of a (8)\n"
             "     10.0 s for capacity: too few GPUs were free\n"
             "It ran from 60.0 s to 90.0 s on 1 node: 0.\n"
             "  Preempted for fix (emergency), losing 30.0 s.\n"
@@ -33,6 +33,22 @@ TEST(Explain, TellsWaitsAndEvictions) {
             "Completed at 2.67 min, 2.67 min after it was submitted.\n");
   EXPECT_THAT(explain(yaml, "z"), HasSubstr("there is no job \"z\""));
   EXPECT_THAT(call({"explain", "tests/data/results-v1.h5", "huge"}).out, HasSubstr("Rejected: it needs 99 GPUs"));
+}
+
+TEST(Explain, NamesNodesDatesAndTheLimitThatWasReached) {
+  const Scratch scratch;
+  const std::string log = scratch.write("log.csv",
+                                        "id,tenant,user,gpus,submit_s,runtime_s\nx,a,u,16,2026-03-01T08:00:00,60\n"
+                                        "y,a,u,16,2026-03-01T08:00:10,60\n");
+  const std::string yaml =
+      "pools: {main: {nodes: 4, names: 'g[01-04]'}}\nfabric: {fidelity: none}\n"
+      "scheduler: {placement: consecutive, slurm: {batch_sched_delay: 0s, qos: {normal: {per_user: {jobs: 1, gpus: "
+      "32}}}}}\n"
+      "tenants: {a: {quota: {ceiling: 32}}}\nworkload: {trace: {file: " +
+      log + "}}\n";
+  const std::string text = explain(yaml, "y");
+  EXPECT_THAT(text, HasSubstr("50.0 s at a limit: per_user.jobs of the QOS normal (1)\n"));
+  EXPECT_THAT(text, HasSubstr("It ran from 2026-03-01T08:01:00 to 2026-03-01T08:02:00 on 2 nodes: g[01-02]."));
 }
 
 TEST(Explain, TellsFaultsAndWhereTheTimeWent) {

@@ -1,5 +1,7 @@
 // Kueue's objects mean to an import what they mean to Kueue.
 
+#include <nlohmann/json.hpp>
+
 #include "io/text/words.hpp"
 #include "models/scheduler/kueue/config.hpp"
 #include "tests/io/import_fixture.hpp"
@@ -37,6 +39,29 @@ TEST_F(Import, AQueueReclaimsOnlyAsItsPolicySays) {
   EXPECT_EQ(owners_start("reclaimWithinCohort: Any", 0), 30);
   EXPECT_EQ(owners_start("reclaimWithinCohort: LowerPriority", 0), 7200);
   EXPECT_EQ(owners_start("reclaimWithinCohort: LowerPriority", 1), 30);
+}
+
+TEST_F(Import, TheQuotasOfCohortsAndOfLoneQueuesFollowAChangedFloor) {
+  import({object("Cohort", "team", "parentName: all", {{"any", "4"}}) + queue("a", "8", "cohortName: team") +
+          queue("b", "8") + queue("lone", "8", "")});
+  const auto quota_of = [&](const std::string& tenant, const Overrides& changes) {
+    return load_scenario(read_text_file(path, kLargestScenario), changes).scenario.tenant(tenant).quota;
+  };
+  const Override lower{"tenants.a.quota.floor", "2"};
+  EXPECT_EQ(quota_of("team", {lower}).floor, 6);
+  EXPECT_EQ(quota_of("all", {lower}).ceiling, 14);
+  EXPECT_EQ(quota_of("all", {lower, {"tenants.all.quota.ceiling", "20"}}).ceiling, 20);
+  EXPECT_EQ(quota_of("lone", {lower}).ceiling, 8);
+  EXPECT_EQ(quota_of("lone", {{"tenants.lone.quota.floor", "12"}}).ceiling, 12);
+}
+
+TEST_F(Import, AStoppedQueueRunsTheJobsOfALog) {
+  const std::string queues = queue("a", "8", "stopPolicy: Hold") + queue("b", "8", "");
+  EXPECT_THAT(import({queues}).out, HasSubstr("reject their jobs: a."));
+  EXPECT_EQ(replay({"id: j, tenant: a, gpus: 1, runtime: 1m"}).job("j").state, JobState::kRejected);
+  EXPECT_THAT(import({queues, "tenant,gpus,submit_s,runtime_s\na,1,0,60\n"}).out, HasSubstr("without a cohort"));
+  EXPECT_EQ(ask({"run", path}).at("jobs").at("completed"), 1);
+  EXPECT_THAT(call({"run", path, "--set=tenants.a.reclaim=never"}).err, HasSubstr("the queue has no cohort"));
 }
 
 TEST_F(Import, StrictFifoBlocksItsOwnQueueOnly) {

@@ -1,7 +1,9 @@
 // An imported site schedules as its Slurm does. Each job holds its nodes for its runtime and 1 s of overhead.
 
+#include <filesystem>
 #include <random>
 
+#include "io/import/format.hpp"
 #include "models/scheduler/slurm/config.hpp"
 #include "tests/io/import_fixture.hpp"
 
@@ -225,6 +227,27 @@ TEST_F(Import, ALogOfJobsBecomesTheTrace) {
   expect_refused({"NodeName=g Gres=gpu:8\n", log, log + "\n"}, "second log of jobs");
 }
 
+TEST_F(Import, ALogMayBeLargerThanOtherFiles) {
+  const std::string log = scratch.write("sacct.txt", "JobID|Submit|Start|Elapsed|AllocTRES\n");
+  const std::string nodes = scratch.write("slurm.conf", "NodeName=g Gres=gpu:8\n");
+  std::filesystem::resize_file(log, kLargestImport + 1);
+  EXPECT_EQ(import_files({nodes, log}).job_log, log);
+  std::filesystem::resize_file(nodes, kLargestImport + 1);
+  EXPECT_THAT(import_paths({nodes}).err, HasSubstr("200 MB"));
+}
+
+TEST_F(Import, ASwitchsNameStandsForTheNodesBelowIt) {
+  import({"NodeName=g[1-6] Gres=gpu:8\n",
+          "SwitchName=r1 Nodes=g[1-2]\nSwitchName=r2 Nodes=g[3-4]\nSwitchName=r3 Nodes=g[5-6]\n"
+          "SwitchName=row Switches=r[1-2]\nSwitchName=row2 Switches=r3\nSwitchName=top Switches=row,row2\n"});
+  const Scenario changed = load_scenario(read_text_file(path, kLargestScenario),
+                                         {{"faults.events", "[{at: 1h, for: 1h, kind: maintenance, nodes: [r2, g1]}]"},
+                                          {"scheduler.slurm.drain", "[row]"}})
+                               .scenario;
+  EXPECT_THAT(changed.faults.events.at(0).nodes, ElementsAre("g[3-4]", "g1"));
+  EXPECT_THAT(changed.scheduler.slurm->drain, ElementsAre("g[1-4]"));
+}
+
 TEST_F(Import, ReservationsKeepTheirNodesAndOwners) {
   const CommandResult called = import(
       {"NodeName=g[1-4] Gres=gpu:8\nNodeName=c1\n",
@@ -236,11 +259,12 @@ TEST_F(Import, ReservationsKeepTheirNodesAndOwners) {
        "ReservationName=cpu StartTime=2026-03-01T08:00:00 Duration=00:30:00 Nodes=c1 Users=root\n"
        "ReservationName=cores StartTime=2026-03-01T08:00:00 Duration=00:30:00\n   Nodes=g4\n     NodeName=g4 "
        "CoreIDs=0-3\n"});
-  EXPECT_THAT(called.out, AllOf(HasSubstr("which repeats"), HasSubstr("only some cores"), HasSubstr("nodes: cpu")));
+  EXPECT_THAT(called.out, AllOf(HasSubstr("only some cores"), HasSubstr("nodes: cpu")));
   const Scenario site = scenario();
   ASSERT_EQ(site.reservations.size(), 2);
   const ReservationConfig school = entry_named(site.reservations, "spring school");
   EXPECT_EQ(school.tenant, "a");
+  EXPECT_EQ(school.repeat, "daily");
   EXPECT_THAT(school.open_to, ElementsAre("c"));
   EXPECT_THAT(school.nodes, ElementsAre("g[2-3]"));
   EXPECT_EQ(school.date, "2026-03-01T08:00:00");

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "io/text/words.hpp"
 #include "io/traces/trace.hpp"
 #include "sim/text.hpp"
 #include "tests/support/harness.hpp"
@@ -219,6 +220,68 @@ TEST(SlurmReplay, ADatedReservationIsCutToTheTrace) {
   const std::string listed = kTwoNamedPools + jobs({"gpus: 1, runtime: 1m"});
   EXPECT_THAT(simulate_yaml(listed, {kDemo}).setup->input_notes(), Contains(HasSubstr("needs a trace with dates")));
   EXPECT_THAT(refusal(listed, {kDemo, "reservations.demo.date=soon"}), HasSubstr("reservations.demo.date"));
+}
+
+// 2026 began on a Thursday, so the windows are on Thursday, Friday and Monday.
+TEST(SlurmReplay, AReservationRepeatsAndItsJobsRunInTheirOwnWindow) {
+  constexpr int kDayS = 86'400;
+  const SimulatedRun simulated =
+      replay_runs({{"1"},
+                   {.id = "2", .submit = kDayS + 700, .nodes = "g2"},
+                   {.id = "3", .submit = 2 * kDayS + 700},
+                   {.id = "4", .submit = 4 * kDayS, .start = 4 * kDayS + 600, .reservation = "demo"}},
+                  {kDemo, "reservations.demo.nodes=[main, other]", "reservations.demo.repeat=weekday"});
+  EXPECT_EQ(simulated.start_s("2"), kDayS + 1200);
+  EXPECT_EQ(simulated.start_s("3"), 2 * kDayS + 700);
+  EXPECT_EQ(simulated.start_s("4"), 4 * kDayS + 600);
+}
+
+TEST(SlurmReplay, ADatedReservationAfterTheLogIsNotCharged) {
+  for (const LedgerRow& row : replay_runs({{"1"}}, {kDemo}).summary.ledger) EXPECT_EQ(row.reserved_idle_gpu_hours, 0);
+}
+
+TEST(SlurmReplay, TodaysAccessRulesRejectLoggedJobsOnlyInAWhatIf) {
+  const Scratch scratch;
+  const std::string log = "workload.trace.file=" + scratch.write("sacct.txt", sacct_of({{"1"}}));
+  for (const char* rule : {"up: false", "deny_accounts: [lab]", "allow_accounts: [x]", "min_nodes: 2"}) {
+    const std::string closed = replace_all(kTwoNamedPools, "p: {}", fmt::format("p: {{{}}}", rule));
+    const auto state = [&](const std::string& yaml, const std::string& change) {
+      return simulate_yaml(yaml, {log, change}).job("1").state;
+    };
+    EXPECT_EQ(state(closed, "seed=1"), JobState::kCompleted) << rule;
+    EXPECT_EQ(state(closed, "workload.trace.load_factor=2"), JobState::kCompleted) << rule;
+    EXPECT_EQ(state(closed, "scheduler.slurm.partitions.p.rejects_logged_jobs=true"), JobState::kRejected) << rule;
+    EXPECT_EQ(state(kTwoNamedPools, "scheduler.slurm.partitions.p." + replace_all(rule, ": ", "=")),
+              JobState::kRejected)
+        << rule;
+  }
+}
+
+TEST(SlurmReplay, TheWindowAndFaultsTakeDatesAndNames) {
+  const std::vector<SacctRun> runs{{"1", 30}, {.id = "2", .submit = 90, .allocated = "gres/gpu=16,node=2"}, {"3", 600}};
+  const auto with_event = [&](const std::string& event) {
+    return replay_runs(runs, {"workload.trace.from=2026-01-01T00:01", "workload.trace.until=2026-01-01 00:10:00",
+                              "faults.events=[{kind: maintenance, " + event + "}]"});
+  };
+  const SimulatedRun simulated = with_event("at: 2026-01-01T00:03, for: 1m, nodes: ['g[1-2]']");
+  EXPECT_EQ(simulated.summary.all.submitted, 1);
+  EXPECT_EQ(simulated.start_s("2"), 180);
+  EXPECT_EQ(with_event("at: 2026-01-01, for: 2m, node: g2").start_s("2"), 60);  // Half of it is left.
+  EXPECT_EQ(with_event("at: 2025-12-31, for: 2m, node: g2").start_s("2"), 30);
+  EXPECT_EQ(with_event("at: 2026-01-01, for: 2m, node: h1").start_s("2"), 30);
+  const std::string listed = kTwoNamedPools + jobs({"gpus: 1, runtime: 1m"});
+  EXPECT_THAT(refusal(listed, {"faults.events=[{at: 2026-01-01, node: 0}]"}),
+              HasSubstr("needs a trace that has dates"));
+  EXPECT_THAT(refusal(listed, {"faults.events=[{at: 2026-13-01, node: 0}]"}), HasSubstr("is not a date"));
+  EXPECT_THAT(refusal(listed, {"faults.events=[{at: 1s, node: g3}]"}), HasSubstr("no node is called \"g3\""));
+}
+
+TEST(SlurmReplay, ARecordedFaultStrikesTheNodeOfItsName) {
+  const Scratch scratch;
+  const SimulatedRun simulated =
+      replay_runs({{"1"}}, {"faults.trace.file=" + scratch.write("faults.csv", "node,start_s,end_s\nh1,5,9\n")});
+  ASSERT_EQ(simulated.outcome.faults.size(), 1);
+  EXPECT_EQ(simulated.outcome.faults[0].place, "node 2");
 }
 
 TEST(ListedReservations, AreOpenOnlyToThoseNamed) {

@@ -169,16 +169,49 @@ TEST(SnapshotReaders, ReadTheOptionsOfSbatch) {
       {"j.sh",
        "#!/bin/sh\n#SBATCH -N2 --gres=gpu:4 # eight\n##SBATCH -N9\n#SBATCH -t 1-0 --ntasks-per-node 4 -c 6\n"
        "#SBATCH --mem=10G --bogus -o 'a b'\nsrun x\n#SBATCH -N5\n"});
-  const QueueSnapshot queue = read_sbatch_options(options, "new", "j.sh");
+  const QueueSnapshot queue = read_sbatch_options(options, "new", "j.sh", {});
   const SnapshotJob& job = queue.jobs.at(0);
   EXPECT_EQ(job.resources.gpus, 8);
   EXPECT_EQ(job.resources.cpus, 48);
   EXPECT_EQ(job.resources.memory_bytes, 20 * 0x1p30);
   EXPECT_EQ(job.limit, kDay);
   EXPECT_THAT(queue.warnings, ElementsAre(HasSubstr("--bogus")));
-  EXPECT_THAT(ids_in_queue(read_sbatch_options("-G1 --array=0-1", "new", "x")), ElementsAre("new_0", "new_1"));
-  EXPECT_THAT([] { read_sbatch_options("--gpus=many", "new", "x"); },
+  EXPECT_THAT(ids_in_queue(read_sbatch_options("-G1 --array=0-1", "new", "x", {})), ElementsAre("new_0", "new_1"));
+  EXPECT_THAT([] { read_sbatch_options("--gpus=many", "new", "x", {}); },
               ThrowsMessage<InputError>(HasSubstr("x: --gpus")));
+}
+
+TEST(SnapshotReaders, ReadOptionsWhoseValueMayBeLeftOut) {
+  const auto job_of = [](const char* options) { return read_sbatch_options(options, "new", "x", {}).jobs.at(0); };
+  EXPECT_EQ(job_of("--nice -G1").nice, 100);
+  EXPECT_EQ(job_of("--nice=7 -G1").nice, 7);
+  EXPECT_EQ(job_of("--exclusive -G3").resources.gpus, 3);
+  EXPECT_TRUE(job_of("--exclusive -G1").resources.exclusive);
+  EXPECT_FALSE(job_of("--exclusive=user -G1").resources.exclusive);
+}
+
+TEST(SnapshotReaders, ReadEachFormOfBegin) {
+  for (const auto& [text, hours] : {std::pair{"now", 0},
+                                    {"now+7200", 2},
+                                    {"now+3hours", 3},
+                                    {"now+1day", 24},
+                                    {"16:00", 8},
+                                    {"07:00:00", 23},
+                                    {"4:00pm", 8},
+                                    {"noon", 4},
+                                    {"midnight", 16},
+                                    {"tomorrow", 16},
+                                    {"2025-03-16", 40},
+                                    {"2025-03-14T09:00", 1}})
+    EXPECT_EQ(sbatch_begin_s(text, kSnapshotUtcS), kSnapshotUtcS + 3600L * hours) << text;
+  EXPECT_THAT([] { read_sbatch_options("-G1 --begin=now+2years", "new", "x", {}); },
+              ThrowsMessage<InputError>(HasSubstr("x: --begin")));
+}
+
+TEST(SnapshotReaders, CountTheGpusOfSocketsTasksAndListedNodes) {
+  for (const char* options : {"--gpus-per-socket=3 --sockets-per-node=2", "-n12 --ntasks-per-gpu=2",
+                              "-w g[1-3] --gres=gpu:2", "-N2 --tasks-per-node=3 --gpus-per-task=1"})
+    EXPECT_EQ(read_sbatch_options(options, "new", "x", {}).jobs.at(0).resources.gpus, 6) << options;
 }
 
 TEST(SnapshotMoment, FindsTheZoneInTheFilesOrInAt) {

@@ -431,23 +431,25 @@ TEST(TraceShape, LeavesATraceAloneByDefault) {
   EXPECT_FALSE(TraceConfig{}.reshapes());
   EXPECT_EQ(show(shape_trace(daily(3), {}, 1)), show(daily(3).jobs));
   EXPECT_THAT(shape_notes(daily(3), {}), IsEmpty());
-  for (const TraceConfig& config :
-       {TraceConfig{.from = kDay}, {.until = kDay}, {.load_factor = 2}, {.resample = "weekly"}}) {
+  for (const TraceConfig& config : {TraceConfig{.from = TimeOrDate{kDay}},
+                                    {.until = TimeOrDate{kDay}},
+                                    {.load_factor = 2},
+                                    {.resample = "weekly"}}) {
     EXPECT_TRUE(config.reshapes());
     EXPECT_EQ(config.resamples(), config.resample == "weekly");
   }
 }
 
 TEST(TraceShape, CutsToAWindow) {
-  const TraceConfig config{.from = kDay, .until = kDay * 3};
+  const TraceConfig config{.from = TimeOrDate{kDay}, .until = TimeOrDate{kDay * 3}};
   EXPECT_EQ(show(shape_trace(daily(5), config, 1)), "d1 default 1 0 1 - 1;d2 default 1 86400 2 - 1;");
   EXPECT_THAT(shape_notes(daily(5), config), ElementsAre("t: left out: 3 jobs outside the window."));
-  EXPECT_EQ(refused_key(daily(5), {.from = kDay, .until = kDay}), "workload.trace.until");
-  EXPECT_EQ(refused_key(daily(5), {.from = kDay * 5}), "workload.trace.from");
+  EXPECT_EQ(refused_key(daily(5), {.from = TimeOrDate{kDay}, .until = TimeOrDate{kDay}}), "workload.trace.until");
+  EXPECT_EQ(refused_key(daily(5), {.from = TimeOrDate{kDay * 5}}), "workload.trace.from");
 }
 
 TEST(TraceShape, ScalesSubmitTimesAndNotRuntimes) {
-  EXPECT_EQ(show(shape_trace(daily(3), {.from = kDay, .load_factor = 2}, 1)),
+  EXPECT_EQ(show(shape_trace(daily(3), {.from = TimeOrDate{kDay}, .load_factor = 2}, 1)),
             "d1 default 1 0 1 - -;d2 default 1 43200 2 - -;");
   EXPECT_EQ(shape_trace(daily(2), {.load_factor = 0.5}, 1)[1].submit, kDay * 2);
   EXPECT_EQ(refused_key(daily(100), {.load_factor = 0.001}), "workload.trace.load_factor");
@@ -485,7 +487,8 @@ TEST(TraceShape, DrawsWholeWeeksWithReplacement) {
 
 TEST(TraceShape, DrawsWeeksOnlyFromTheWindow) {
   const std::vector<JobRequest> jobs =
-      shape_trace(daily(30), {.from = kDay * 3, .until = kDay * 12, .resample = "weekly"}, 1).unpacked();
+      shape_trace(daily(30), {.from = TimeOrDate{kDay * 3}, .until = TimeOrDate{kDay * 12}, .resample = "weekly"}, 1)
+          .unpacked();
   ASSERT_EQ(jobs.size(), 7);
   EXPECT_EQ(show({jobs.front()}), "d3@0 default 1 0 3 - -;");
 }

@@ -204,6 +204,88 @@ TEST_F(ForecastTest, AJobNotYetSubmittedQueuesBehindTheOthers) {
   EXPECT_THAT(call(words({"--submit", "-G1 -A lba"})).err, HasSubstr("no account \"lba\""));
 }
 
+TEST_F(ForecastTest, AJobNotYetSubmittedKeepsItsBeginTimeHoldAndNodes) {
+  site = replace_all(site, "nodes: 2, names: \"g[1-2]\"", "nodes: 3, names: \"g[1-3]\"");
+  add_running(1, 8, "g1", 30, 60);
+  const auto job_with = [&](const std::string& options) {
+    return forecast({"--submit", "-t 10 --gres=gpu:8 " + options})["new"];
+  };
+  EXPECT_EQ(median(job_with("--begin=09:30")), 5400);
+  EXPECT_EQ(job_with("--hold")["no_forecast"], "is held");
+  EXPECT_EQ(median(job_with("-w g[1-2]")), 1800);
+  EXPECT_EQ(median(job_with("-N2 -w g1")), 1800);
+  EXPECT_EQ(median(job_with("-N2 -w g2")), 0);
+  const CommandResult unknown = call(words({"--submit", "-G1 -w g9"}));
+  EXPECT_EQ(unknown.status, 2);
+  EXPECT_THAT(unknown.err, HasSubstr("no GPU node \"g9\""));
+  EXPECT_THAT(call(words({"--submit", "-G1 -x g9"})).err, HasSubstr("--exclude names"));
+}
+
+// The job's limit of four days reaches into the maintenance, although that is over a day away.
+TEST_F(ForecastTest, MaintenanceKeepsLongJobsOffItsNodesFromTheSnapshotOn) {
+  add_waiting(1, 16, 4 * 1440);
+  const std::string event = "--set=faults.events=[{at: 2025-03-17T08:00, for: 10h, kind: maintenance, nodes: [g2]}]";
+  EXPECT_EQ(median(forecast({event})["1"]), 82 * 3600);
+  EXPECT_THAT(call(words({event})).out, HasSubstr("Mon 08:00 to Mon 18:00: maintenance, on 1 node."));
+}
+
+TEST_F(ForecastTest, AReservationThatRepeatsLeavesNoRoomForALongerJob) {
+  const std::string shown = scratch.write(
+      "res.txt",
+      "ReservationName=r StartTime=2025-03-14T09:00:00 Duration=01:00:00 Nodes=ALL Flags=DAILY Users=root\n");
+  add_waiting(1, 8, 1440);
+  add_waiting(2, 8, 1200);
+  const Json jobs = forecast({shown});
+  EXPECT_EQ(jobs["1"]["chance_by_horizon"], 0);
+  EXPECT_EQ(median(jobs["2"]), 7200);
+}
+
+TEST_F(ForecastTest, AReservationLetsAJobThatIsAlreadyOnItsNodesFinish) {
+  const std::string shown = scratch.write(
+      "res.txt",
+      "ReservationName=r StartTime=2025-03-14T08:10:00 Duration=09:00:00 Nodes=g1 Flags=IGNORE_JOBS Users=root\n");
+  add_running(1, 8, "g1", 10, 60);
+  add_running(2, 8, "g2", 30, 60);
+  add_waiting(3, 8, 60);
+  EXPECT_EQ(median(forecast({shown})["3"]), 1800);
+}
+
+TEST_F(ForecastTest, BlamesMaintenanceIfTheOnlyFreeNodesAreInIt) {
+  add_running(1, 8, "g1", 30, 60);
+  add_waiting(2, 8, 60);
+  const Json job = forecast({"--set=faults.events=[{at: 10m, for: 10h, kind: maintenance, node: g2}]"})["2"];
+  EXPECT_EQ(median(job), 1800);
+  EXPECT_EQ(job["waits_for"], "outage");
+}
+
+TEST_F(ForecastTest, NodesAreClosedBySinfosTableOrByScontrol) {
+  add_running(1, 8, "g1", 30, 60);
+  add_waiting(2, 8, 60);
+  for (const char* text :
+       {"PARTITION AVAIL TIMELIMIT NODES STATE NODELIST\nmain* up infinite 1 alloc g1\nmain* up infinite 1 drain g2\n",
+        "NodeName=g1 CPUTot=64 Gres=gpu:8 State=ALLOCATED\nNodeName=g2 CPUTot=64 Gres=gpu:8 State=IDLE+DRAIN\n"})
+    EXPECT_EQ(median(forecast({scratch.write("nodes.txt", text)})["2"]), 1800) << text;
+}
+
+TEST_F(ForecastTest, NamesTheLimitAndKeepsAPartitionThatIsDownClosed) {
+  site += "tenants: {lab: {quota: {ceiling: 8}}}\n";
+  add_running(1, 8, "g1", 30, 60);
+  add_waiting(2, 8, 60);
+  EXPECT_EQ(forecast()["2"]["held_by"], "quota.ceiling of lab (8)");
+  site = replace_all(site, "main: {}", "main: {up: false}");
+  EXPECT_THAT(forecast()["2"].value("no_forecast", ""), HasSubstr("not up"));
+}
+
+TEST_F(ForecastTest, SaysThatASnapshotIsStale) {
+  add_running(1, 8, "g1", 30, 60);
+  std::vector<std::string> command = words({});
+  EXPECT_THAT(call(command).err, ::testing::Not(HasSubstr("stale")));
+  command.back() = "--at=2025-03-15T08:00:00+00:00";
+  EXPECT_THAT(call(command).err, HasSubstr("1 running job would have ended"));
+  command.pop_back();
+  EXPECT_THAT(call(command).err, HasSubstr("the snapshot is stale"));
+}
+
 TEST_F(ForecastTest, FairShareBeginsWithSshareOrElseWithTheLog) {
   site = replace_all(site, "policy: fifo", "policy: multifactor");
   add_waiting(1, 16, 60);

@@ -46,11 +46,13 @@ const Registry<ImportFormat>::Add kSacctLog({.name = "sacct",
                                              .matches_line = is_never_this_line,
                                              .read = use_as_trace,
                                              .is_slurms = true,
-                                             .matches_file = is_sacct_log});
+                                             .matches_file = is_sacct_log,
+                                             .is_job_log = true});
 const Registry<ImportFormat>::Add kNativeTrace({.name = "a CSV file of jobs",
                                                 .matches_line = is_never_this_line,
                                                 .read = use_as_trace,
-                                                .matches_file = is_native_trace});
+                                                .matches_file = is_native_trace,
+                                                .is_job_log = true});
 
 }  // namespace
 }  // namespace tenantsim

@@ -23,6 +23,18 @@ void note_unused_kueue(const UnusedRules& rules) {
   const auto is_tenant = [&](std::size_t entry) { return !is_project_or_user(scenario.tenants[entry].name); };
   rules.unused_in_tenants({"kueue", "quota.floor", "quota.lending_limit", "strict_order", "preempt_own", "reclaim"},
                           "a project or user is no queue of Kueue's", is_tenant);
+  const auto has_others_to_share_with = [&](std::size_t entry) {
+    const auto& [name, own] = scenario.tenants[entry];
+    const auto is_fenced = [](const Caps& caps) { return caps.ceiling == caps.floor; };
+    const bool is_fenced_in_each = own.quota.pools.size() == rules.inputs.layout.pools().size() &&
+                                   std::ranges::all_of(own.quota.pools, is_fenced, &Named<Caps>::value);
+    return rules.tenant_tree.parent(entry) || rules.tenant_tree.is_department(name) ||
+           !(is_fenced(own.quota) || is_fenced_in_each);
+  };
+  rules.unused_in_tenants({"reclaim", "quota.borrowing_limit", "kueue.preempt_to_borrow"},
+                          "the queue has no cohort, and its ceiling is its floor", has_others_to_share_with);
+  rules.unused_in_tenants({"share"}, "the queue has no cohort, so it affects only the fairness index",
+                          has_others_to_share_with);
   const auto preempts_own = [&](std::size_t entry) {
     return std::ranges::any_of(rules.tenant_tree.above(scenario.tenants[entry].name), [&](std::size_t above) {
       return scenario.tenants[above].value.rules.preempt_own.value_or(false);

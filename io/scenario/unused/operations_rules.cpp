@@ -71,8 +71,10 @@ void note_unused_faults(const UnusedRules& rules) {
       config.draws_link_faults() || config.node_mtbf || config.gpu_mtbf || config.rack_mtbf || config.slow_node_mtbf,
       "there is no MTBF", "faults", {"shape"});
   rules.unused_items(config.events, "faults.events", {""}, "it comes after the duration", [&](const FaultEvent& event) {
-    return event.at - (event.kind == "maintenance" ? event.notice : Duration{}) <= scenario.cut();
+    return event.at.time - (event.kind == "maintenance" ? event.notice_in_run() : Duration{}) <= scenario.cut();
   });
+  rules.unused_items(config.events, "faults.events", {""}, "it is over before time 0",
+                     [](const FaultEvent& event) { return event.is_in_run(); });
 }
 
 }  // namespace tenantsim

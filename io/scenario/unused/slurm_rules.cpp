@@ -16,9 +16,6 @@ void note_keys_that_need_slurm(const UnusedRules& rules) {
     rules.notes.add(rules.origins.matching(dotted("tenants.*.jobs", key)), kNoSlurm);
     rules.notes.add(rules.origins.matching(dotted("workload.jobs.*", key)), kNoSlurm);
   }
-  const auto names_nodes = [](const Named<ReservationConfig>& reservation) { return !reservation.value.nodes.empty(); };
-  if (std::ranges::none_of(rules.scenario.reservations, names_nodes))
-    rules.notes.add(rules.origins.matching("pools.*.names"), "no partition or reservation refers to nodes by name");
 }
 
 void note_unused_host_requests(const UnusedRules& rules) {
@@ -64,6 +61,29 @@ void note_misspelt(const UnusedRules& rules, std::string_view section, const std
   }
 }
 
+void note_rules_that_logged_jobs_pass(const UnusedRules& rules, const SlurmConfig& slurm) {
+  const auto is_logged = [](const JobRequest& job) { return job.slurm || job.recorded_wait; };
+  const auto kinds = [&]() -> decltype(auto) { return rules.inputs.trace->jobs.kinds(); };
+  if (!rules.inputs.trace || std::ranges::none_of(kinds(), is_logged))
+    return rules.notes.add(rules.origins.matching("scheduler.slurm.partitions.*.rejects_logged_jobs"),
+                           "no job is from a log");
+  const auto has_one_partition = [&](const JobRequest& job) {
+    return is_logged(job) && !has_substring(job.traits.partition, ",");
+  };
+  if (!rules.scenario.workload.jobs.empty() || !rules.inputs.streams.empty() ||
+      !std::ranges::all_of(kinds(), has_one_partition))
+    return;
+  std::vector<std::string> keys;
+  for (const auto& [name, partition] : slurm.partitions) {
+    for (const char* key :
+         {"up", "allow_accounts", "deny_accounts", "allow_qos", "deny_qos", "min_nodes", "max_nodes"}) {
+      std::string whole = fmt::format("scheduler.slurm.partitions.{}.{}", name, key);
+      if (!partition.rejects_logged_jobs.value_or(false) && rules.origins.has(whole)) keys.push_back(std::move(whole));
+    }
+  }
+  rules.notes.add(std::move(keys), "the log's jobs were accepted, and rejects_logged_jobs is not set");
+}
+
 }  // namespace
 
 void note_unused_slurm(const UnusedRules& rules) {
@@ -78,6 +98,7 @@ void note_unused_slurm(const UnusedRules& rules) {
     for (const std::string_view key : keys)
       rules.notes.add(rules.origins.matching(fmt::format("scheduler.slurm.{}.*.{}", section, key)), because);
   };
+  note_rules_that_logged_jobs_pass(rules, slurm);
   std::set<std::string> qos_of_partitions;
   for (const auto& [name, partition] : slurm.partitions) qos_of_partitions.insert(lower(partition.qos.value_or("")));
   note_misspelt(rules, "qos", slurm.qos, &JobTraits::qos, qos_of_partitions);

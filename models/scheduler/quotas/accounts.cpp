@@ -6,6 +6,8 @@
 #include <numeric>
 #include <utility>
 
+#include <fmt/core.h>
+
 namespace tenantsim {
 namespace {
 
@@ -89,6 +91,11 @@ void Accounts::wait(AccountId id, int jobs, Time now) {
     if (has_floors_) settle(account, now);
     account.waiting += jobs;
   });
+}
+
+std::string name_of_ceiling(const Account& account, const Cap& cap) {
+  return fmt::format("quota.{} of {} ({})", cap.ceiling == cap.most() ? "ceiling" : "floor + borrowing_limit",
+                     account.name, cap.most());
 }
 
 bool Accounts::allows(AccountId id, PoolId pool, int gpus, std::span<const int> free, GpuPart part,

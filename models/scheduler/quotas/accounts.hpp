@@ -60,6 +60,9 @@ struct Account {
   bool is_strict() const { return rules.strict_order.value_or(false); }
 };
 
+/// Such as: quota.ceiling of vision (32).
+std::string name_of_ceiling(const Account& account, const Cap& cap);
+
 class Accounts;
 
 /// A hypothetical change to the GPUs that accounts use in one pool. Preemption reads quotas through it, to see what

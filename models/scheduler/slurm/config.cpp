@@ -93,6 +93,9 @@ void PartitionConfig::declare(Parameters& p) {
   p.add("deny_accounts", deny_accounts, "these tenants, and those below them, may not use it");
   p.add("allow_qos", allow_qos, "only jobs of these QOS may use it; by default all");
   p.add("deny_qos", deny_qos, "jobs of these QOS may not use it");
+  p.add("rejects_logged_jobs", rejects_logged_jobs,
+        "if true, `up`, `min_nodes`, `max_nodes` and the lists of accounts and QOS apply also to jobs that a log shows "
+        "to have run in it. By default it is true only if a variant or --set changes one of those keys");
   p.add("exclusive", exclusive, "no two of its jobs share a node (OverSubscribe=EXCLUSIVE)");
   p.add("cpus_per_gpu", cpus_per_gpu, "for a job that states no `cpus` (DefCpuPerGPU)").between(0, 1e6);
   p.add("memory_per_cpu", memory_per_cpu, "for a job that states no `memory` (DefMemPerCPU)");

@@ -91,6 +91,7 @@ struct PartitionConfig {
   std::vector<std::string> deny_accounts;
   std::vector<std::string> allow_qos;
   std::vector<std::string> deny_qos;
+  std::optional<bool> rejects_logged_jobs;
   bool exclusive = false;
   std::optional<double> cpus_per_gpu;
   std::optional<Bytes> memory_per_cpu;

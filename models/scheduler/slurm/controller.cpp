@@ -5,6 +5,7 @@
 
 #include "models/scheduler/slurm/passes.hpp"
 #include "models/scheduler/slurm/slurm_admission.hpp"
+#include "sim/text.hpp"
 
 namespace tenantsim {
 namespace {
@@ -141,6 +142,11 @@ class SlurmController final : public Controller {
   }
 
   bool may_replace(NodeId broken, NodeId spare) const override { return slurm_.site.are_alike(broken, spare); }
+
+  std::string take_limits_reached(JobId job) override {
+    const auto names = slurm_.limits_reached.extract(job.value());
+    return names ? join(names.mapped(), "; ") : "";
+  }
 
   bool allows(const JobEntry& entry) override {
     if (is_component(*entry.job)) return false;

@@ -133,7 +133,7 @@ void JobRouter::keep_pools_with_room(const JobRequest& request, Job& job, NodeBi
 /// time that it needs, unless limits are enforced.
 void JobRouter::cap_limit(const JobRequest& request, const JobRoute& route, Job& job) const {
   const bool is_unlimited = request.slurm && job.limit == kSlurmUnlimited;
-  if (!is_unlimited && (!job.recorded_wait || !job.states_limit || job.submit < Time{})) return;
+  if (!is_unlimited && (!(job.recorded_wait || route.was_accepted) || !job.states_limit || job.submit < Time{})) return;
   const Duration most = site_.max_time(route.partitions, route.qos);
   job.limit = std::min(job.limit, enforces_limits_ ? most : std::max(most, job.runtime));
 }
@@ -173,6 +173,8 @@ bool JobRouter::operator()(const JobRequest& request, const JobTraits& inherited
   route.qos = qos_named(request, request.traits.qos);
   if (route.qos < 0) route.qos = qos_named(request, inherited.qos);
   if (route.qos < 0) route.qos = position_of_name(site_.qos(), "normal");
+  route.was_accepted =
+      (request.slurm || request.recorded_wait) && job.submit >= Time{} && !first.rejects_logged_jobs.value_or(false);
   cap_limit(request, route, job);
   route.nice = request.traits.nice.value_or(inherited.nice.value_or(0));
   if (const std::optional<double> above = site_.config().priority.fixed_above;
@@ -181,7 +183,7 @@ bool JobRouter::operator()(const JobRequest& request, const JobTraits& inherited
   }
   route.number = static_cast<int>(routes_.size());
   std::shared_ptr<const JobRoute>& shared =
-      routes_[{route.partitions, route.nodes, route.qos, route.nice, route.fixed_priority}];
+      routes_[{route.partitions, route.nodes, route.qos, route.nice, route.fixed_priority, route.was_accepted}];
   if (!shared) shared = std::make_shared<const JobRoute>(std::move(route));
   job.route = shared;
   return true;

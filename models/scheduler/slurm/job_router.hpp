@@ -32,7 +32,8 @@ class JobRouter {
   SlurmSite site_;
   const Layout& layout_;
   bool enforces_limits_;
-  std::map<std::tuple<std::vector<int>, NodeBits, int, int, std::optional<double>>, std::shared_ptr<const JobRoute>>
+  std::map<std::tuple<std::vector<int>, NodeBits, int, int, std::optional<double>, bool>,
+           std::shared_ptr<const JobRoute>>
       routes_;
 };
 

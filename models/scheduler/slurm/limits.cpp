@@ -22,6 +22,11 @@ bool decide_limit(DecidedLimits& decided, const LimitCounter& counter) {
 
 }  // namespace
 
+std::string LimitCounter::name_with_amount() const {
+  if (resource == Resource::kMemory) return fmt::format("{} ({})", name, to_text(Bytes{std::llround(most)}));
+  return fmt::format("{} ({})", name, resource == Resource::kRunningGpuTime ? most / kHour.seconds() : most);
+}
+
 SlurmLimitTracker::SlurmLimitTracker(const SchedulerSetup& setup, const Accounts& accounts, const SlurmSite& site)
     : layout_(setup.layout), accounts_(accounts), site_(site) {
   for (const auto& [name, account] : setup.accounts) {
@@ -144,7 +149,8 @@ double SlurmLimitTracker::amount(const LimitCounter& counter, const Job& job, Po
 std::optional<std::string> SlurmLimitTracker::refusal(const JobLimits& limits, const JobEntry& entry,
                                                       PoolId pool) const {
   const Job& job = *entry.job;
-  if (limits.max_time && job.states_limit && !job.recorded_wait && job.limit > limits.max_time->first)
+  const bool was_accepted = job.recorded_wait || (job.route && job.route->was_accepted);
+  if (limits.max_time && job.states_limit && !was_accepted && job.limit > limits.max_time->first)
     return fmt::format("has a time limit above the max_time of {}", limits.max_time->second);
   const auto exceeds = [&](const LimitCounter& counter) {
     const double seconds = counter.resource == LimitedResource::kRunningGpuTime ? entry.limit.seconds() : 1;
@@ -167,18 +173,23 @@ std::optional<std::string> SlurmLimitTracker::submit_refusal(const JobLimits& li
   return std::nullopt;
 }
 
+Time SlurmLimitTracker::allowed_from(const LimitCounter& counter, const JobEntry& entry, PoolId pool, Time now) const {
+  if (counter.resource == LimitedResource::kSubmitted) return now;
+  const double more = amount(counter, *entry.job, pool);
+  if (counter.resource == LimitedResource::kNodes && more <= counter.used) return now;  // It may share their nodes.
+  if (counter.resource != LimitedResource::kRunningGpuTime)
+    return more > 0 && counter.used + more > counter.most + kLimitRounding ? kNever : now;
+  if (counter.used <= kLimitRounding) return now;
+  // What running jobs have left shrinks as time passes.
+  const double room = counter.most - more * entry.limit.seconds();
+  return std::max(now, from_seconds(std::max(0.0, std::ceil((counter.gpu_ends_s - room) / counter.used))));
+}
+
 Time SlurmLimitTracker::allowed_from(const JobLimits& limits, const JobEntry& entry, PoolId pool, Time now) const {
   Time from = now;
   for (const LimitCounter* counter : limits.enforced) {
-    if (counter->resource == LimitedResource::kSubmitted) continue;
-    const double more = amount(*counter, *entry.job, pool);
-    if (counter->resource == LimitedResource::kNodes && more <= counter->used) continue;  // It may share their nodes.
-    if (counter->resource != LimitedResource::kRunningGpuTime) {
-      if (more > 0 && counter->used + more > counter->most + kLimitRounding) return kNever;
-    } else if (counter->used > kLimitRounding) {  // What running jobs have left shrinks as time passes.
-      const double room = counter->most - more * entry.limit.seconds();
-      from = std::max(from, from_seconds(std::max(0.0, std::ceil((counter->gpu_ends_s - room) / counter->used))));
-    }
+    from = std::max(from, allowed_from(*counter, entry, pool, now));
+    if (from == kNever) break;
   }
   return from;
 }

@@ -30,6 +30,8 @@ struct LimitCounter {
   double gpu_ends_s = 0;                 ///< For kRunningGpuTime: the sum of GPUs × the ends of their time limits.
   std::unordered_map<int, int> on_node;  ///< For kNodes: the jobs on each node, since a node counts once.
 
+  /// Such as: per_user.gpus of the QOS high (64).
+  std::string name_with_amount() const;
   /// For kNodes: whether a job of this many nodes may use only those that are counted already.
   bool confines(int nodes) const { return used + nodes > most; }
 };
@@ -62,6 +64,7 @@ class SlurmLimitTracker {
   /// The earliest time at which they would let the job start in the pool if no job ended. It may be `now` or kNever.
   Time allowed_from(const JobLimits& limits, const JobEntry& entry, PoolId pool, Time now) const;
 
+  Time allowed_from(const LimitCounter& counter, const JobEntry& entry, PoolId pool, Time now) const;
   /// Whether several jobs that start together stay within the limits that they share, beside the running jobs or
   /// `alone`.
   bool allow_together(std::span<const Component> components, bool alone) const;

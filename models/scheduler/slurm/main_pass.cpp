@@ -81,7 +81,9 @@ class MainPass {
       return;
     }
     const WaitCause cause = diagnose(job);
-    slurm_.set_cause(job, cause);
+    const bool lacks_room =
+        job.order.lacks_reservation && (cause == WaitCause::kFragmentation || cause == WaitCause::kCapacity);
+    slurm_.set_cause(job, lacks_room ? window_on_idle_gpus(job).value_or(cause) : cause);
     // A job that only a reservation or maintenance keeps from its nodes does not hold up the others.
     const bool waits_for_window = cause == WaitCause::kReservation || cause == WaitCause::kOutage;
     if (!waits_for_window && slurm_.may_hold_nodes(job) && slurm_.state.parts.backfill != Backfill::kAny) block(job);
@@ -115,6 +117,30 @@ class MainPass {
     }
     if (job.gpus > free_gpus(job.partition) || !job.order.lacks_reservation) return WaitCause::kCapacity;
     return open_ && job.where->nodes.intersects(~*open_) ? WaitCause::kQueueOrder : WaitCause::kFragmentation;
+  }
+
+  /// The cause for a job that has enough idle GPUs only if it counts those that a reservation or maintenance bars.
+  std::optional<WaitCause> window_on_idle_gpus(const PendingJob& job) const {
+    const SchedulerState& state = slurm_.state;
+    const Duration length = job.entry->planned_length();
+    std::optional<WaitCause> window;
+    for (const PoolId pool : job.where->pools) {
+      if (!window) window = state.calendar.cause_of_window(pool, state.now(), state.now() + length);
+    }
+    if (!window) return std::nullopt;
+    int open = 0;
+    int barred = 0;
+    const NodeBits& nodes = job.where->nodes;
+    for (std::size_t n = nodes.find_first(); n != NodeBits::npos; n = nodes.find_next(n)) {
+      const NodeId node(n);
+      const FreeNodes& free = state.inventory.free_nodes(state.setup.layout.pool_of(node));
+      if (slurm_.plan.is_in_window(node, state.now(), length)) {
+        barred += state.inventory.cluster().closures(node) > 0 ? free.gpus_per_node() : free.free_gpus(node);
+      } else {
+        open += free.free_gpus(node);
+      }
+    }
+    return open < job.gpus && open + barred >= job.gpus ? window : std::nullopt;
   }
 
   void block(const PendingJob& job) {

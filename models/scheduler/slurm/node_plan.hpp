@@ -56,6 +56,10 @@ class NodePlan {
       from = past_kept(node, later, length);
     return from;
   }
+  /// Whether the calendar alone closes it to an ordinary job.
+  bool is_in_window(NodeId node, Time from, Duration length) const {
+    return past_window(node, from, length, {}) != from;
+  }
   /// The first time after this one at which some node opens, or kNever.
   Time next_opening(Time time) const;
   /// The last such time up to this one, but no earlier than `earliest`.

@@ -30,6 +30,10 @@ const RouteNodes& SlurmAdmission::nodes_of(const Job& job, int partition) {
   return cached;
 }
 
+bool SlurmAdmission::was_accepted_in(const Job& job, const SlurmPartition& partition) const {
+  return job.route->was_accepted && &partition == &slurm_.site.partitions()[to_index(job.route->partitions.front())];
+}
+
 std::optional<std::string> SlurmAdmission::access_refusal(const JobEntry& entry,
                                                           const SlurmPartition& partition) const {
   const Job& job = *entry.job;
@@ -43,6 +47,7 @@ std::optional<std::string> SlurmAdmission::access_refusal(const JobEntry& entry,
     return std::ranges::any_of(
         names, [&](const std::string& name) { return position_of_name(slurm_.site.qos(), name) == job.route->qos; });
   };
+  if (was_accepted_in(job, partition)) return std::nullopt;
   if (!partition.up) return "is not up";
   if ((!partition.allow_accounts.empty() && !has_account(partition.allow_accounts)) ||
       has_account(partition.deny_accounts))
@@ -61,7 +66,8 @@ std::optional<std::string> SlurmAdmission::pool_refusal(const JobEntry& entry, i
   const Job& job = *entry.job;
   const SlurmPartition& config = slurm_.site.partitions()[to_index(partition)];
   const int nodes = nodes_needed(job, state.setup.layout[pool]);
-  if (job.route && (nodes > config.max_nodes.value_or(kMaxNodes) || nodes < config.min_nodes.value_or(0))) {
+  if (job.route && !was_accepted_in(job, config) &&
+      (nodes > config.max_nodes.value_or(kMaxNodes) || nodes < config.min_nodes.value_or(0))) {
     return fmt::format("needs {}, and the partition {} allows {} to {}", counted(nodes, "node"), config.name,
                        config.min_nodes.value_or(1),
                        config.max_nodes.value_or(static_cast<int>(config.members.count())));

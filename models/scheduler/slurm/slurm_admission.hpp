@@ -24,6 +24,7 @@ class SlurmAdmission {
   void note_nodes_changed() { ++generation_; }
 
  private:
+  bool was_accepted_in(const Job& job, const SlurmPartition& partition) const;
   struct CachedNodes : RouteNodes {
     int generation = -1;
   };

@@ -47,8 +47,31 @@ bool SlurmState::passes_limits(PendingJob& job) {
   job.at_limit = state.admission.holds(*job.entry) || std::ranges::none_of(job.where->pools, [&](PoolId pool) {
                    return passes_limits_in(job, pool, &cause);
                  });
+  if (job.at_limit && cause == WaitCause::kCeiling && job.cause != cause) note_limits_reached(job);
   if (job.at_limit) set_cause(job, cause);
   return !job.at_limit;
+}
+
+void SlurmState::note_limits_reached(const PendingJob& job) {
+  std::vector<std::string>& names = limits_reached[job.job().id.value()];
+  const auto add = [&](std::string name) {
+    if (std::ranges::count(names, name) == 0) names.push_back(std::move(name));
+  };
+  const Accounts& accounts = state.accounts();
+  for (const PoolId pool : job.where->pools) {
+    for (const LimitCounter* counter : job.limits->enforced) {
+      const bool is_reached = counter->resource == LimitCounter::Resource::kNodes
+                                  ? counter->confines(nodes_needed(job.job(), state.setup.layout[pool]))
+                                  : limits.allowed_from(*counter, *job.entry, pool, now()) > now();
+      if (is_reached) add(counter->name_with_amount());
+    }
+    for (AccountId id = job.entry->account; id.valid() && job.order.lacks_reservation; id = accounts[id].parent) {
+      for (const Cap& cap : accounts[id].caps) {
+        if (cap.covers(pool) && cap.used + cap.promised + job.gpus > cap.most())
+          add(name_of_ceiling(accounts[id], cap));
+      }
+    }
+  }
 }
 
 bool SlurmState::may_hold_nodes(const PendingJob& job) {

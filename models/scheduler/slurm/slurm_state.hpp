@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <unordered_map>
 #include <vector>
 
@@ -69,11 +70,13 @@ class SlurmState {
   NodeChooser chooser;
   SlurmPreemptor preemptor;
   StartPlanner planner;
-  std::unordered_map<int, Charge> charges;  ///< By job.
+  std::unordered_map<int, Charge> charges;                           ///< By job.
+  std::unordered_map<int, std::vector<std::string>> limits_reached;  ///< By job: their names.
   HeterogeneousJobs heterogeneous{*this};
   Time recheck = kNever;
 
  private:
+  void note_limits_reached(const PendingJob& job);
   std::optional<Allocation> room_in_pool(const Cluster& cluster, const PendingJob& job, PoolId pool, Duration length,
                                          const NodeBits* open);
   void choose_partition(const PendingJob& job) {

@@ -103,6 +103,7 @@ std::string draw_reservations(Draw& d) {
   const bool is_listed = d.one_in(3);
   const std::string nodes = d.has_names ? "nodes: ['gpu[07-08]']" : "nodes: [6-7]";
   const std::string request = d.any({"", "", "asked_at: 20m", "asked_at: 20m, latest_start: 40m"});
+  const std::string repeat = d.one_in(2, "repeat: " + d.choice("reservations.NAME.repeat"));
   const std::string second = is_listed ? "nodes: [5-6]" : d.two_pools ? "gpus: 2, pool: dev" : "gpus: 4";
   return section(
       "reservations",
@@ -110,8 +111,10 @@ std::string draw_reservations(Draw& d) {
            "kept",
            {"tenant: Ann, start: 30m, length: 1h, open_to: [Bob]", is_listed ? nodes : entries_of({"gpus: 8", request}),
             d.some(4, {"provisioning: 5m", "acceptance_test: 2m", "policy: " + d.choice("reservations.NAME.policy")})}),
-       d.one_in(3, section("late", {"tenant: Cat", d.any({"start: 1h", "start: 9h", "date: 2026-03-02T09:10:00"}),
-                                    "length: 50m", second}))});
+       d.one_in(3,
+                section("late", {"tenant: Cat",
+                                 d.any({"start: 1h", "start: 9h", entries_of({"date: 2026-03-02T09:10:00", repeat})}),
+                                 "length: 50m", second}))});
 }
 
 }  // namespace tenantsim::testing::drawing

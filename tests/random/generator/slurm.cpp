@@ -32,7 +32,7 @@ std::string draw_partition(Draw& d, const std::string& name, const std::string& 
   const std::string access =
       d.any({"allow_accounts: [lab]", "deny_accounts: [Cat]", "allow_qos: [normal, high]", "deny_qos: [low]"});
   return name + ": " +
-         map_of({standing, d.one_in(40, "up: false"), d.one_in(8, access),
+         map_of({standing, d.one_in(40, "up: false"), d.one_in(8, access), d.one_in(4, "rejects_logged_jobs: true"),
                  d.some(14, {"priority: 4", "max_time: 35m", "default_time: 25m", "max_nodes: 3", "qos: site",
                              "exclusive: true", "cpus_per_gpu: 3", "memory_per_cpu: 2GB", "memory_per_gpu: 20GB",
                              "grace: 3m", "billing: {gpu: 9, cpu: 1, memory: 0.1, node: 2}",

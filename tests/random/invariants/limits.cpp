@@ -124,6 +124,11 @@ class LimitEntries {
     const auto is_open = [&](const Holding& holding) {
       return partition.members[holding.node.index()] && !site.drained()[holding.node.index()];
     };
+    const JobRoute& route = *job_.spec->route;
+    const bool is_logged_in_it = (job_.recorded_wait || route.was_accepted) &&
+                                 !partition.rejects_logged_jobs.value_or(false) &&
+                                 partition.name == site.partitions()[to_index(route.partitions.front())].name;
+    if (is_logged_in_it) return std::ranges::all_of(placed_.allocation.holdings, is_open);
     return partition.up && nodes <= partition.max_nodes.value_or(kMaxNodes) &&
            nodes >= partition.min_nodes.value_or(0) &&
            (partition.allow_accounts.empty() || lists_account(partition.allow_accounts)) &&
