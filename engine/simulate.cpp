@@ -49,6 +49,28 @@ TrafficPlan traffic_of(const Inputs& inputs, std::vector<std::string> tenants, c
   return inputs.scenario.traffic_of(tenants);
 }
 
+/// The scenario's parts, except those that a plug-in or the caller replaces.
+SchedulerParts scheduler_parts_of(const Inputs& inputs, const RunHooks& hooks) {
+  const SchedulerConfig& config = inputs.scenario.scheduler;
+  if (config.plugin && config.plugin->file.path.empty() && !hooks.edit_scheduler) {
+    throw SettingError("scheduler.plugin.file",
+                       "it is missing. Name the plug-in's shared library or, if the rule is a Python class, simulate "
+                       "from Python and pass it as scheduler=.");
+  }
+  SchedulerParts parts = config.make_parts();
+  const QueueOrder* const stated_order = parts.order.get();
+  if (inputs.install_plugin && !hooks.only_check) inputs.install_plugin(parts);
+  if (hooks.edit_scheduler) hooks.edit_scheduler(parts);
+  if (config.kueue && inputs.scenario.reservations.empty() && parts.order.get() != stated_order) {
+    throw SettingError(
+        "scheduler.kueue",
+        fmt::format(
+            "Kueue orders its own queues, so the queue order of {} would have no effect. Remove one or the other.",
+            quote(parts.name)));
+  }
+  return parts;
+}
+
 /// The components of one run. Those that the scenario does not need are left empty.
 struct Simulation {
   Simulation(const Inputs& inputs, Workload workload, SchedulerParts parts, Outcome& outcome) {
@@ -129,9 +151,7 @@ Outcome simulate(const Inputs& inputs, std::uint64_t seed, const RunHooks& hooks
   Workload workload = workload_of(inputs, seed, hooks.edit_job);
   if (hooks.jitters_arrivals) jitter_arrivals(scenario, seed, workload.jobs);
   apply_initial_state(initial, scenario.workload.backlog, workload.jobs);
-  SchedulerParts parts = scenario.scheduler.make_parts();
-  if (inputs.install_plugin && !hooks.only_check) inputs.install_plugin(parts);
-  if (hooks.edit_scheduler) hooks.edit_scheduler(parts);
+  SchedulerParts parts = scheduler_parts_of(inputs, hooks);
   Outcome outcome{.seed = seed, .tenants = std::move(workload.tenants), .flows = inputs.all_flows(seed)};
   outcome.traffic = traffic_of(inputs, outcome.tenants, outcome.flows.get());
   Simulation simulation(inputs, std::move(workload), std::move(parts), outcome);
@@ -172,8 +192,7 @@ Outcome simulate(const Inputs& inputs, std::uint64_t seed, const RunHooks& hooks
 Outcome simulate_live(const Inputs& inputs, std::uint64_t seed, Workload workload, const InitialState& initial,
                       LiveRunDriver& driver, StepLengths steps) {
   apply_initial_state(initial, /*has_backlog=*/false, workload.jobs);
-  SchedulerParts parts = inputs.scenario.scheduler.make_parts();
-  if (inputs.install_plugin) inputs.install_plugin(parts);
+  SchedulerParts parts = scheduler_parts_of(inputs, {});
   Outcome outcome{.seed = seed, .tenants = std::move(workload.tenants)};
   outcome.traffic = traffic_of(inputs, outcome.tenants, nullptr);
   Simulation simulation(inputs, std::move(workload), std::move(parts), outcome);

@@ -90,7 +90,7 @@ PreparedScenario::PreparedScenario(LoadedScenario loaded, InputCache& cache)
 void PreparedScenario::read_files(InputCache& cache) {
   if (scenario.faults.trace)
     set_fault_trace(read_once(cache.fault_traces, *scenario.faults.trace, "faults.trace", read_fault_trace));
-  if (scenario.scheduler.plugin) {
+  if (scenario.scheduler.plugin && !scenario.scheduler.plugin->file.path.empty()) {
     install_plugin = [library = PluginLibrary(*scenario.scheduler.plugin)](SchedulerParts& parts) {
       library.install(parts);
     };

@@ -19,7 +19,8 @@ namespace {
 bool is_unset(Field& field) {
   Field::Pointer holder;
   const Field* value = present(field, holder);
-  return value == nullptr || (value->type() == Field::Type::kText && value->text().empty());
+  if (value == nullptr) return true;
+  return (value->type() == Field::Type::kText || value->type() == Field::Type::kFile) && value->text().empty();
 }
 
 /// The emitter's own test of whether text needs quotes takes a third of the time to load a scenario. A key or a number

@@ -35,8 +35,10 @@ void MultifactorConfig::declare(Parameters& p) {
 }
 
 void PluginConfig::declare(Parameters& p) {
-  p.add("file", file, "a shared library, which runs with your permissions; see docs/guides/plugins.md").required();
-  p.add("parameters", parameters, "values that the plug-in reads by name");
+  p.add("file", file,
+        "a shared library, which runs with your permissions; see docs/guides/plugins.md. Only a rule that Python "
+        "passes as `scheduler=` needs none");
+  p.add("parameters", parameters, "values that the plug-in reads by name, or the arguments of a rule's Python class");
 }
 
 void SchedulerConfig::declare(Parameters& p) {

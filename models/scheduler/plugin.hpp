@@ -2,9 +2,11 @@
 
 #pragma once
 
-#include <set>
-#include <span>
+#include <cstdint>
+#include <memory>
 #include <string>
+#include <utility>
+#include <variant>
 
 #include "models/scheduler/parts.hpp"
 #include "sim/error.hpp"
@@ -13,25 +15,15 @@
 namespace tenantsim {
 
 /// Raise this when a change to these headers means that plug-ins must be rebuilt.
-inline constexpr int kPluginVersion = 8;
+inline constexpr int kPluginVersion = 9;
 
 /// Lets a plug-in install its parts, once for each simulation. The other parts stay as the scenario sets them.
 class Plugin {
  public:
-  Plugin(SchedulerParts& parts, std::span<const Named<std::string>> parameters)
-      : parts_(parts), parameters_(parameters) {}
-
   /// An entry of `scheduler.plugin.parameters`, parsed like any setting of this type, or `value` if there is none.
   template <class T>
   T parameter(const std::string& name, T value) {
-    asked_.insert(name);
-    for (const auto& [key, text] : parameters_) {
-      try {
-        if (key == name) field_of(value)->parse(text);
-      } catch (const ValueError& error) {
-        throw SettingError("scheduler.plugin.parameters." + name, error.what());
-      }
-    }
+    read(name, &value);
     return value;
   }
 
@@ -46,13 +38,18 @@ class Plugin {
     parts_.victims_preempt = true;
   }
 
-  /// The names of the parameters that the plug-in has read.
-  const std::set<std::string>& asked() const { return asked_; }
+ protected:
+  using Value =
+      std::variant<bool*, int*, std::int64_t*, double*, std::string*, FileName*, Duration*, Bytes*, Rate*, Power*>;
+
+  explicit Plugin(SchedulerParts& parts) : parts_(parts) {}
+  ~Plugin() = default;
 
  private:
+  /// Virtual, so that a plug-in needs no symbol of the library: Python does not make those visible to it.
+  virtual void read(const std::string& name, Value into) = 0;
+
   SchedulerParts& parts_;
-  std::span<const Named<std::string>> parameters_;
-  std::set<std::string> asked_;
 };
 
 }  // namespace tenantsim

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cmath>
 #include <future>
+#include <tuple>
 
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
@@ -72,8 +73,8 @@ std::string write_report(const CommandResults& output, const std::string& path) 
 }
 
 CommandResults run(const ScenarioInput& scenario, const OutputOptions& output, const py::object& parts) {
-  return interruptibly([&, edit = edit_with(parts)](const ProgressCallback& progress) {
-    return run_command({scenario, output, edit, progress});
+  return interruptibly([&, own = PythonCalls().parts_from(parts)](const ProgressCallback& progress) {
+    return run_command({scenario, output, own, progress});
   });
 }
 
@@ -81,42 +82,48 @@ CommandResults compare_variants(const ScenarioInput& scenario, const OutputOptio
                                 const std::map<std::string, py::object>& parts_of_variant,
                                 const std::vector<std::string>& vary, int seeds, int threads, bool sensitivity,
                                 std::optional<int> audit) {
-  CompareRequest request{scenario, output, vary, seeds, threads, sensitivity, edit_with(parts)};
+  const PythonCalls calls;
+  CompareRequest request{scenario, output, vary, seeds, threads, sensitivity, calls.parts_from(parts)};
   request.audit = audit.value_or(kAffordableMoments);
-  for (const auto& [name, own] : parts_of_variant) request.edit_scheduler_of_variant[name] = edit_with(own);
+  for (const auto& [name, own] : parts_of_variant) request.own_parts_of_variant[name] = calls.parts_from(own);
   return interruptibly([&](const ProgressCallback& progress) {
     request.progress = progress;
     return compare_command(request);
   });
 }
 
-/// The results, and a message if runs failed.
-std::pair<CommandResults, std::string> sweep(const ScenarioInput& scenario, const OutputOptions& output,
-                                             const std::string& scratch_folder, const py::object& parts,
-                                             const std::string& fingerprint, int threads) {
-  return interruptibly([&, edit = edit_with(parts)](const ProgressCallback& progress) {
+/// The results, unless other shards have yet to end; a message if runs failed; and notes on what this call did.
+std::tuple<std::optional<CommandResults>, std::string, std::vector<std::string>> sweep(
+    const ScenarioInput& scenario, const OutputOptions& output, const std::string& scratch_folder,
+    const py::object& parts, const std::string& fingerprint, int threads, const std::optional<std::string>& shard) {
+  return interruptibly([&, own = PythonCalls().parts_from(parts)](const ProgressCallback& progress) {
     SweepOutput swept = sweep_command({.scenario = scenario,
                                        .output = output,
                                        .scratch_folder = scratch_folder,
+                                       .shard = shard,
                                        .threads = threads,
                                        .may_use_mpi = false,
-                                       .hooks = {.edit_scheduler = edit, .progress = progress},
+                                       .own_parts = own,
                                        .scheduler_fingerprint = fingerprint,
+                                       .progress_of_run = progress,
                                        .progress = [&](const SweepProgress&) { progress(0); }});
-    return std::pair{std::move(swept.results).value(), swept.failure};
+    return std::tuple{std::move(swept.results), swept.failure, swept.notes};
   });
 }
 
 /// The findings in each format.
 std::map<std::string, std::string> check(const ScenarioInput& scenario, const Path& baseline, bool update,
-                                         const py::object& parts, int seeds, int threads) {
-  return interruptibly([&, edit = edit_with(parts)](const ProgressCallback& progress) {
+                                         const py::object& parts, int seeds, int threads, const Path& junit,
+                                         const Path& markdown) {
+  return interruptibly([&, own = PythonCalls().parts_from(parts)](const ProgressCallback& progress) {
     const CheckOutput output = check_command({.scenario = scenario,
                                               .baseline = baseline,
                                               .update = update,
                                               .seeds = seeds,
                                               .threads = threads,
-                                              .edit_scheduler = edit,
+                                              .junit = junit,
+                                              .markdown = markdown,
+                                              .own_parts = own,
                                               .progress = progress});
     output.write();
     return std::map<std::string, std::string>{{"text", terminal_text(output.document)},
@@ -124,6 +131,12 @@ std::map<std::string, std::string> check(const ScenarioInput& scenario, const Pa
                                               {"markdown", findings_markdown(output.findings)},
                                               {"junit", findings_junit(output.findings)}};
   });
+}
+
+/// The number and its unit.
+std::optional<std::pair<double, std::string_view>> number_with_unit(const std::string& text) {
+  const std::optional<Quantity> quantity = quantity_of(text);
+  return quantity ? std::optional(std::pair{quantity->value, quantity->unit}) : std::nullopt;
 }
 
 /// The mean and the two ends of its interval, with NaN for any that is missing. `design` returns a metric's values.
@@ -166,6 +179,7 @@ void bind(py::module_& module) {
       .def_property_readonly("command", [](const CommandResults& output) { return output.results.command; })
       .def_property_readonly("scenario", [](const CommandResults& output) { return output.results.scenario; })
       .def_property_readonly("summary", [](const CommandResults& output) { return output.results.summary; })
+      .def_property_readonly("notes", [](const CommandResults& output) { return output.diagnostics.notes; })
       .def("table_names", table_names_of)
       .def("columns", columns_of)
       .def("text", &CommandResults::terminal_text)
@@ -175,7 +189,7 @@ void bind(py::module_& module) {
           "write", [](const CommandResults& output) { return output.folder ? write_results(output) : ""; },
           WithoutGil());
   module.attr("MAX_AUDIT_MOMENTS") = kMaxAuditMoments;
-  module.def("magnitude", magnitude_of);
+  module.def("quantity", number_with_unit);
   module.def("estimate", estimate_with);
   module.def("run", run).def("compare", compare_variants).def("sweep", sweep).def("check", check);
   module.def("read", [](const std::string& folder) { return CommandResults{read_results(folder)}; }, WithoutGil());

@@ -3,19 +3,22 @@
 A scenario is the path of a file, or a dict with the same keys. Paths in a dict are relative to the working folder.
 Each keyword argument means what the command's flag of that name does. `set` maps dotted keys to values, as in
 `{"pools.main.nodes": 64}`, `jobs` is the number of threads, and `scheduler` replaces parts of the scenario's scheduler.
+A time is text with a unit, such as "90m", or a timedelta.
 """
 
 import json
 import os
 import subprocess
 import tempfile
+import warnings
 from collections.abc import Iterable, Mapping
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 from tenantsim import _core
+from tenantsim.own_parts import Maker, OwnParts, Scheduler
 from tenantsim.results import Findings, Results, print_note
-from tenantsim.scheduling import Scheduler, fingerprint, instances, maker
 
 PROGRAM = Path(__file__).parent / "bin" / "tenantsim"
 
@@ -24,11 +27,21 @@ Scenario = PathLike | Mapping[str, Any]
 Settings = Mapping[str, Any]
 
 
+def _time_text(time: timedelta) -> str:
+    microseconds = time // timedelta(microseconds=1)
+    units = {"d": 86_400_000_000, "h": 3_600_000_000, "m": 60_000_000, "s": 1_000_000, "ms": 1000, "us": 1}
+    return next(f"{microseconds // size}{unit}" for unit, size in units.items() if microseconds % size == 0)
+
+
 def _json_value(value: Any) -> Any:
     if isinstance(value, os.PathLike):
         return os.fspath(value)
-    if hasattr(value, "tolist"):  # NumPy's numbers and arrays.
-        return value.tolist()
+    if isinstance(value, timedelta):
+        return _time_text(value)
+    if hasattr(value, "tolist"):  # NumPy's numbers and arrays. It would turn times into bare nanoseconds.
+        return (value.astype("timedelta64[us]") if getattr(value.dtype, "kind", "") == "m" else value).tolist()
+    if not isinstance(value, Iterable):
+        raise TypeError(f"{value!r} cannot be a setting. Give a number, text, a timedelta, a path, a list or a dict.")
     return dict(value) if isinstance(value, Mapping) else list(value)
 
 
@@ -38,7 +51,9 @@ def _yaml(value: Any) -> str:
 
 def _comma_separated(values: Iterable[Any]) -> str:
     """In the form that --vary takes."""
-    return values if isinstance(values, str) else ",".join(v if isinstance(v, str) else _yaml(v) for v in values)
+    if isinstance(values, str):
+        return values
+    return ",".join(value if isinstance(value, str) else _yaml(value) for value in json.loads(_yaml(values)))
 
 
 def _scenario_input(scenario: Scenario, settings: Settings | None, options: Settings) -> _core.ScenarioInput:
@@ -60,12 +75,18 @@ def _error_with_results(message: str, results: Results) -> _core.RunError:
     return error
 
 
+def _warn(texts: Iterable[str], stacklevel: int) -> None:
+    for text in texts:
+        warnings.warn(text, stacklevel=stacklevel + 1)
+
+
 def _written(stored: _core.Stored) -> Results:
     results = Results(stored)
     try:
         print_note(stored.write())
     except _core.RunError as error:
         raise _error_with_results(str(error), results) from None
+    _warn(results.warnings, stacklevel=3)
     return results
 
 
@@ -83,9 +104,15 @@ def run(
     out: PathLike | None = None,
     replace: bool = False,
 ) -> Results:
-    """Simulates a scenario once. With `out`, it also writes the results to that folder."""
-    source = _scenario_input(scenario, set, {"seed": seed})
-    return _written(_core.run(source, _core.OutputOptions(_path(out), replace), maker(instances(scheduler))))
+    """Simulates a scenario once. With `out`, it also writes the results to that folder.
+
+    The result's `parts` are those of `scheduler`, with the state that the run left in them.
+    """
+    parts = OwnParts(scheduler, keeps_first=True)
+    source = _scenario_input(scenario, parts.declared_in(set), {"seed": seed})
+    results = _written(_core.run(source, _core.OutputOptions(_path(out), replace), parts.maker()))
+    results.parts = parts.first
+    return results
 
 
 def compare(
@@ -112,18 +139,24 @@ def compare(
     _check_counts(seeds, jobs)
     if audit is not None and not 0 <= audit <= _core.MAX_AUDIT_MOMENTS:
         raise _core.InputError(f"`audit` must be from 0 to {_core.MAX_AUDIT_MOMENTS}.")
-    parts = maker(instances(scheduler))
+    parts = OwnParts(scheduler)
+    parts.refuse_bare_names(vary or {})
     designs = {name: dict(settings) for name, settings in (variants or {}).items()}
-    parts_of_variant = {
-        name: maker(instances(settings.pop("parts"))) for name, settings in designs.items() if "parts" in settings
-    }
+    parts_of_variant: dict[str, Maker] = {}
+    for name, settings in designs.items():
+        if "parts" in settings:
+            own = OwnParts(settings.pop("parts"))
+            designs[name] = own.declared_in(settings)
+            parts_of_variant[name] = own.maker() or (lambda _: {})
     if vary and variants:
         raise _core.InputError("give either `vary` or `variants`, but not both.")
     axes = [f"{key}={_comma_separated(values)}" for key, values in (vary or {}).items()]
-    cleared = {**(set or {}), **({"variants": None} if designs else {})}
+    cleared = {**parts.declared_in(set), **({"variants": None} if designs else {})}
     source = _scenario_input(scenario, cleared, {"seed": seed, "variants": designs or None})
     output = _core.OutputOptions(_path(out), replace)
-    return _written(_core.compare(source, output, parts, parts_of_variant, axes, seeds, jobs, sensitivity, audit))
+    return _written(
+        _core.compare(source, output, parts.maker(), parts_of_variant, axes, seeds, jobs, sensitivity, audit)
+    )
 
 
 def sweep(
@@ -139,15 +172,22 @@ def sweep(
     metrics: Iterable[str] | None = None,
     scheduler: Scheduler | None = None,
     jobs: int = 0,
+    shard: str | None = None,
     out: PathLike | None = None,
     replace: bool = False,
 ) -> Results:
     """Simulates a scenario over lists or ranges of settings.
 
-    `vary` maps each key to its values, or to a range such as "16..64:16". With `out`, each run is kept as it ends, and
-    the same call resumes a sweep that was stopped. If some runs fail, it raises a RunError that has the `results`.
+    `vary` maps each key to its values, or to a range such as "16..64:16". The key of an argument of `scheduler`'s class
+    is "scheduler.plugin.parameters.NAME". With `out`, each run is kept as it ends, and the same call resumes a sweep
+    that was stopped. With `shard="I/N"`, it simulates only that part, and returns what all shards have finished so far.
+    If some runs fail, it raises a RunError that has the `results`.
     """
     _check_counts(seeds, jobs)
+    if shard is not None and out is None:
+        raise _core.InputError("the shards of a sweep meet in a folder. Give `out`.")
+    parts = OwnParts(scheduler)
+    parts.refuse_bare_names(vary or {})
     study = {
         "vary": vary,
         "samples": samples,
@@ -156,13 +196,16 @@ def sweep(
         "max_seeds": max_seeds,
         "metrics": metrics,
     }
-    source = _scenario_input(scenario, set, {"seed": seed, **{f"study.{key}": value for key, value in study.items()}})
-    parts = instances(scheduler)
+    options = {"seed": seed, **{f"study.{key}": value for key, value in study.items()}}
+    source = _scenario_input(scenario, parts.declared_in(set), options)
     output = _core.OutputOptions(_path(out), replace)
+    fingerprint = parts.fingerprint() if out else ""
     with tempfile.TemporaryDirectory() as scratch:
-        stored, failure = _core.sweep(source, output, scratch, maker(parts), fingerprint(parts if out else []), jobs)
-    results = _written(stored)
-    if not results.summary["points"]:
+        stored, failure, notes = _core.sweep(source, output, scratch, parts.maker(), fingerprint, jobs, shard)
+        for note in notes:
+            print_note(note)
+        results = _written(stored) if stored else open_results(out or scratch)
+    if failure and not results.summary["points"]:
         raise _core.RunError(results.warnings[-1])
     if failure:
         raise _error_with_results(failure, results)
@@ -176,16 +219,26 @@ def check(
     update: bool = False,
     set: Settings | None = None,
     seeds: int | None = None,
+    seed: int | None = None,
     scheduler: Scheduler | None = None,
     jobs: int = 0,
+    junit: PathLike | None = None,
+    markdown: PathLike | None = None,
 ) -> Findings:
     """Evaluates the `checks` of a scenario, or of each scenario in a folder, and compares the metrics with `baseline`.
 
-    With `update`, it writes the baseline instead, unless a check fails.
+    With `update`, it writes the baseline instead, unless a check fails. `junit` and `markdown` name files for CI to
+    show. They are written even if it raises an exception, and then say why.
     """
     _check_counts(seeds, jobs)
-    source = _scenario_input(scenario, set, {})
-    return Findings(_core.check(source, _path(baseline), update, maker(instances(scheduler)), seeds or 0, jobs))
+    parts = OwnParts(scheduler)
+    source = _scenario_input(scenario, parts.declared_in(set), {"seed": seed})
+    reports = _path(junit), _path(markdown)
+    findings = Findings(_core.check(source, _path(baseline), update, parts.maker(), seeds or 0, jobs, *reports))
+    _warn(findings.warnings, stacklevel=2)
+    if update and findings.status == "failed":
+        _warn([f"a check failed, so the baseline {baseline} was not written."], stacklevel=2)
+    return findings
 
 
 def open_results(folder: PathLike) -> Results:
@@ -258,7 +311,9 @@ def _results_of_program(
     with tempfile.TemporaryDirectory() as scratch:
         written = _path(out) or scratch
         text = command(name, *words, f"--out={written}", "--", *(os.fspath(path) for path in paths))
-        return Results(_core.read(written), text)
+        results = Results(_core.read(written), text)
+    _warn(results.warnings, stacklevel=3)
+    return results
 
 
 def example(name: str) -> Path:

@@ -1,5 +1,7 @@
 """Converts results tables to pandas DataFrames."""
 
+import difflib
+import math
 from typing import Any
 
 import numpy as np
@@ -22,20 +24,37 @@ def _values(kind: str, data: bytes, labels: list[str]) -> Any:
     return pd.arrays.IntegerArray(numbers.copy(), missing) if missing.any() else numbers
 
 
-def frame_of(columns: list[tuple[str, str, str, bytes, list[str]]]) -> pd.DataFrame:
+def _swept_values(texts: "pd.Series[str]") -> tuple[Any, str]:
+    """The values of a varied key, which are stored as the text that was set, and their unit."""
+    given = list(texts.unique())
+    if set(given) <= {"true", "false"}:
+        return texts == "true", ""
+    quantities = {text: quantity for text in given if (quantity := _core.quantity(text))}
+    sizes = {text: size for text, (size, _) in quantities.items()}
+    units = {unit for _, unit in quantities.values()} - {""}
+    if not sizes or len(units) > 1:
+        return texts, ""
+    if len(set(sizes.values())) < len(given):  # Some are words, such as null, or two are spellings of one number.
+        return pd.Categorical(texts, sorted(given, key=lambda text: sizes.get(text, math.inf)), ordered=True), ""
+    are_whole = all(text.removeprefix("-").isdigit() for text in given)
+    return pd.to_numeric(texts) if are_whole else texts.map(sizes).astype(float), "".join(units)
+
+
+def frame_of(table: str, columns: list[tuple[str, str, str, bytes, list[str]]]) -> pd.DataFrame:
     frame = pd.DataFrame({name: _values(kind, data, labels) for name, kind, _, data, labels in columns})
-    frame.attrs["units"] = {name: "s" if kind == "time" else unit for name, kind, unit, _, _ in columns}
-    if "point" in frame and "seed" in frame:  # A sweep's keys are stored as the text that was set.
-        for key in frame.columns[: list(frame.columns).index("seed")]:
-            numbers = pd.to_numeric(frame[key], errors="coerce")
-            frame[key] = numbers if numbers.notna().all() else frame[key]
+    units = {name: "s" if kind == "time" else unit for name, kind, unit, _, _ in columns}
+    if table == "runs" and "seed" in frame:
+        for key in frame.columns[: list(frame.columns).index("seed")].drop("variant", errors="ignore"):
+            frame[key], units[key] = _swept_values(frame[key])
+    frame.attrs["units"] = units
     return frame
 
 
 def _sort_keys(values: "pd.Index[Any]") -> Any:
-    """Quantities sort by their size, whatever their units. Other values keep the order in which they were given."""
-    sizes = [_core.magnitude(str(value)) for value in values]
-    return values.factorize()[0] if None in sizes or values.name == "variant" else np.array(sizes)
+    """Words keep the order in which they were given."""
+    if isinstance(values, pd.CategoricalIndex):
+        return values.codes
+    return values.to_numpy() if pd.api.types.is_numeric_dtype(values) else values.factorize()[0]
 
 
 def _estimate(runs: pd.DataFrame, metric: str) -> list[float]:
@@ -43,7 +62,11 @@ def _estimate(runs: pd.DataFrame, metric: str) -> list[float]:
 
 
 def estimates_of(runs: pd.DataFrame, keys: list[str], metrics: list[str]) -> pd.DataFrame:
-    groups = runs.groupby(keys, sort=False)
+    for metric in metrics:
+        if metric not in runs:
+            nearest = difflib.get_close_matches(metric, list(runs.columns), cutoff=0)
+            raise KeyError(f"there is no metric {metric!r}. The nearest names are: {', '.join(nearest)}.")
+    groups = runs.groupby(keys, sort=False, observed=True)
     parts = {
         metric: pd.DataFrame(
             [_estimate(own, metric) for _, own in groups],
@@ -55,5 +78,5 @@ def estimates_of(runs: pd.DataFrame, keys: list[str], metrics: list[str]) -> pd.
     frame = pd.concat(parts, axis="columns")
     sort_keys = [_sort_keys(frame.index.get_level_values(key)) for key in keys]
     frame = frame.iloc[np.lexsort(sort_keys[::-1])]
-    frame.attrs["units"] = {metric: runs.attrs["units"][metric] for metric in metrics}
+    frame.attrs["units"] = {name: runs.attrs["units"][name] for name in (*keys, *metrics)}
     return frame

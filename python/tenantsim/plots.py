@@ -1,6 +1,8 @@
 """The plots of `Results`, in the colours of the HTML report."""
 
 import math
+from collections.abc import Sequence
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -22,6 +24,8 @@ COLOURS = [
     "#dde2e8",
 ]
 MOST_TENANTS = 9
+MOST_TICKS = 14
+TIME_UNITS = {"hours": 3600, "minutes": 60, "s": 1}
 
 
 def _axes(ax: Axes | None) -> Axes:
@@ -35,12 +39,22 @@ def _text(value: object) -> str:
     return " / ".join(map(str, value if isinstance(value, tuple) else (value,))).replace("$", r"\$")
 
 
-def _scaled(estimates: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+def _as_written(estimates: pd.DataFrame, keys: Sequence[Any], values: object) -> str:
+    """A label for values of the sweep's keys, such as "90m" for 5400."""
+    written = estimates.attrs["written"]
+    pairs = zip(keys, values if isinstance(values, tuple) else (values,), strict=True)
+    return _text(tuple(written.get(key, {}).get(value, value) for key, value in pairs))
+
+
+def _scaled(estimates: pd.DataFrame, label_so_far: str = "") -> tuple[pd.DataFrame, str]:
+    """Times get a unit that suits them, unless an earlier plot on the same axes has chosen one."""
     metric = estimates.columns[0][0]
     values, unit = pd.DataFrame(estimates[metric]), estimates.attrs["units"][metric]
-    for name, seconds in (("hours", 3600), ("minutes", 60)):
-        if unit == "s" and values["mean"].max() >= 3 * seconds:
-            values, unit = values / seconds, name
+    if unit == "s":
+        suitable = next((name for name, size in TIME_UNITS.items() if values["mean"].max() >= 3 * size), "s")
+        chosen = label_so_far.rpartition(", ")[2]
+        unit = chosen if chosen in TIME_UNITS else suitable
+        values = values / TIME_UNITS[unit]
     return values, _text(f"{metric}, {unit}")
 
 
@@ -48,30 +62,59 @@ def _is_grid(values: pd.DataFrame) -> bool:
     return math.prod(len(values.index.unique(level)) for level in range(values.index.nlevels)) <= 1.5 * len(values)
 
 
-def with_intervals(estimates: pd.DataFrame, ax: Axes | None) -> Axes:
+def _lay_out_numbers(axes: Axes, estimates: pd.DataFrame) -> None:
+    """The x axis is logarithmic if that spreads the values more evenly. Its ticks are at values that were simulated."""
+    key = estimates.index.names[0]
+    values = np.unique(estimates.index.get_level_values(0))
+    positive = values[values > 0].astype(float)
+
+    def widest_gap(places: Any) -> float:
+        return float(np.diff(places).max() / np.ptp(places))
+
+    is_wide = values[0] >= 0 and len(positive) > 2 and positive[-1] >= 8 * positive[0]
+    if is_wide and widest_gap(np.log(positive)) < widest_gap(positive):
+        if values[0] > 0:
+            axes.set_xscale("log")
+        else:
+            axes.set_xscale("symlog", linthresh=positive[0], linscale=0.5)
+        axes.minorticks_off()
+    places = axes.xaxis.get_transform().transform(values.astype(float))
+    ticks = [0]
+    for index, place in enumerate(places):
+        if place - places[ticks[-1]] >= np.ptp(places) / MOST_TICKS and index > 0:
+            ticks.append(index)
+    axes.set_xticks(values[ticks], [_as_written(estimates, [key], value) for value in values[ticks]])
+
+
+def with_intervals(estimates: pd.DataFrame, ax: Axes | None, label: str) -> Axes:
     """The first key is on the x axis. A full grid has a line for each combination of the other keys."""
     axes = _axes(ax)
-    values, label = _scaled(estimates)
-    keys = list(values.index.names)
+    values, y_label = _scaled(estimates, axes.get_ylabel())
+    first, *others = values.index.names
     is_grid = _is_grid(values)
-    lines = values.groupby(level=keys[1:], sort=False) if len(keys) > 1 and is_grid else [("", values)]
-    for number, (name, line) in enumerate(lines):
+    line_keys = others if is_grid else []
+    is_number = values.index.get_level_values(0).dtype.kind in "iuf"
+    for name, line in values.groupby(level=line_keys, sort=False, observed=True) if line_keys else [((), values)]:
         across = line.index.get_level_values(0)
-        is_number = pd.api.types.is_numeric_dtype(across)
-        shown = line.iloc[np.argsort(across)] if is_number else line
         axes.errorbar(
-            np.sort(across) if is_number else [_text(value) for value in across],
-            shown["mean"],
-            (shown["high"] - shown["mean"]).fillna(0),
+            across if is_number else [_as_written(estimates, [first], value) for value in across],
+            line["mean"],
+            np.nan_to_num([line["mean"] - line["low"], line["high"] - line["mean"]]).clip(0),
             fmt="o-" if is_number and is_grid else "o",
             capsize=3,
-            color=COLOURS[number % MOST_TENANTS],
-            label=_text(name),
+            color=COLOURS[len(axes.containers) % MOST_TENANTS],
+            label=", ".join(filter(None, (_text(label), _as_written(estimates, line_keys, name)))),
         )
-    axes.set(xlabel=_text(keys[0]), ylabel=label)
-    if len(keys) > 1 and is_grid:
-        axes.legend(title=_text(tuple(keys[1:])), frameon=False)
+    if is_number:
+        _lay_out_numbers(axes, estimates)
+    axes.set(xlabel=_text(first), ylabel=y_label)
+    if line_keys or label:
+        axes.legend(title=_text(tuple(line_keys)), frameon=False)
     return axes
+
+
+def _three_digits(value: Any) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
 def heat_map(estimates: pd.DataFrame, ax: Axes | None) -> Axes:
@@ -90,10 +133,10 @@ def heat_map(estimates: pd.DataFrame, ax: Axes | None) -> Axes:
     for (row, column), mean in np.ndenumerate(grid):
         colour = "white" if mean > dark_from else "black"
         low, high = lows[row, column], highs[row, column]
-        interval = f"\n{low:.3g} to {high:.3g}" if low < high else ""
-        axes.text(column, row, f"{mean:.3g}{interval}", ha="center", va="center", color=colour)
-    axes.set_xticks(range(len(columns)), [_text(value) for value in columns])
-    axes.set_yticks(range(len(rows)), [_text(value) for value in rows])
+        interval = f"\n{_three_digits(low)} to {_three_digits(high)}" if low < high else ""
+        axes.text(column, row, _three_digits(mean) + interval, ha="center", va="center", color=colour)
+    axes.set_xticks(range(len(columns)), [_as_written(estimates, [columns.name], value) for value in columns])
+    axes.set_yticks(range(len(rows)), [_as_written(estimates, [rows.name], value) for value in rows])
     axes.set(xlabel=_text(columns.name), ylabel=_text(rows.name), title=label)
     return axes
 

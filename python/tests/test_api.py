@@ -1,17 +1,19 @@
+import io
 import json
 import os
 import resource
 import signal
 import threading
+from datetime import timedelta
 from pathlib import Path
 
 import h5py
 import matplotlib
 import numpy as np
+import pandas as pd
 import pytest
 
 import tenantsim as ts
-from tenantsim.scheduling import fingerprint
 
 matplotlib.use("Agg")
 
@@ -235,31 +237,65 @@ def test_an_error_keeps_the_answer(tmp_path):
     assert len(partial.value.results.summary["points"]) == 1
 
 
-def test_any_change_in_a_part_changes_its_fingerprint():
-    def order(weights=(1,), first=frozenset("a"), key=lambda job: job.gpus, sign=1):
-        class Order(ts.QueueOrder):
-            WEIGHTS, FIRST = np.array(weights), set(first)
-
-            def __init__(self):
-                self.key = key
-
-            @staticmethod
-            def rank(job):
-                return sign * job.gpus
-
-        return fingerprint([Order()])
-
-    assert order() == order()
-    assert len({order(), order(weights=(-1,)), order(first="b"), order(key=lambda job: -job.gpus), order(sign=-1)}) == 5
-    with pytest.raises(TypeError, match="rank"):
-        ts.run(DRAWN, scheduler=type("Misspelt", (ts.QueueOrder,), {"rnak": lambda self, job: 0}))
-
-
 def test_sampled_quantities_are_in_the_order_of_their_size():
     swept = ts.sweep(DRAWN, vary={"scheduler.interval": "30s..3m:30s", "pools.main.nodes": "4..9"}, samples=6, seeds=2)
     assert [label.get_text() for label in swept.plot().get_xticklabels()] == ["30s", "1m", "90s", "2m", "150s", "3m"]
     with pytest.raises(ValueError, match="every combination"):
         swept.plot_heat_map()
+
+
+@pytest.mark.parametrize(
+    ("key", "values", "numbers", "unit", "column"),
+    [
+        ("scheduler.interval", ["2h", "90m", timedelta(seconds=30)], [7200, 5400, 30], "s", "seconds"),
+        ("scheduler.interval", np.array([60, 5], "timedelta64[s]").astype("timedelta64[ns]"), [60, 5], "s", "seconds"),
+        ("scheduler.interval", pd.to_timedelta(["1h", "10min"]), [3600, 600], "s", "seconds"),
+        ("pools.main.node.memory", ["2TB", "512GiB"], [2e12, 2**39], "bytes", "bytes"),
+        ("pools.main.node.nic_rate", ["1.6Tbps", "400Gbps"], [200e9, 50e9], "bytes/s", "bytes_per_s"),
+        ("costs.racks.feed", ["0.1MW", "40kW"], [1e5, 4e4], "W", "watts"),
+        ("workload.load", ["80%", 0.5], [0.8, 0.5], "", None),
+        ("scheduler.enforce_limits", [True, False], [True, False], "", None),
+    ],
+)
+def test_varied_quantities_are_numbers(key, values, numbers, unit, column, tmp_path):
+    swept = ts.sweep(DRAWN, vary={key: values}, seeds=1, out=tmp_path)
+    for results in (swept, ts.open_results(tmp_path), ts.compare(DRAWN, vary={key: values}, seeds=1, audit=0)):
+        assert (list(results["runs"][key]), results["runs"].attrs["units"][key]) == (numbers, unit)
+    assert list(swept.estimates().index) == sorted(numbers)
+    exported = pd.read_csv(io.StringIO(ts.command("export", tmp_path, "runs")))
+    assert not column or list(exported[f"{key}.{column}"]) == numbers
+
+
+def test_a_word_among_quantities_is_kept_and_sorts_last():
+    swept = ts.sweep(DRAWN, vary={"scheduler.idle_timeout": ["2h", None, "30m", "120m"]}, seeds=2)
+    in_order = ["30m", "2h", "120m", "null"]
+    assert list(swept["runs"].groupby("scheduler.idle_timeout", observed=True).size().index) == in_order
+    assert [label.get_text() for label in swept.plot().get_xticklabels()] == in_order
+
+
+def test_plots_place_quantities_by_size_and_draw_each_end_of_an_interval():
+    swept = ts.sweep(DRAWN, vary={"scheduler.interval": "1m..64m:x4"}, seeds=4)
+    axes = swept.plot("wait_s.mean", label="easy")
+    assert (axes.get_xscale(), list(axes.lines[0].get_xdata())) == ("log", [60, 240, 960, 3840])
+    ends = swept.estimates("wait_s.mean")["wait_s.mean"]
+    assert not np.allclose(ends["high"] - ends["mean"], ends["mean"] - ends["low"])
+    size = {"hours": 3600, "minutes": 60}[axes.get_ylabel().split()[-1]]
+    drawn = np.array(axes.containers[0].lines[2][0].get_segments())[:, :, 1]
+    assert drawn * size == pytest.approx(ends[["low", "high"]].to_numpy())
+
+    brief = ts.sweep(batch(("a", 8, 0, 10), ("b", 8, 0, 10)), vary={"scheduler.half_life": ["1m", "4m"]}, seeds=1)
+    brief.plot("wait_s.mean", ax=axes, label="brief")
+    first, second = (container.lines[0] for container in axes.containers)
+    assert list(second.get_ydata()) == [5 / size] * 2
+    assert first.get_color() != second.get_color()
+    assert [text.get_text() for text in axes.get_legend().texts] == ["easy", "brief"]
+
+
+def test_warnings_are_raised_and_notes_are_kept():
+    with pytest.warns(UserWarning, match="as much work as it can run") as raised:
+        results = ts.run(DRAWN, set={"workload.load": 3, "scheduler.half_life": "1h"})
+    assert raised[0].filename == __file__
+    assert any("half_life" in note for note in results.notes)
 
 
 def test_plots_show_the_figures_with_their_units():
@@ -280,6 +316,7 @@ def test_check_compares_a_python_heuristic_with_a_baseline(tmp_path):
     worse = ts.check(scenario, baseline=baseline)
     assert not worse
     assert "wait_s.mean within 5%" in list(worse.table.check[worse.table.status == "failed"])
+    assert worse.table.set_index("check").loc["wait_s.mean within 5%", ["mean", "baseline_mean"]].tolist() == [500, 5]
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,8 @@ def test_what_it_shows_runs(page, tmp_path):
     shutil.copytree(ROOT / "examples" / "files", tmp_path, dirs_exist_ok=True)
     for folder in ("build", "examples", "scenarios"):
         (tmp_path / folder).symlink_to(ROOT / folder)
-    environment = os.environ | {"PATH": f"{ROOT / 'build'}:{os.environ['PATH']}", "HOME": str(tmp_path)}
+    path = f"{ROOT / 'build'}:{Path(sys.executable).parent}:{os.environ['PATH']}"
+    environment = os.environ | {"PATH": path, "HOME": str(tmp_path)}
 
     def call(*words):
         done = subprocess.run(words, cwd=tmp_path, env=environment, capture_output=True, text=True)

@@ -9,7 +9,7 @@ ANSWERS = {
     "calibrating": "The stand-in cluster gives",
     "choosing-a-fabric": "with a chance of",
     "sweeping-quotas": "With fair-share, a ceiling of",
-    "writing-a-heuristic": "and failed the gate.\nEarliest end passed it",
+    "writing-a-heuristic": "passed it, and cuts the small jobs' mean wait by",
 }
 
 

@@ -12,12 +12,9 @@ CheckOutput check_command(const CheckRequest& request) {
   SuiteFindings found;
   try {
     reports.begin();
-    found = check_suite(input.text ? Suite{{input.file()}} : suite_at(input.path), input.all_overrides(),
-                        {request.baseline,
-                         request.update,
-                         request.seeds,
-                         request.threads,
-                         {.edit_scheduler = request.edit_scheduler, .progress = request.progress}});
+    found = check_suite(
+        input.text ? Suite{{input.file()}} : suite_at(input.path), input.all_overrides(),
+        {request.baseline, request.update, request.seeds, request.threads, request.own_parts, request.progress});
   } catch (const std::exception& error) {
     reports.write_unfinished(error.what());
     throw;

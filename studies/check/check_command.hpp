@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "engine/simulate.hpp"
 #include "studies/check/rules.hpp"
 #include "studies/common/command.hpp"
+#include "studies/common/own_parts.hpp"
 
 namespace tenantsim {
 
@@ -18,7 +18,7 @@ struct CheckRequest {
   int threads = 0;      ///< 0 is one for each core.
   std::optional<std::string> junit;
   std::optional<std::string> markdown;
-  SchedulerEdit edit_scheduler;
+  OwnParts own_parts;
   ProgressCallback progress;
 };
 

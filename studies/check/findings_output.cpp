@@ -76,6 +76,7 @@ std::string findings_json(const std::vector<Finding>& findings, const Diagnostic
   nlohmann::json json{{"status", name_of(status_of(findings))},
                       {"findings", nlohmann::json::array()},
                       {"warnings", diagnostics.warnings}};
+  const auto number = [](std::optional<double> value) { return value ? nlohmann::json(*value) : nlohmann::json(); };
   for (const Finding& finding : findings) {
     json["findings"].push_back({{"scenario", finding.scenario},
                                 {"check", finding.what},
@@ -83,7 +84,9 @@ std::string findings_json(const std::vector<Finding>& findings, const Diagnostic
                                 {"value", finding.value},
                                 {"baseline", finding.baseline},
                                 {"change", finding.change},
-                                {"why", finding.why}});
+                                {"why", finding.why},
+                                {"mean", number(finding.mean)},
+                                {"baseline_mean", number(finding.baseline_mean)}});
   }
   return text_of_json(json);
 }

@@ -63,6 +63,7 @@ Finding evaluate_bound(const CheckedRuns& measured, const std::string& text, std
   const Estimate value = exact_if_deterministic(measured.runs[check.metric], measured);
   Finding finding{measured.name, text, Status::kInconclusive,
                   value_text(value, number_format_of(check.metric, samples.unit))};
+  if (!value.empty) finding.mean = value.mean;
   const auto holds = [&](double number) { return check.holds(number, bound); };
   if (check.relation == "==" && !value.empty) {
     if (value.interval) finding.status = Status::kPassed;
@@ -96,13 +97,16 @@ Finding evaluate_change(const CheckedRuns& measured, const Tolerance& tolerance,
     return estimate(metric, [&](std::string_view name) { return name == metric ? values : std::vector<double>(); });
   };
   const Estimate base = shown(before);
+  const Estimate value = shown(now.values);
   Finding finding{
       measured.name,
       tolerance_title(metric, tolerance),
       Status::kPassed,
-      value_text(shown(now.values), style),
+      value_text(value, style),
       value_text(base, style),
       difference_text(exact_if_deterministic(paired_difference(now.values, before), measured), base.mean, style)};
+  if (!value.empty) finding.mean = value.mean;
+  if (!base.empty) finding.baseline_mean = base.mean;
   // A small tenant may have jobs in only a few seeds. That is not inconclusive as long as no value has changed.
   if ((base.empty || !tolerance.group.empty()) && std::ranges::equal(now.values, before, equal_within_rounding))
     return finding;

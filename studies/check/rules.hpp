@@ -25,6 +25,9 @@ struct Finding {
   std::string baseline;
   std::string change;
   std::string why;  ///< Empty if it passed.
+  // The numbers behind `value` and `baseline`, in the metric's own unit.
+  std::optional<double> mean;
+  std::optional<double> baseline_mean;
 };
 
 std::string_view name_of(Finding::Status status);

@@ -160,12 +160,12 @@ class SuiteChecker {
       for (int seed = 0; seed < std::ssize(checked.summaries); ++seed) runs.emplace_back(&checked, seed);
     }
     std::atomic<int> done = 0;
-    const auto report = [&](double) { options_.hooks.progress(done / static_cast<double>(runs.size())); };
+    const auto report = [&](double) { options_.progress(done / static_cast<double>(runs.size())); };
     run_in_parallel(runs.size(), options_.threads, [&](std::size_t i) {
       const auto [checked, seed] = runs[i];
       InputCache own = cache_;
-      RunHooks hooks = options_.hooks;
-      if (hooks.progress) hooks.progress = report;
+      RunHooks hooks{.edit_scheduler = scheduler_edit(options_.own_parts, checked->setup->scenario)};
+      if (options_.progress) hooks.progress = report;
       hooks.jitters_arrivals = seed > 0 && checked->seeds > 1;
       try {
         checked->summaries[to_index(seed)] = simulate_once(*checked->setup, own, hooks, seed).summary;

@@ -9,7 +9,9 @@
 #include "io/scenario/prepared_scenario.hpp"
 #include "studies/check/rules.hpp"
 #include "studies/check/suite.hpp"
+#include "studies/common/command.hpp"
 #include "studies/common/diagnostics.hpp"
+#include "studies/common/own_parts.hpp"
 
 namespace tenantsim {
 
@@ -18,7 +20,8 @@ struct CheckOptions {
   bool update = false;  ///< Prepare a new baseline, instead of comparing with it.
   int seeds = 0;        ///< 0 takes gate.seeds, or as many as the baseline has.
   int threads = 0;
-  RunHooks hooks;  ///< Its `progress` covers all the scenarios together.
+  OwnParts own_parts;
+  ProgressCallback progress;  ///< For all the scenarios together.
 };
 
 struct SuiteFindings {

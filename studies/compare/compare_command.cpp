@@ -50,8 +50,9 @@ CommandResults compare_command(const CompareRequest& request) {
                             .details = request.output.needs_all_tables(),
                             .progress = request.progress};
   for (const Variant& variant : variants.all) {
-    const auto own = request.edit_scheduler_of_variant.find(variant.name);
-    options.schedulers.push_back(own == request.edit_scheduler_of_variant.end() ? request.edit_scheduler : own->second);
+    const auto own = request.own_parts_of_variant.find(variant.name);
+    const OwnParts& parts = own == request.own_parts_of_variant.end() ? request.own_parts : own->second;
+    options.schedulers.push_back(scheduler_edit(parts, variant.setup->scenario));
   }
   Comparison comparison = compare(std::move(variants), options);
   CommandResults output{.diagnostics = diagnostics_of(comparison), .folder = std::move(folder)};

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "engine/simulate.hpp"
 #include "studies/audit/audit.hpp"
 #include "studies/common/command.hpp"
+#include "studies/common/own_parts.hpp"
 
 namespace tenantsim {
 
@@ -17,9 +17,9 @@ struct CompareRequest {
   int seeds = 5;
   int threads = 0;  ///< 0 is one for each core.
   bool sensitivity = false;
-  SchedulerEdit edit_scheduler;
-  std::map<std::string, SchedulerEdit> edit_scheduler_of_variant;  ///< By name, instead of `edit_scheduler`.
-  int audit = kAffordableMoments;                                  ///< The moments to replay as packets.
+  OwnParts own_parts;
+  std::map<std::string, OwnParts> own_parts_of_variant;  ///< By name, instead of `own_parts`.
+  int audit = kAffordableMoments;                        ///< The moments to replay as packets.
   ProgressCallback progress;
 };
 

@@ -233,7 +233,8 @@ StartingState::StartingState(const ForecastBasis& basis, LoadedScenario loaded, 
         return Inputs(scenario_for_snapshot(std::move(loaded.scenario), horizon));
       })) {
   with_key_locations(origins, [&] {
-    if (const std::optional<PluginConfig>& plugin = inputs.scenario.scheduler.plugin)
+    if (const std::optional<PluginConfig>& plugin = inputs.scenario.scheduler.plugin;
+        plugin && !plugin->file.path.empty())
       inputs.install_plugin = [library = PluginLibrary(*plugin)](SchedulerParts& parts) { library.install(parts); };
     StartingStateBuilder(basis, *this).build();
   });

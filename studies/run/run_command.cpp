@@ -12,8 +12,9 @@ CommandResults run_command(const RunRequest& request) {
   std::optional<ResultsFolder> folder = request.output.results_folder(request.scenario.files());
   InputCache cache;
   const PreparedScenario setup(request.scenario.load(), cache);
-  const SingleRun run =
-      simulate_once(setup, cache, {.edit_scheduler = request.edit_scheduler, .progress = request.progress});
+  const SingleRun run = simulate_once(
+      setup, cache,
+      {.edit_scheduler = scheduler_edit(request.own_parts, setup.scenario), .progress = request.progress});
   CommandResults output{.diagnostics = run.diagnostics(), .folder = std::move(folder)};
   // Tables take long to build for a large run, so only those that will be used are built.
   if (request.output.needs_all_tables()) {

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "engine/simulate.hpp"
 #include "studies/common/command.hpp"
+#include "studies/common/own_parts.hpp"
 
 namespace tenantsim {
 
 struct RunRequest {
   ScenarioInput scenario;
   OutputOptions output;
-  SchedulerEdit edit_scheduler;
+  OwnParts own_parts;
   ProgressCallback progress;
 };
 

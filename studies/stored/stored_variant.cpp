@@ -79,6 +79,12 @@ std::vector<std::string> locate_inputs(Scenario& scenario, const RunSource& sour
   }
   if (scenario.faults.trace) locate(scenario.faults.trace->file, "faults.trace.file");
   if (auto& plugin = scenario.scheduler.plugin) {  // Results get shared, and must not choose what code is run.
+    if (plugin->file.path.empty()) {
+      throw InputError(
+          fmt::format("the variant {} has a scheduling rule that is written in Python, so only Python can simulate it "
+                      "again. Store it with ts.run(scenario, scheduler=..., out=DIR), and name that folder.",
+                      quote(*source.variant)));
+    }
     const auto found = finder.find_in_given_folders(plugin->file.path);
     if (!found) {
       throw InputError(fmt::format(

@@ -15,6 +15,7 @@
 #include "sim/ids.hpp"
 #include "sim/text.hpp"
 #include "studies/common/variants.hpp"
+#include "studies/sweep/sweep_analysis.hpp"
 
 namespace tenantsim {
 namespace {
@@ -39,6 +40,16 @@ Type type_of_key(const std::string& key, Scenario& scenario) {
   return type;
 }
 
+/// Only the plug-in knows a parameter's type, so a range of one has the type that its own text shows.
+Type type_of_written_range(std::string_view range, const std::string& high) {
+  const std::optional<Quantity> end = quantity_of(high);
+  if (!end) return Type::kText;
+  const std::size_t dots = range.find("..");
+  const bool has_fractions =
+      range.find('.') != dots || range.rfind('.') != dots + 1 || range.find("e-") != std::string_view::npos;
+  return end->type == Type::kNumber && !has_fractions ? Type::kInteger : end->type;
+}
+
 }  // namespace
 
 SweepAxis::SweepAxis(Override given, const LoadedScenario& base) : given_(std::move(given)) {
@@ -49,13 +60,15 @@ SweepAxis::SweepAxis(Override given, const LoadedScenario& base) : given_(std::m
     text = text.substr(1, text.size() - 2);
   const bool in_brackets = text.starts_with('[') && text.ends_with(']');
   if (in_brackets) text = text.substr(1, text.size() - 2);
-  const bool is_range = !text.empty() && std::isdigit(static_cast<unsigned char>(text.front())) != 0 &&
+  const std::size_t first_digit = text.starts_with('-') ? 1 : 0;
+  const bool is_range = text.size() > first_digit && std::isdigit(static_cast<unsigned char>(text[first_digit])) != 0 &&
                         text.find("..") != std::string::npos && text.find(',') == std::string::npos;
   if (is_range) {
     read_range(text, base);
     return;
   }
   listed_ = split_values(text);
+  std::ranges::replace(listed_, std::string("~"), std::string("null"));  // As YAML's writer spells it.
   if (std::set(listed_.begin(), listed_.end()).size() < listed_.size() || std::ranges::count(listed_, "") > 0)
     refuse("a value is empty or repeated. Write KEY=A,B.");
   std::string first_error;
@@ -90,7 +103,8 @@ void SweepAxis::read_range(const std::string& text, const LoadedScenario& base) 
   const std::string high(trim(text.substr(dots + 2, colon - dots - 2)));
   base.with({setting(low)});
   LoadedScenario loaded = base.with({setting(high)});
-  type_ = type_of_key(key(), loaded.scenario);
+  type_ = key().starts_with("scheduler.plugin.parameters.") ? type_of_written_range(text, high)
+                                                            : type_of_key(key(), loaded.scenario);
   low_ = number_in(low);
   high_ = number_in(high);
   if (high_ <= low_) refuse("a range must go upwards, as in 16..64. Swap its ends.");
@@ -125,6 +139,7 @@ std::string SweepAxis::text_of(double number, int digits) const {
   if (type_ == Type::kInteger) return std::to_string(std::llround(number));
   // A narrow range needs more digits to tell its values apart.
   digits += static_cast<int>(std::max(0.0, std::log10(std::abs(high_) / (high_ - low_))));
+  if (low_ < 0 && std::abs(number) < 1e-12 * (high_ - low_)) number = 0;  // So that -0.3 + 3 * 0.1 is 0.
   const bool stays_whole = type_ == Type::kSize && digits >= kSteppedDigits;
   if (!stays_whole) number = std::clamp(std::stod(fmt::format("{:.{}g}", number, digits)), low_, high_);
   if (type_ == Type::kDuration) return to_text(from_seconds(number));

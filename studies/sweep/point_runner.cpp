@@ -13,7 +13,8 @@ RunRecord PointRunner::run(RunKey id) {
   RunRecord record{id};
   try {
     if (!setup_ || point_ != id.point) set_up(id.point);
-    RunHooks hooks = context_.hooks;
+    RunHooks hooks{.edit_scheduler = scheduler_edit(context_.own_parts, setup_->scenario),
+                   .progress = context_.progress_of_run};
     // Arrivals are jittered only if the scenario asks for it, so that `run --seed` reproduces each row.
     hooks.jitters_arrivals = id.seed > 0 && setup_->scenario.workload.arrival_jitter;
     const SingleRun single = simulate_once(*setup_, cache_, hooks, id.seed);

@@ -6,6 +6,8 @@
 #include "io/results/run_record.hpp"
 #include "io/results/sweep_design.hpp"
 #include "io/scenario/prepared_scenario.hpp"
+#include "studies/common/command.hpp"
+#include "studies/common/own_parts.hpp"
 
 namespace tenantsim {
 
@@ -13,7 +15,8 @@ namespace tenantsim {
 struct SweepContext {
   const LoadedScenario& base;
   const SweepDesign& design;
-  const RunHooks& hooks;
+  const OwnParts& own_parts;
+  const ProgressCallback& progress_of_run;
   Overrides common;  ///< Settings that apply to every point.
   std::mutex cache_mutex;
   InputCache cache;

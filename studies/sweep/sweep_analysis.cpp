@@ -30,22 +30,27 @@ double cost_to_minimise(std::string_view metric, const Estimate& value) {
   return higher_is_better(metric).value_or(false) ? -value.mean : value.mean;
 }
 
+template <class Value>
+std::optional<Quantity> quantity_as(std::string_view text, std::string_view unit, std::string_view column_suffix) {
+  Value value{};
+  const Field::Pointer field = field_of(value);
+  try {
+    field->parse(text);
+  } catch (const ValueError&) {
+    return std::nullopt;
+  }
+  return Quantity{field->magnitude(), field->type(), unit, column_suffix};
+}
+
 }  // namespace
 
-std::optional<double> magnitude_of(std::string_view text) {
-  if (const std::optional<double> number = to_number(text)) return number;
-  using Parse = double (*)(std::string_view);
-  for (const Parse parse : std::initializer_list<Parse>{[](std::string_view t) { return parse_duration(t).seconds(); },
-                                                        [](std::string_view t) { return parse_bytes(t).value(); },
-                                                        [](std::string_view t) { return parse_rate(t).bytes_per_s; },
-                                                        [](std::string_view t) { return parse_power(t).watts; }}) {
-    try {
-      return parse(text);
-    } catch (const ValueError&) {
-      continue;
-    }
-  }
-  return std::nullopt;
+std::optional<Quantity> quantity_of(std::string_view text) {
+  std::optional<Quantity> found = quantity_as<double>(text, "", "");
+  if (!found) found = quantity_as<Duration>(text, "s", "seconds");
+  if (!found) found = quantity_as<Bytes>(text, "bytes", "bytes");
+  if (!found) found = quantity_as<Rate>(text, "bytes/s", "bytes_per_s");
+  if (!found) found = quantity_as<Power>(text, "W", "watts");
+  return found;
 }
 
 SweepAnalysis::SweepAnalysis(const Table& runs, std::vector<std::string> keys) : runs_(runs), keys_(std::move(keys)) {
@@ -80,7 +85,8 @@ SweepAnalysis::Levels SweepAnalysis::levels_of(std::size_t key) const {
   for (std::size_t point = 0; point < points(); ++point) {
     if (magnitudes.contains(value(point, key))) continue;
     values.push_back(value(point, key));
-    magnitudes[values.back()] = magnitude_of(values.back());
+    const std::optional<Quantity> quantity = quantity_of(values.back());
+    magnitudes[values.back()] = quantity ? std::optional(quantity->value) : std::nullopt;
   }
   Levels levels{.are_quantities =
                     std::ranges::all_of(magnitudes, [](const auto& entry) { return entry.second.has_value(); })};

@@ -10,13 +10,22 @@
 #include <vector>
 
 #include "metrics/table/table.hpp"
+#include "sim/field.hpp"
 #include "studies/common/figure_text.hpp"
 #include "studies/common/work_done.hpp"
 
 namespace tenantsim {
 
-/// The value of a number, or of a duration, size, rate or power in its base unit. Nothing for any other text.
-std::optional<double> magnitude_of(std::string_view text);
+/// A value of a sweep's key, as a number.
+struct Quantity {
+  double value = 0;
+  Field::Type type = Field::Type::kNumber;
+  std::string_view unit;           ///< "s", "bytes", "bytes/s" or "W". Empty for a plain number.
+  std::string_view column_suffix;  ///< The same, as the end of a column's name.
+};
+
+/// Reads a number, a percentage, a ratio, a duration, a size, a rate or a power. Nothing for any other text.
+std::optional<Quantity> quantity_of(std::string_view text);
 
 class SweepAnalysis {
  public:

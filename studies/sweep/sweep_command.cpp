@@ -63,7 +63,7 @@ SweepOutput sweep_command(const SweepRequest& request) {
   const LoadedScenario base = request.scenario.load(study_overrides(request));
   const SweepDesign design =
       with_key_locations(base.origins, [&] { return sweep_design_of(base, request.scheduler_fingerprint); });
-  SweepContext context{base, design, request.hooks, pin_arrivals(base)};
+  SweepContext context{base, design, request.own_parts, request.progress_of_run, pin_arrivals(base)};
   context.common.push_back({"variants", "null"});
 
   const std::unique_ptr<Ranks> ranks = request.may_use_mpi ? join_ranks(shard.count > 1) : nullptr;

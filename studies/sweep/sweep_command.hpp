@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/simulate.hpp"
 #include "studies/common/command.hpp"
+#include "studies/common/own_parts.hpp"
 #include "studies/sweep/run_queue.hpp"
 
 namespace tenantsim {
@@ -23,11 +23,12 @@ struct SweepRequest {
   std::optional<std::string> precision;
   std::optional<std::string> max_seeds;
 
-  std::optional<std::string> shard;     ///< "I/N".
-  int threads = 0;                      ///< 0 is one for each core.
-  bool may_use_mpi = true;              ///< A process can start MPI only once.
-  RunHooks hooks;                       ///< For each run.
-  std::string scheduler_fingerprint;    ///< Identifies `hooks.edit_scheduler`; see `sweep_design_of`.
+  std::optional<std::string> shard;  ///< "I/N".
+  int threads = 0;                   ///< 0 is one for each core.
+  bool may_use_mpi = true;           ///< A process can start MPI only once.
+  OwnParts own_parts;
+  std::string scheduler_fingerprint;  ///< Identifies `own_parts`; see `sweep_design_of`.
+  ProgressCallback progress_of_run;
   RunQueue::ProgressListener progress;  ///< Only rank 0 calls it.
 };
 

@@ -45,6 +45,24 @@ struct RequiredRuns {
   std::size_t missing = 0;
 };
 
+/// A key whose values have a unit gets a second column, of numbers, since other programs cannot read "90m" or "4GiB".
+void add_numbers_of_key(TableBuilder<const RunRecord*>& builder, const SweepDesign& design, std::size_t key) {
+  std::map<std::string_view, double> numbers;
+  std::optional<Quantity> kind;
+  for (const std::vector<std::string>& point : design.points) {
+    const auto [entry, added] = numbers.try_emplace(point[key], std::nan(""));
+    const std::optional<Quantity> quantity = added ? quantity_of(point[key]) : std::nullopt;
+    if (!quantity) continue;
+    entry->second = quantity->value;
+    if (quantity->unit.empty()) continue;
+    if (kind && kind->type != quantity->type) return;
+    kind = quantity;
+  }
+  if (!kind) return;
+  builder.number(fmt::format("{}.{}", design.keys[key], kind->column_suffix), kind->unit,
+                 [&](const RunRecord* run) { return numbers.at(design.points[run->id.point][key]); });
+}
+
 Table sweep_runs_table(const SweepDesign& design, const std::vector<const RunRecord*>& runs) {
   using Row = const RunRecord*;
   TableBuilder builder("runs", runs);
@@ -53,6 +71,7 @@ Table sweep_runs_table(const SweepDesign& design, const std::vector<const RunRec
   builder.integer("seed", "index", [&](Row r) { return static_cast<std::int64_t>(design.first_seed) + r->id.seed; });
   builder.integer("point", "index", [](Row r) { return r->id.point; });
   builder.text("error", [](Row r) -> std::string_view { return r->error; });
+  for (std::size_t key = 0; key < design.keys.size(); ++key) add_numbers_of_key(builder, design, key);
   Table table = builder.finish();
 
   std::map<const MetricNames*, std::vector<std::vector<double>*>> columns_by_names;
