@@ -24,7 +24,7 @@ COLOURS = [
     "#dde2e8",
 ]
 MOST_TENANTS = 9
-MOST_TICKS = 14
+CHARACTERS_ACROSS = 45  # Of tick labels, on axes half as wide as a page.
 TIME_UNITS = {"hours": 3600, "minutes": 60, "s": 1}
 
 
@@ -79,11 +79,13 @@ def _lay_out_numbers(axes: Axes, estimates: pd.DataFrame) -> None:
             axes.set_xscale("symlog", linthresh=positive[0], linscale=0.5)
         axes.minorticks_off()
     places = axes.xaxis.get_transform().transform(values.astype(float))
+    labels = [_as_written(estimates, [key], value) for value in values]
     ticks = [0]
-    for index, place in enumerate(places):
-        if place - places[ticks[-1]] >= np.ptp(places) / MOST_TICKS and index > 0:
+    for index in range(1, len(values)):
+        characters = (len(labels[ticks[-1]]) + len(labels[index])) / 2 + 1
+        if places[index] - places[ticks[-1]] >= np.ptp(places) * characters / CHARACTERS_ACROSS:
             ticks.append(index)
-    axes.set_xticks(values[ticks], [_as_written(estimates, [key], value) for value in values[ticks]])
+    axes.set_xticks(values[ticks], [labels[index] for index in ticks])
 
 
 def with_intervals(estimates: pd.DataFrame, ax: Axes | None, label: str) -> Axes:
@@ -107,6 +109,8 @@ def with_intervals(estimates: pd.DataFrame, ax: Axes | None, label: str) -> Axes
         )
     if is_number:
         _lay_out_numbers(axes, estimates)
+    else:
+        axes.set_xlim(-0.5, len(axes.get_xticks()) - 0.5)
     axes.set(xlabel=_text(first), ylabel=y_label)
     if line_keys or label:
         axes.legend(title=_text(tuple(line_keys)), frameon=False)
