@@ -9,6 +9,7 @@ A time is text with a unit, such as "90m", or a timedelta.
 import json
 import os
 import subprocess
+import sys
 import tempfile
 import warnings
 from collections.abc import Iterable, Mapping
@@ -311,9 +312,7 @@ def _results_of_program(
     with tempfile.TemporaryDirectory() as scratch:
         written = _path(out) or scratch
         text = command(name, *words, f"--out={written}", "--", *(os.fspath(path) for path in paths))
-        results = Results(_core.read(written), text)
-    _warn(results.warnings, stacklevel=3)
-    return results
+        return Results(_core.read(written), text)
 
 
 def example(name: str) -> Path:
@@ -328,8 +327,13 @@ def example(name: str) -> Path:
 
 
 def command(*words: object) -> str:
-    """Runs any other command, such as command("topo", path, "--json"), and returns what it prints."""
+    """Runs any other command, such as command("topo", path, "--json"), and returns its output. It prints any notes."""
     done = subprocess.run([PROGRAM, *map(str, words)], capture_output=True, text=True, check=False)
     if done.returncode != 0:
         raise (_core.InputError if done.returncode == 2 else _core.RunError)((done.stdout + done.stderr).strip())
+    for line in done.stderr.splitlines():
+        if line.startswith("warning: "):
+            _warn([line.removeprefix("warning: ")], stacklevel=2)
+        else:
+            print(line, file=sys.stderr)
     return done.stdout

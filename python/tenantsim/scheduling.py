@@ -11,6 +11,8 @@ from tenantsim._core import View
 class Job:
     """A job as the scheduler knows it at one moment. Times are in seconds, and instants count from the run's start.
 
+    `refusal` and `place` see it as it was submitted, without its earlier attempts.
+
     id: Its name in the table `jobs`.
     tenant: Its tenant's name.
     user: Its user's name, or "".

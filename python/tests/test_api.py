@@ -291,11 +291,17 @@ def test_plots_place_quantities_by_size_and_draw_each_end_of_an_interval():
     assert [text.get_text() for text in axes.get_legend().texts] == ["easy", "brief"]
 
 
-def test_warnings_are_raised_and_notes_are_kept():
+def test_warnings_are_raised_and_notes_are_kept(tmp_path, capsys):
     with pytest.warns(UserWarning, match="as much work as it can run") as raised:
         results = ts.run(DRAWN, set={"workload.load": 3, "scheduler.half_life": "1h"})
     assert raised[0].filename == __file__
     assert any("half_life" in note for note in results.notes)
+    own = ts.run(DRAWN, set={"scheduler.half_life": "1h"}, scheduler=Shortest)  # It may read past usage.
+    assert not any("half_life" in note for note in own.notes)
+    (tmp_path / "s.yaml").write_text(json.dumps(DRAWN))
+    with pytest.warns(UserWarning, match="as much work as it can run"):
+        ts.command("run", tmp_path / "s.yaml", "--set", "workload.load=3", "--set", "scheduler.half_life=1h")
+    assert "half_life" in capsys.readouterr().err
 
 
 def test_plots_show_the_figures_with_their_units():
