@@ -144,7 +144,9 @@ ServiceLevel ServingPlan::level_at(const ServingLoad& load) const {
   level.busy_replicas = std::min<double>(load.replicas, load.rate * (input_part + output_part) / 2 / own_->capacity());
   level.ttft_s = before.ttft_s + load.transfer_s + own.ttft_s;
   level.tpot_s = own.tpot_s;
-  level.batch = load.rate * level.served * own.decoding_s / load.replicas;
+  // The rate and the time are estimates, so under saturation their product can be a little more than is possible.
+  const int largest_batch = own_->engines() * own_->engine().model.groups() * own_->engine().max_batch;
+  level.batch = std::min<double>(largest_batch, load.rate * level.served * own.decoding_s / load.replicas);
   return level;
 }
 

@@ -69,6 +69,12 @@ TEST(ServedModels, APromptTakesItsArithmetic) {
   EXPECT_NEAR(plan->benchmark(1).ttft_s, (114.4e12 + 17.6e12) / 500e12, 1e-3);
 }
 
+TEST(ServedModels, ASaturatedReplicaHasNoMoreThanItsLargestBatch) {
+  const auto plan = serving_plan({".max_batch=4", ".prefill={}"});
+  for (int per_second = 4; per_second < 40; ++per_second)
+    EXPECT_LE(plan->level_at({.rate = static_cast<double>(per_second), .replicas = 1, .prefill_replicas = 9}).batch, 4);
+}
+
 TEST(ServedModels, CachesFollowTheKindOfAttention) {
   const auto bytes = [](const ServingSettings& set) {
     return serving_plan(set)->replicas().engine().cache_bytes(900, 100);
