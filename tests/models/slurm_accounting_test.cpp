@@ -116,6 +116,13 @@ TEST(SlurmLimits, RunningGpuHoursShrinkAsJobsRun) {
   EXPECT_EQ(simulated.start_s("b"), 1800);
 }
 
+TEST(SlurmLimits, AJobPastItsTimeLimitLeavesNoExtraRunningGpuHours) {
+  const SimulatedRun simulated = under_slurm(
+      3, "qos: {normal: {total: {running_gpu_hours: 12}}}",
+      {"gpus: 8, runtime: 9h, limit: 1h", listed_job("a", 8, 20'000, 3600), listed_job("b", 8, 20'000, 3600)});
+  EXPECT_EQ(simulated.start_s("b"), 21'800);
+}
+
 TEST(SlurmLimits, ASharedNodeCountsOnce) {
   const SimulatedRun simulated =
       under_slurm(3, "qos: {normal: {per_user: {nodes: 1}}}",

@@ -27,6 +27,21 @@ std::string LimitCounter::name_with_amount() const {
   return fmt::format("{} ({})", name, resource == Resource::kRunningGpuTime ? most / kHour.seconds() : most);
 }
 
+Time LimitCounter::when_at_most(double gpu_seconds, Time now) const {
+  double gpus = used;
+  double ends_s = gpu_ends_s;
+  for (const auto& [end, own] : ends) {
+    if (gpus <= kLimitRounding) break;
+    const Time time = std::max(now, from_seconds(std::max(0.0, std::ceil((ends_s - gpu_seconds) / gpus))));
+    if (time <= end) return time;
+    // A job that is past its limit has nothing left, and makes no room for others.
+    now = std::max(now, end);
+    gpus -= own;
+    ends_s -= own * end.seconds();
+  }
+  return now;
+}
+
 SlurmLimitTracker::SlurmLimitTracker(const SchedulerSetup& setup, const Accounts& accounts, const SlurmSite& site)
     : layout_(setup.layout), accounts_(accounts), site_(site) {
   for (const auto& [name, account] : setup.accounts) {
@@ -179,10 +194,7 @@ Time SlurmLimitTracker::allowed_from(const LimitCounter& counter, const JobEntry
   if (counter.resource == LimitedResource::kNodes && more <= counter.used) return now;  // It may share their nodes.
   if (counter.resource != LimitedResource::kRunningGpuTime)
     return more > 0 && counter.used + more > counter.most + kLimitRounding ? kNever : now;
-  if (counter.used <= kLimitRounding) return now;
-  // What running jobs have left shrinks as time passes.
-  const double room = counter.most - more * entry.limit.seconds();
-  return std::max(now, from_seconds(std::max(0.0, std::ceil((counter.gpu_ends_s - room) / counter.used))));
+  return counter.when_at_most(counter.most - more * entry.limit.seconds(), now);
 }
 
 Time SlurmLimitTracker::allowed_from(const JobLimits& limits, const JobEntry& entry, PoolId pool, Time now) const {
@@ -218,7 +230,14 @@ void SlurmLimitTracker::count_running(const JobLimits& limits, const Job& job, s
     if (counter->resource != LimitedResource::kNodes) {
       const double more = sign * amount(*counter, job, layout_.pool_of(shares.front().node));
       counter->used += more;
+      if (counter->resource != LimitedResource::kRunningGpuTime) continue;
       counter->gpu_ends_s += more * limit_end.seconds();
+      if (sign > 0) {
+        counter->ends.emplace(limit_end, more);
+      } else {
+        counter->ends.erase(std::find_if(counter->ends.lower_bound(limit_end), counter->ends.end(),
+                                         [&](const auto& end) { return end.second == -more; }));
+      }
       continue;
     }
     for (const NodeShare& share : shares) {

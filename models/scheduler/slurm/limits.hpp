@@ -28,10 +28,13 @@ struct LimitCounter {
   std::string name;                      ///< Such as: per_user.gpus of the QOS "high".
   double used = 0;                       ///< For kRunningGpuTime, GPUs.
   double gpu_ends_s = 0;                 ///< For kRunningGpuTime: the sum of GPUs × the ends of their time limits.
+  std::multimap<Time, double> ends;      ///< For kRunningGpuTime: each job's end and GPUs.
   std::unordered_map<int, int> on_node;  ///< For kNodes: the jobs on each node, since a node counts once.
 
   /// Such as: per_user.gpus of the QOS high (64).
   std::string name_with_amount() const;
+  /// For kRunningGpuTime: the first time from `now` on at which the jobs have at most this many GPU-seconds left.
+  Time when_at_most(double gpu_seconds, Time now) const;
   /// For kNodes: whether a job of this many nodes may use only those that are counted already.
   bool confines(int nodes) const { return used + nodes > most; }
 };
