@@ -31,6 +31,13 @@ SimulatedRun simulate_from(const InitialState& initial, const std::string& yaml,
   return simulated;
 }
 
+TEST(InitialState, AJobMayRunInAnyFlavorOfItsQueue) {
+  const SimulatedRun simulated =
+      simulate_from({.running = {running_on("a", 1, -100)}}, batch(1) + jobs({"id: a, gpus: 8, runtime: 1000s"}),
+                    {"pools.other={nodes: 1}", "scheduler.kueue={}", "tenants.default.kueue.flavors=[main, other]"});
+  EXPECT_EQ(simulated.end_s("a"), 900);
+}
+
 // `old` has 1000 - 400 = 600 s left on node 1. `queued` needs both nodes, so it runs from 600 to 700, having waited 200
 // s before time 0. `fresh` is behind it, and runs from 700 to 750. GPU-seconds from time 0: 8 × 600 + 16 × 100 + 8
 // × 50.

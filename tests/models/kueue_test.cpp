@@ -378,5 +378,15 @@ TEST(Kueue, ContradictionsAreRefusedAndIdleSettingsNoted) {
       ::testing::IsSupersetOf({"scheduler.preemption.by_priority", "tenants.a.kueue.preempt_newer"}));
 }
 
+TEST(Kueue, AVictimInAnotherFlavorMakesNoRoomUnderAPoolsCeiling) {
+  const SimulatedRun run = under_kueue(
+      "a: {quota: {floor: 8, ceiling: 8, pools: {other: {ceiling: 4}}}, preempt_own: true, kueue: {flavors: [main, "
+      "other]}}",
+      {"first a 4 0 pool: other, priority: 9", "low a 4 0", "second a 4 10 pool: other, priority: 9"},
+      {"pools.other={nodes: 8, node: {gpus: 1}}"});
+  EXPECT_EQ(run.start_s("second"), 1000);
+  EXPECT_EQ(run.job("low").preemptions, 0);
+}
+
 }  // namespace
 }  // namespace tenantsim::testing

@@ -10,11 +10,26 @@ void NodeTrial::forget() {
   for (std::optional<Trial>& trial : pools_) trial.reset();
 }
 
-bool NodeTrial::fits(JobId job, const PoolState& pool, const UsageChange* change) {
+bool NodeTrial::fits_ceilings_of_pool(const JobEntry& entry, PoolId pool, const Trial& trial) const {
+  const Accounts& accounts = state_.accounts();
+  for (AccountId id = entry.account; id.valid(); id = accounts[id].parent) {
+    for (const Cap& cap : accounts[id].caps) {
+      const int change = trial.usage_here.gpus(id, cap);
+      if (cap.pool == pool && change != trial.usage.gpus(id, cap) &&
+          cap.used + change + cap.promised + entry.job->gpus > cap.most())
+        return false;
+    }
+  }
+  return true;
+}
+
+bool NodeTrial::fits(JobId job, const PoolState& pool, const Trial* trial) {
+  const UsageChange* change = trial == nullptr ? nullptr : &trial->usage;
   const JobEntry& entry = state_.jobs[job];
   const bool has_room =
       (!state_.config().kueue->topology_aware || state_.selector.fits({pool.pool}, entry, pool)) &&
-      state_.accounts().allows(entry.account, pool.pool, entry.job->gpus, {}, entry.job->part, change);
+      state_.accounts().allows(entry.account, pool.pool, entry.job->gpus, {}, entry.job->part, change) &&
+      (trial == nullptr || fits_ceilings_of_pool(entry, pool.pool, *trial));
   refusals_ += has_room ? 0 : 1;
   return has_room;
 }
@@ -23,7 +38,7 @@ bool NodeTrial::has_room(JobId job, PoolId pool) { return fits(job, state_.prese
 
 bool NodeTrial::has_room_without(JobId job, PoolId pool, std::span<const AdmittedWorkload* const> victims) {
   const Trial& trial = without(pool, victims);
-  return fits(job, trial.snapshot ? trial.snapshot->at(state_.now()) : state_.present(pool), &trial.usage);
+  return fits(job, trial.snapshot ? trial.snapshot->at(state_.now()) : state_.present(pool), &trial);
 }
 
 const Allocation* NodeTrial::allocation_in(PoolId pool, JobId job) const {
@@ -34,8 +49,13 @@ const Allocation* NodeTrial::allocation_in(PoolId pool, JobId job) const {
 void NodeTrial::count(Trial& trial, PoolId pool, JobId job, int sign) const {
   const JobEntry& entry = state_.jobs[job];
   if (state_.queues.holding(job) != nullptr) return;
-  if (!entry.in_reservation) trial.usage.add(state_.accounts(), entry.account, sign * entry.job->gpus, entry.job->part);
-  if (!trial.snapshot || entry.pool != pool) return;
+  const auto add_to = [&](UsageChange& usage) {
+    if (!entry.in_reservation) usage.add(state_.accounts(), entry.account, sign * entry.job->gpus, entry.job->part);
+  };
+  if (entry.pool == pool || !entry.job->part) add_to(trial.usage);  // Parts of GPUs are added up pool by pool.
+  if (entry.pool != pool) return;
+  add_to(trial.usage_here);
+  if (!trial.snapshot) return;
   if (sign > 0) {
     trial.snapshot->hold(*allocation_in(pool, job));
   } else {
@@ -44,7 +64,7 @@ void NodeTrial::count(Trial& trial, PoolId pool, JobId job, int sign) const {
 }
 
 NodeTrial::Trial NodeTrial::without_leaving(PoolId pool) const {
-  Trial trial{UsageChange(pool)};
+  Trial trial{UsageChange(pool), UsageChange(pool)};
   if (state_.config().kueue->topology_aware) trial.snapshot.emplace(state_.snapshot(pool));
   for (const PreemptionClaim& claim : state_.calendar.claims()) {
     for (const JobId job : claim.victims) {

@@ -32,7 +32,8 @@ class NodeTrial final : public AdmissionRoom {
  private:
   /// A pool without the jobs that are being evicted, and without the victims that were last asked about.
   struct Trial {
-    UsageChange usage;
+    UsageChange usage;                        ///< For ceilings of the whole cluster.
+    UsageChange usage_here;                   ///< Without the jobs that run in other pools, for ceilings of this pool.
     std::optional<ClusterSnapshot> snapshot;  ///< Only under `topology_aware`.
     std::vector<JobId> leaving;
     std::vector<JobId> victims;
@@ -43,7 +44,8 @@ class NodeTrial final : public AdmissionRoom {
   /// Null for a job that is admitted and still waits for nodes, or that runs in another pool.
   const Allocation* allocation_in(PoolId pool, JobId job) const;
   void count(Trial& trial, PoolId pool, JobId job, int sign) const;
-  bool fits(JobId job, const PoolState& pool, const UsageChange* change);
+  bool fits(JobId job, const PoolState& pool, const Trial* trial);
+  bool fits_ceilings_of_pool(const JobEntry& entry, PoolId pool, const Trial& trial) const;
 
   const SchedulerState& state_;
   std::vector<std::optional<Trial>> pools_;

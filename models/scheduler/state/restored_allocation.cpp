@@ -24,7 +24,8 @@ Allocation restored_allocation(const SchedulerState& state, const JobQueue& queu
   for (const PoolId fallback : state.queues.fallbacks(job.pool)) {
     if (queue.scope.nodes == nullptr && layout[fallback].contains(shares.front().node)) pool = fallback;
   }
-  if (const NodeId first = shares.front().node; job.route && first.valid() && first.value() < layout.nodes())
+  const bool may_move = job.route || state.config().kueue;
+  if (const NodeId first = shares.front().node; may_move && first.valid() && first.value() < layout.nodes())
     pool = layout.pool_of(first);
   for (const NodeShare& share : shares) {
     const int node = share.node.value();
