@@ -87,6 +87,16 @@ void warmup_changes_only_the_summary(const PlacedScenario& scenario, const Simul
   EXPECT_EQ(schedule_of(scenario.play({"warmup=7ns"})), schedule_of(played));
 }
 
+/// The scheduler takes shortcuts until some job states its CPUs. They must give the same schedule.
+void rejected_job_changes_nothing(const PlacedScenario& scenario, const SimulatedRun& played) {
+  if (played.outcome.jobs.empty() || played.setup->scenario.workload.backlog || !mentions(scenario, "\n  jobs:"))
+    return;
+  const PlacedScenario more{
+      scenario.path,
+      scenario.yaml + "    - {id: huge, tenant: Cat, gpus: 999, cpus: 999, runtime: 1ns, comm: {share: 0}}\n"};
+  EXPECT_EQ(schedule_of(more.play()), schedule_of(played));
+}
+
 void jitter_keeps_the_jobs_in_order(const PlacedScenario& scenario, const SimulatedRun& played) {
   if (arrival_jitter_of(played.setup->scenario) == Duration{}) return;
   const SimulatedRun jittered = scenario.play({}, {.jitters_arrivals = true});
@@ -129,13 +139,15 @@ void any_moment_can_be_the_initial_state(const PlacedScenario& scenario, const S
   for (const InitialState::Running& running : state.running) EXPECT_EQ(resumed.start_s(running.job), 0) << running.job;
 }
 
-/// Skipping keeps the invariants, and so does playing every packet.
+/// Skipping packets changes the longest flow's time by little.
 void all_packets_can_be_played(const PlacedScenario& scenario, const SimulatedRun& played) {
   if (!mentions(scenario, "size: 12MB") || mentions(scenario, "fast_forward")) return;
   const SimulatedRun full = scenario.play({"fabric.fast_forward=false"});
   check_invariants(full);
   if (!played.setup->scenario.drain) return;
   EXPECT_EQ(full.summary.flows->completed, played.summary.flows->completed);
+  if (!played.outcome.faults.empty()) return;
+  EXPECT_NEAR(played.summary.flows->time_s.max, full.summary.flows->time_s.max, 0.1 * full.summary.flows->time_s.max);
 }
 
 void commands_agree(const PlacedScenario& scenario, const SimulatedRun& played) {
@@ -177,6 +189,7 @@ void check_a_relation(std::size_t turn, const PlacedScenario& scenario, const Si
                                   idle_tenant_changes_nothing,
                                   prices_change_only_bills,
                                   warmup_changes_only_the_summary,
+                                  rejected_job_changes_nothing,
                                   any_moment_can_be_the_initial_state};
   constexpr std::size_t kRound = 40;
   constexpr std::size_t kRoundOfCommands = 200;  // They take as long as twenty scenarios.

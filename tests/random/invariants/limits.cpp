@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <set>
@@ -20,8 +21,14 @@ namespace {
 
 /// The attempts that one limit applies to, and what each counts for.
 struct LimitedUse {
+  enum class Kind : std::uint8_t {
+    kSum,
+    kNodes,     ///< Attempts that share a node count it once.
+    kHoursLeft  ///< Each amount counts for each hour until the attempt's time limit.
+  };
+
   double most = 0;
-  bool counts_nodes = false;  ///< Attempts that share a node count it once.
+  Kind kind = Kind::kSum;
   std::vector<std::pair<const PlacedAttempt*, double>> amounts;
 
   double at(Time time) const {
@@ -29,12 +36,12 @@ struct LimitedUse {
     std::set<NodeId> nodes;
     for (const auto& [placed, amount] : amounts) {
       if (!placed->runs_at(time)) continue;
-      sum += amount;
-      for (const Holding& holding :
-           std::span(placed->allocation.holdings).first(counts_nodes ? placed->allocation.holdings.size() : 0))
-        nodes.insert(holding.node);
+      const Duration left = std::max(Duration{}, placed->attempt->start + placed->job->limit - time);
+      sum += kind == Kind::kHoursLeft ? amount * hours(left) : amount;
+      if (kind != Kind::kNodes) continue;
+      for (const Holding& holding : placed->allocation.holdings) nodes.insert(holding.node);
     }
-    return counts_nodes ? static_cast<double>(nodes.size()) : sum;
+    return kind == Kind::kNodes ? static_cast<double>(nodes.size()) : sum;
   }
 };
 
@@ -98,10 +105,10 @@ class LimitEntries {
   }
 
  private:
-  void add(const std::string& name, double most, double amount, bool counts_nodes = false) {
+  void add(const std::string& name, double most, double amount, LimitedUse::Kind kind = LimitedUse::Kind::kSum) {
     LimitedUse& use = uses_[name];
     use.most = most;
-    use.counts_nodes = counts_nodes;
+    use.kind = kind;
     use.amounts.emplace_back(&placed_, amount);
   }
 
@@ -146,15 +153,22 @@ class LimitEntries {
 
   void add_group(const std::string& owner, const std::string& kind, const std::string& member,
                  const GroupLimit& limit) {
-    const auto add_first = [&](const std::string& resource, double most, double amount) {
+    const auto add_first = [&](const std::string& resource, double most, double amount,
+                               LimitedUse::Kind counted = LimitedUse::Kind::kSum) {
       const std::string key = kind + '.' + resource;
-      if (decided_.insert(key).second) add(key + " of " + owner + " for " + member, most, amount, resource == "nodes");
+      if (decided_.insert(key).second) add(key + " of " + owner + " for " + member, most, amount, counted);
     };
     if (limit.gpus) add_first("gpus", *limit.gpus, job_.held_gpus());
     if (limit.cpus) add_first("cpus", *limit.cpus, host_.cpus);
     if (limit.memory) add_first("memory", limit.memory->value(), host_.memory_bytes);
-    if (limit.nodes) add_first("nodes", *limit.nodes, 0);
+    if (limit.nodes) add_first("nodes", *limit.nodes, 0, LimitedUse::Kind::kNodes);
     if (limit.jobs) add_first("jobs", *limit.jobs, 1);
+    // The limit of a later attempt depends on the work that is left, and a faster or slower pool changes it too.
+    const bool has_own_limit =
+        placed_.record->attempts.size() == 1 && placed_.pool == job_.pool && !placed_.record->start_before_zero();
+    if (limit.running_gpu_hours)
+      add_first("running_gpu_hours", *limit.running_gpu_hours, has_own_limit ? job_.held_gpus() : 0,
+                LimitedUse::Kind::kHoursLeft);
     // The generator names only the type of the first pool.
     if (!limit.gpu_types.empty())
       add_first("gpu_types", limit.gpu_types.front().value, placed_.pool == PoolId(0) ? job_.held_gpus() : 0);

@@ -76,7 +76,7 @@ void check_service(const SimulatedRun& simulated, const ServingConfig& config, c
     if (!config.model || interval.rate == 0) continue;
     EXPECT_LE(interval.attainment, interval.served + 1e-9);
     EXPECT_LE(interval.served, 1 + 1e-9);
-    EXPECT_LE(interval.batch, config.max_batch * config.gpus * 1.02);  // It is estimated from a sample of requests.
+    EXPECT_LE(interval.batch, config.max_batch * config.gpus / config.tp.value_or(2));
     EXPECT_TRUE(std::isfinite(interval.ttft_s + interval.tpot_s + interval.output_tokens_per_s));
   }
   EXPECT_TRUE(record.intervals.empty() || from == simulated.outcome.end);
