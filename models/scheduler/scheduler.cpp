@@ -138,7 +138,11 @@ void Scheduler::requeue(const JobEntry& entry) {
   const JobQueue& queue = state_.queues.queue_for(job, entry.home);
   // A job whose reservation has ended has to pass its quota like any other.
   const bool reservation_ended = job.reservation >= 0 && queue.reservation() == nullptr;
-  if (!entry.admitted || reservation_ended || !job.fits(state_.inventory.capacity()[entry.home.index()]) ||
+  // The pool may still hold the job, when the nodes that its partitions have left do not.
+  const auto& closures = state_.inventory.closures();
+  const bool may_have_lost_nodes = job.route && !closures.empty() && closures.rbegin()->first.first >= kNever;
+  if (!entry.admitted || reservation_ended || may_have_lost_nodes ||
+      !job.fits(state_.inventory.capacity()[entry.home.index()]) ||
       !state_.selector.can_get_segments(queue.scope, job, entry.home)) {
     AdmissionResult admission = admit(entry);
     if (admission.refusal) return host_.reject(job, std::move(*admission.refusal));

@@ -120,6 +120,7 @@ void Scheduler::reject_jobs_that_lost_their_nodes() {
         bool can_run = can_run_in(queue.pool());
         for (std::size_t pool = 0; !can_run && entry.job->route && pool < state_.inventory.capacity().size(); ++pool)
           can_run = entry.job->pins.empty() && queue.reservation() == nullptr && can_run_in(PoolId(pool));
+        if (can_run && entry.job->route && entry.job->route->partitions.size() > 1) can_run = !admit(entry).refusal;
         if (can_run) break;
         reject_waiting(entry, "needs nodes that are lost for good");
       }

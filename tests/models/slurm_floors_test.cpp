@@ -61,6 +61,16 @@ TEST(SeveralPartitions, AJobWaitsOnlyForASegmentThatItsOpenPartitionCanHold) {
   EXPECT_EQ(under_slurm(4, partitions, {job + ", segment_gpus: 16"}, racks).job("a").state, JobState::kRejected);
 }
 
+TEST(SeveralPartitions, AJobIsRejectedOnceThoseThatAreOpenToItHaveLostTheirNodes) {
+  for (const char* keys : {"partition: 'closed,open'", "partition: open, begin: 1h"}) {
+    const SimulatedRun run = under_slurm(4, "partitions: {closed: {deny_accounts: [a]}, open: {nodes: [0-1]}}",
+                                         {"gpus: 8, partition: open, nodes: [1], runtime: 100s",
+                                          std::string("id: a, tenant: a, gpus: 16, runtime: 9s, ") + keys},
+                                         {"fabric.fidelity=flow", "faults.events=[{at: 10s, nic: 0}]"});
+    EXPECT_EQ(run.job("a").state, JobState::kRejected) << keys;
+  }
+}
+
 // The job needs one node of `main`, or two of `small`.
 TEST(SeveralPartitions, EachKeepsItsOwnLeastNumberOfNodes) {
   const SimulatedRun run = under_slurm(2, "partitions: {first: {nodes: [0]}, wide: {min_nodes: 2}}",
