@@ -52,6 +52,17 @@ TEST(SlurmAndFloors, AJobThatReclaimsGpusCountsAgainstItsLimitsDuringTheGraceTim
   EXPECT_EQ(run.start_s("second"), 232);
 }
 
+// `head` closes node 0 to later jobs, so `urgent` could only start by preempting on a second node.
+TEST(SlurmAndFloors, PreemptionByPriorityKeepsALimitOnNodes) {
+  const SimulatedRun run =
+      under_slurm(2, "partitions: {all: {}, top: {nodes: [0], tier: 2}}, qos: {one: {total: {nodes: 1}}}",
+                  {"gpus: 4, qos: one, priority: 9, runtime: 100s", "id: victim, gpus: 8, submit: 1s, runtime: 1h",
+                   "id: head, gpus: 8, partition: top, submit: 2s, runtime: 9s",
+                   "id: urgent, gpus: 4, qos: one, priority: 5, submit: 3s, runtime: 500s"},
+                  {"scheduler.preemption.by_priority=true", "scheduler.placement=spread"});
+  EXPECT_GE(run.start_s("urgent"), 100);
+}
+
 // Only the closed partition has a whole rack.
 TEST(SeveralPartitions, AJobWaitsOnlyForASegmentThatItsOpenPartitionCanHold) {
   const std::string partitions = "partitions: {closed: {deny_accounts: [a]}, open: {nodes: [1-2]}}";

@@ -4,6 +4,7 @@
 
 #include "models/scheduler/preemption/preemption_strategy.hpp"
 #include "models/scheduler/slurm/passes.hpp"
+#include "models/scheduler/slurm/tres.hpp"
 
 namespace tenantsim {
 namespace {
@@ -93,6 +94,10 @@ class MainPass {
   /// the first may, or two jobs could evict each other for ever.
   bool try_other_preemption(const PendingJob& job) {
     if (slurm_.preemptor.is_on() && !job.entry->is_emergency()) return false;
+    // Those choose among all nodes, so they cannot serve a job that a limit keeps to the nodes that it already counts.
+    const int nodes = nodes_needed(job.job(), slurm_.state.setup.layout[job.queue->pool()]);
+    if (std::ranges::any_of(job.limits->of_nodes, [&](const LimitCounter* limit) { return limit->confines(nodes); }))
+      return false;
     slurm_.keep_to_partition(job);
     if (job.gpus == 0 || !slurm_.passes_limits_in(job, job.queue->pool()) ||
         !slurm_.actions.try_preempt(PreemptionTrigger::kNoRoom, *job.queue, *job.entry)) {
