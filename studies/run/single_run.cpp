@@ -4,7 +4,6 @@
 #include <numeric>
 #include <tuple>
 
-#include "io/scenario/run_clock.hpp"
 #include "metrics/metrics.hpp"
 #include "metrics/network_tables.hpp"
 #include "metrics/recorded_waits.hpp"
@@ -12,6 +11,7 @@
 #include "metrics/table/table_builder.hpp"
 #include "studies/common/assumptions.hpp"
 #include "studies/common/full_load_run.hpp"
+#include "studies/report/clock_facts.hpp"
 #include "studies/report/overview.hpp"
 #include "studies/report/sections.hpp"
 
@@ -21,10 +21,7 @@ namespace {
 Table run_overview(const Inputs& inputs, const Summary& summary) {
   const Scenario& scenario = inputs.scenario;
   Overview facts;
-  if (const RunClock clock = RunClock::of(inputs.trace.get(), scenario.workload.trace); clock.zero) {
-    facts.add("time_zero_s", clock.zero->seconds());
-    if (clock.load_factor == 1 && !scenario.workload.trace.value().resamples()) facts.add("keeps_dates", 1.0);
-  }
+  add_clock_facts(inputs, facts);
   if (scenario.fabric.has_network()) {
     facts.add("fabric", scenario.fabric.kind);
     facts.add("routing", scenario.routing());

@@ -16,6 +16,7 @@
 #include "models/workload/profile/profile_job.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"
+#include "studies/report/clock_facts.hpp"
 #include "studies/stored/input_finder.hpp"
 
 namespace tenantsim {
@@ -145,7 +146,11 @@ Results simulate_stored_variant(const ResultsFile& comparison, const RunSource& 
         inputs.empty() ? "" : fmt::format("It read {}, which may have changed. ", join(inputs, " and ")),
         inputs.empty() ? "" : ", or add --inputs DIR with the folder of the original files"));
   }
-  return {"run", outcome.seed, std::move(text), summary_json(summary), run_tables(setup, outcome, summary)};
+  std::vector<Table> tables = run_tables(setup, outcome, summary);
+  Overview facts;
+  add_clock_facts(setup, facts);
+  tables.push_back(facts.finish());
+  return {"run", outcome.seed, std::move(text), summary_json(summary), std::move(tables)};
 }
 
 }  // namespace tenantsim

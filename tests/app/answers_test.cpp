@@ -49,6 +49,10 @@ TEST(Explain, NamesNodesDatesAndTheLimitThatWasReached) {
   const std::string text = explain(yaml, "y");
   EXPECT_THAT(text, HasSubstr("50.0 s at a limit: per_user.jobs of the QOS normal (1)\n"));
   EXPECT_THAT(text, HasSubstr("It ran from 2026-03-01T08:01:00 to 2026-03-01T08:02:00 on 2 nodes: g[01-02]."));
+  const std::string out = scratch.path("compared");
+  call({"compare", scratch.write("s.yaml", yaml + "variants: {a: {}, b: {pools.main.nodes: 3}}\n"), "--seeds=2",
+        "--out", out});
+  EXPECT_THAT(call({"explain", out, "y", "--variant=b"}).out, HasSubstr("submitted at 2026-03-01T08:00:10"));
 }
 
 TEST(Explain, TellsFaultsAndWhereTheTimeWent) {

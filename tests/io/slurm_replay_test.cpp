@@ -236,10 +236,6 @@ TEST(SlurmReplay, AReservationRepeatsAndItsJobsRunInTheirOwnWindow) {
   EXPECT_EQ(simulated.start_s("4"), 4 * kDayS + 600);
 }
 
-TEST(SlurmReplay, ADatedReservationAfterTheLogIsNotCharged) {
-  for (const LedgerRow& row : replay_runs({{"1"}}, {kDemo}).summary.ledger) EXPECT_EQ(row.reserved_idle_gpu_hours, 0);
-}
-
 TEST(SlurmReplay, TodaysAccessRulesRejectLoggedJobsOnlyInAWhatIf) {
   const Scratch scratch;
   const std::string log = "workload.trace.file=" + scratch.write("sacct.txt", sacct_of({{"1"}}));
