@@ -61,5 +61,15 @@ TEST(Sites, ThatCannotBeCabledAreRefused) {
   EXPECT_THAT(refusal("pools: {main: {nodes: 512}}\ntopology: {sites: 2}"), HasSubstr("a site is one pod"));
 }
 
+// The first site would have room for the job but for its isolation from the service, and the second has a spare.
+TEST(Sites, AJobThatIsolationKeepsFromEverySingleSiteSpansThem) {
+  const SimulatedRun run = simulate_yaml(
+      "pools: {main: {nodes: 4}}\ntopology: {sites: 2, nodes_per_leaf: 2}\nscheduler: {sites: one}\n"
+      "tenants: {a: {isolation: node}}\nservices: {chat: {tenant: b, gpus: 1}}\n" +
+          jobs({"id: a, tenant: a, gpus: 12, runtime: 9s"}),
+      {"pools.main.spares=1"});
+  EXPECT_EQ(run.nodes("a"), (std::vector{1, 2}));
+}
+
 }  // namespace
 }  // namespace tenantsim::testing

@@ -69,8 +69,8 @@ const FreeNodes& NodeSelector::unbarred(const NodeScope& scope, const JobEntry& 
 const FreeNodes& NodeSelector::within_sites(const NodeScope& scope, const Job& job, PoolId pool,
                                             const FreeNodes& nodes) const {
   const auto fits_one_site = [&] {
-    const FreeNodes capacity =
-        inventory_.capacity()[pool.index()].only([&](NodeId node) { return is_on_route(scope.partition, job, node); });
+    const std::optional<FreeNodes> narrowed = narrowed_capacity(scope, job, pool);
+    const FreeNodes& capacity = narrowed ? *narrowed : inventory_.capacity()[pool.index()];
     return fits_nodes(scope, job, pool, in_best_site(scope, job, pool, capacity));
   };
   const bool is_kept_to_one = setup_.sites > 1 && setup_.config.sites == "one" && scope.reservation == nullptr &&
