@@ -99,6 +99,16 @@ TimeUnits::TimeUnits(const CsvTable& table, std::span<const std::optional<std::s
   std::ranges::fill(units_, *stated);  // The formats' own names end in _s, whatever unit the file uses.
 }
 
+bool could_be_day_number(Time read_as_seconds) {
+  return read_as_seconds > kSecond * 36'000 && read_as_seconds < kSecond * 55'000;  // The years 1998 to 2050.
+}
+
+void refuse_day_numbers(const CsvTable& table, std::size_t column) {
+  table.refuse(0, column,
+               "these values look like a spreadsheet's date serial numbers (days since 1900). Format the column as "
+               "dates; or, if they are seconds, set `time_unit: 1s` next to `file` in the scenario.");
+}
+
 void require_gpu_count_column(const CsvTable& table, std::size_t column) {
   constexpr std::array<std::string_view, 4> kParts{"milli", "percent", "pct", "util"};
   const std::string& name = table.header().names[column];

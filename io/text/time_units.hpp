@@ -24,6 +24,11 @@ class TimeUnits {
   std::vector<bool> named_;
 };
 
+/// Spreadsheets store a date as days since 1900. Read as seconds, years would fall within minutes.
+bool could_be_day_number(Time read_as_seconds);
+/// For a column without a unit in which every time could be one.
+[[noreturn]] void refuse_day_numbers(const CsvTable& table, std::size_t column);
+
 /// Throws InputError if the column's name says that it holds GPU time or parts of GPUs, and not a count.
 void require_gpu_count_column(const CsvTable& table, std::size_t column);
 

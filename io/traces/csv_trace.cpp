@@ -26,17 +26,6 @@ bool is_labelled_total(const CsvTable& table, std::size_t row) {
   return std::ranges::any_of(split(label, ' '), is_label);
 }
 
-/// Spreadsheets store a date as days since 1900. Read as seconds, years of submits would fall within minutes.
-void refuse_day_numbers(const CsvTable& table, std::size_t submit, const RequestList& jobs) {
-  const auto could_be_days = [](std::int64_t ns) {
-    return Time{ns} > kSecond * 36'000 && Time{ns} < kSecond * 55'000;  // The years 1998 to 2050.
-  };
-  if (jobs.empty() || !std::ranges::all_of(jobs.submits(), could_be_days)) return;
-  table.refuse(0, submit,
-               "these values look like a spreadsheet's date serial numbers (days since 1900). Format the column as "
-               "dates; or, if they are seconds, set `time_unit: 1s` next to `file` in the scenario.");
-}
-
 /// Adds a table's rows to a list. A row whose other cells repeat an earlier one's needs only its id and times read.
 class CsvJobAdder {
  public:
@@ -145,7 +134,10 @@ Trace read_csv_trace(const TextFile& file, const TraceConfig& config, const Trac
   if (ends_in_total) {
     trace.notes.push_back(fmt::format("{}:{}: left out: a row of totals.", file.name, table.line(table.rows() - 1)));
   }
-  if (!dated && !config.time_unit && !units.is_named(submit)) refuse_day_numbers(table, submit, trace.jobs);
+  const auto is_day_number = [](std::int64_t ns) { return could_be_day_number(Time{ns}); };
+  if (!dated && !config.time_unit && !units.is_named(submit) && !trace.jobs.empty() &&
+      std::ranges::all_of(trace.jobs.submits(), is_day_number))
+    refuse_day_numbers(table, submit);
   return trace;
 }
 

@@ -7,6 +7,7 @@
 #include "io/snapshot/sbatch_words.hpp"
 #include "io/text/json.hpp"
 #include "io/text/words.hpp"
+#include "io/traces/request_trace.hpp"
 #include "sim/error.hpp"
 
 namespace tenantsim::testing {
@@ -80,6 +81,13 @@ TEST(Components, ConnectedVerticesShareARepresentative) {
   const std::vector<std::size_t> of = component_representatives(6, std::vector<VertexPair>{{0, 3}, {1, 2}, {4, 3}});
   EXPECT_THAT(of, ElementsAre(of[0], of[1], of[1], of[0], of[0], 5));
   EXPECT_NE(of[0], of[1]);
+}
+
+TEST(DayNumbers, AreNotTakenForSecondsInATraceOfRequests) {
+  const TextFile file{"r.csv", "timestamp,input_tokens,output_tokens\n45730.25,9,9\n45730.75,9,9\n"};
+  EXPECT_THAT([&] { read_request_trace(file, {}); },
+              ::testing::ThrowsMessage<InputError>(::testing::HasSubstr("date serial numbers")));
+  EXPECT_EQ(read_request_trace(file, {.time_unit = kSecond}).arrivals.back().seconds(), 0.5);
 }
 
 TEST(SbatchWords, AreSplitAsSbatchSplitsThem) {
