@@ -161,7 +161,7 @@ constexpr auto kReaders = std::to_array<FuzzedReader>({
     {"snapshot", read_snapshot},
     {"squeue", [](File file, In) { read_squeue_json(file); }},
     {"scontrol-jobs", [](File file, In) { read_scontrol_jobs(file); }},
-    {"sinfo", [](File file, In) { read_closed_nodes(file); }},
+    {"sinfo", [](File file, In) { file.text.starts_with('{') ? read_closed_nodes(file) : read_sinfo_table(file); }},
     {"sshare", [](File file, In) { file.text.starts_with('{') ? read_sshare_json(file) : read_sshare(file); }},
     {"sbatch", [](File file, In) { read_sbatch_options(sbatch_options_in(file), "new", file.name, {}); }},
     {"measurements", [](File file, In) { read_measurements(file, {}); }},
