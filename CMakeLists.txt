@@ -103,8 +103,8 @@ if(TENANTSIM_FUZZ)  # Only the readers are optimized, so that the rest compiles 
   endforeach()
 endif()
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address,undefined")
-  # When seconds fail to parse, the date library rounds a number that it never set, and then discards it.
-  set_property(SOURCE io/text/dates.cpp io/snapshot/site_clock.cpp APPEND PROPERTY COMPILE_OPTIONS -ftrivial-auto-var-init=zero)
+  set_property(SOURCE io/text/dates.cpp io/snapshot/site_clock.cpp APPEND PROPERTY COMPILE_OPTIONS
+               -fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/cmake/date_library.ignorelist)
 endif()
 
 include(cmake/embed.cmake)

@@ -5,6 +5,8 @@
 #include "io/site/mig_name.hpp"
 #include "io/snapshot/readers.hpp"
 #include "io/snapshot/sbatch_words.hpp"
+#include "io/snapshot/site_clock.hpp"
+#include "io/text/dates.hpp"
 #include "io/text/json.hpp"
 #include "io/text/words.hpp"
 #include "io/traces/request_trace.hpp"
@@ -81,6 +83,13 @@ TEST(Components, ConnectedVerticesShareARepresentative) {
   const std::vector<std::size_t> of = component_representatives(6, std::vector<VertexPair>{{0, 3}, {1, 2}, {4, 3}});
   EXPECT_THAT(of, ElementsAre(of[0], of[1], of[1], of[0], of[0], 5));
   EXPECT_NE(of[0], of[1]);
+}
+
+TEST(Dates, WithBrokenSecondsOrZoneAreNoDates) {
+  for (const char* text : {"2025-03-14T08:00:x", "2025-03-14T08:00:00-x", "2025-03-14T08:00:00 -"}) {
+    EXPECT_FALSE(parse_date(text)) << text;
+    EXPECT_FALSE(parse_stated_time(text)) << text;
+  }
 }
 
 TEST(DayNumbers, AreNotTakenForSecondsInATraceOfRequests) {
