@@ -71,7 +71,7 @@ std::string draw_job_trace(Draw& d) {
 
 std::string draw_flows(Draw& d) {
   if (!d.network || d.topology == "rail-only" || !d.one_in(d.packets ? 1 : 6)) return "";
-  const std::string patterns = "patterns: " + list_of({draw_pattern(d), d.one_in(3, draw_pattern(d))});
+  std::string patterns = "patterns: " + list_of({draw_pattern(d), d.one_in(3, draw_pattern(d))});
   if (!d.one_in(6)) return patterns;
   const std::string row = fmt::format("{},0,Ann\n", d.packets ? 9000 : 900'000'000);
   return patterns +
