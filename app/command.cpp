@@ -117,7 +117,6 @@ DeclaredCommand Options::declared() const {
   const std::vector<CLI::Option*> options = app_.get_options();
   for (std::size_t i = 0; i < options.size(); ++i) {
     const CLI::Option& option = *options[i];
-    if (&option == app_.get_help_ptr()) continue;
     DeclaredOption declared{.name = option.get_name(/*positional=*/true),
                             .placeholder = option.get_items_expected_max() > 0 ? option.get_type_name() : "",
                             .help = option.get_description(),

@@ -84,6 +84,11 @@ Completions inside_command(const DeclaredCommand& command, const std::vector<std
   if (awaits_value != nullptr) return values_of_option(*awaits_value, typed);
   Completions names;
   for (const DeclaredOption& option : command.options) {
+    if (const std::string joined = option.name + '='; typed.starts_with(joined)) {
+      Completions values = values_of_option(option, typed.substr(joined.size()));
+      for (Completion& value : values) value.word.insert(0, joined);
+      return values;
+    }
     if (typed.starts_with('-')) {
       names.push_back({option.name, option.help});
     } else if (option.is_argument() && arguments-- == 0) {

@@ -6,7 +6,6 @@
 #include <iostream>
 #include <new>
 
-#include <cxxabi.h>
 #include <unistd.h>
 #ifdef TENANTSIM_MIMALLOC
 #include <mimalloc.h>
@@ -33,8 +32,7 @@ std::terminate_handler default_terminate = nullptr;
 /// For an exception that nothing can catch, as on one of oneTBB's own threads.
 [[noreturn]] void on_terminate() {
   try {
-    // With std::exception_ptr, the portable build would link a second std::set_terminate, which nothing heeds.
-    if (abi::__cxa_current_exception_type() != nullptr) throw;
+    if (const std::exception_ptr thrown = std::current_exception()) std::rethrow_exception(thrown);
   } catch (const std::exception& error) {
     if (tenantsim::is_out_of_memory(error)) exit_out_of_memory();
   }

@@ -30,6 +30,7 @@ install_printed(man/man1 tenantsim.1 manual)
 install_printed(bash-completion/completions tenantsim.bash completion bash)
 install_printed(fish/vendor_completions.d tenantsim.fish completion fish)
 install_printed(zsh/site-functions _tenantsim completion zsh)
+install(FILES ${PROJECT_BINARY_DIR}/_tenantsim DESTINATION ${shell_folder}/zsh/vendor-completions)  # For Debian's zsh.
 
 include(cmake/notices.cmake)
 
@@ -49,7 +50,7 @@ while(headers_to_visit)
 endwhile()
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${public_headers})
 
-install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR} USE_SOURCE_PERMISSIONS)
+install(DIRECTORY docs examples notebooks DESTINATION ${CMAKE_INSTALL_DOCDIR} USE_SOURCE_PERMISSIONS)
 install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tenantsim)
 install(EXPORT tenantsim NAMESPACE tenantsim:: FILE tenantsimConfig.cmake DESTINATION ${package_folder})

@@ -148,10 +148,11 @@ def test_the_wheel_installs_and_opens_its_results(name, version, expected, tmp_p
         shutil.rmtree(tmp_path / folder)
 
 
-def test_a_plug_in_from_the_systems_compiler_loads(program, tmp_path):
+@pytest.mark.parametrize("compiler", ["g++", ROOTS / "gcc-10/bin/x86_64-conda-linux-gnu-g++"], ids=["system", "oldest"])
+def test_a_plug_in_from_another_compiler_loads(compiler, program, tmp_path):
     source = Path(call(program, "--docs-dir").strip()).parent / "examples/plugin/night_shift.cpp"
     headers = call(program, "--include-dir").strip()
-    call("g++", "-std=c++20", "-O2", "-shared", "-fPIC", "-I", headers, source, "-o", tmp_path / "mine.so")
+    call(compiler, "-std=c++20", "-O2", "-shared", "-fPIC", "-I", headers, source, "-o", tmp_path / "mine.so")
     run = ["run", "scenario.yaml", "--json", "--set", "scheduler.plugin.file=mine.so"]
     assert call(program, *run, cwd=tmp_path) == call(ROOT / "build/tenantsim", *run, cwd=tmp_path)
     assert call(program, *run, cwd=tmp_path) != call(program, *run[:3], cwd=tmp_path)
@@ -159,9 +160,23 @@ def test_a_plug_in_from_the_systems_compiler_loads(program, tmp_path):
     assert "parameters.large" in call(program, *run, *wrong, status=2, cwd=tmp_path)
 
 
-def test_the_handlers_of_lost_memory_are_those_of_the_systems_runtime(program):
-    imported = call("nm", "--dynamic", "--undefined-only", "--demangle", program)
-    assert "std::set_terminate" in imported and "std::set_new_handler" in imported
+def test_no_file_has_its_own_handlers_of_exceptions(tmp_path):
+    with zipfile.ZipFile(WHEEL) as wheel:
+        wheel.extractall(tmp_path)
+    package = tmp_path / "tenantsim"
+    for pattern, names in {
+        "bin/tenantsim": ["set_terminate", "set_new_handler", "rethrow_exception"],
+        "lib/libtenantsim.so": ["rethrow_exception"],
+        "lib/libtbb*": ["rethrow_exception"],
+        "_core.*311*.so": ["rethrow_exception"],
+    }.items():
+        imported = call("nm", "--dynamic", "--undefined-only", "--demangle", next(package.glob(pattern)))
+        assert [name for name in names if f"std::{name}" not in imported] == [], pattern
+
+
+def test_it_says_when_memory_runs_out(program, tmp_path):
+    large = ["compare", "scenario.yaml", "--jobs", "2", "--set", "pools.main.nodes=100000"]
+    assert "memory" in call("prlimit", "--as=400000000", program, *large, status=3, cwd=tmp_path)
 
 
 def test_libcsv_can_be_built_again_and_replaced(program, tmp_path):

@@ -14,14 +14,17 @@ done
 
 # Programs use the system's libstdc++, so that they share one with Python's other modules and with plug-ins. They link
 # to the oldest one that manylinux_2_28 allows, and take what that lacks, such as std::filesystem, from the archive.
-compiler=$(dirname "$("$folder/gcc/bin/x86_64-conda-linux-gnu-g++" -print-libgcc-file-name)")
+tools=$folder/gcc/bin/x86_64-conda-linux-gnu
+compiler=$(dirname "$("$tools-g++" -print-libgcc-file-name)")
 mkdir -p "$folder/link"
-echo "INPUT($folder/old-runtime/lib/libstdc++.so.6 $compiler/libstdc++.a)" >"$folder/link/libstdc++.so"
+"$tools-gcc" -O2 -fPIC -c "$(dirname "$0")/exception_ptr.c" -o "$folder/link/exception_ptr.o"
+"$tools-ar" rcs "$folder/link/libnewer.a" "$folder/link/exception_ptr.o"
+echo "INPUT($folder/old-runtime/lib/libstdc++.so.6 $folder/link/libnewer.a $compiler/libstdc++.a)" >"$folder/link/libstdc++.so"
 rm "$compiler/specs" # It would write the toolchain's folder into every program, as a place to look for libraries.
 
 cat >"$folder/toolchain.cmake" <<CMAKE
-set(CMAKE_C_COMPILER $folder/gcc/bin/x86_64-conda-linux-gnu-gcc)
-set(CMAKE_CXX_COMPILER $folder/gcc/bin/x86_64-conda-linux-gnu-g++)
+set(CMAKE_C_COMPILER $tools-gcc)
+set(CMAKE_CXX_COMPILER $tools-g++)
 foreach(language C CXX)
   set(CMAKE_\${language}_FLAGS_INIT "-pthread -fPIC -ffile-prefix-map=$folder=.")
 endforeach()
@@ -29,6 +32,7 @@ foreach(kind EXE SHARED MODULE)
   set(CMAKE_\${kind}_LINKER_FLAGS_INIT "-L$folder/link -Wl,--exclude-libs,ALL")
 endforeach()
 string(APPEND CMAKE_SHARED_LINKER_FLAGS_INIT " -Wl,--no-undefined")
+string(APPEND CMAKE_EXE_LINKER_FLAGS_INIT " -Wl,-rpath-link,$folder/usr/lib")
 list(PREPEND CMAKE_PREFIX_PATH $folder/usr)
 set(CMAKE_IGNORE_PREFIX_PATH / /usr /usr/local)
 set(date_DIR $folder/usr/lib/x86_64-linux-gnu/cmake/date)

@@ -23,6 +23,7 @@ if [[ ! -e $roots/complete ]]; then
     from_conda_forge "python$version" "python=$version" pip
     rm -f "$roots/python$version"/lib/{libgcc_s,libstdc++}.so*
   done
+  from_conda_forge gcc-10 gxx_impl_linux-64=10.4 sysroot_linux-64=2.28
   touch "$roots/complete"
 fi
 TENANTSIM_ROOTS=$roots "${@:2}" packaging/test_trial.py

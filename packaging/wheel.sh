@@ -14,7 +14,7 @@ command -v micromamba >/dev/null || {
   exit 1
 }
 
-key=$({ echo "${PYTHONS[*]}" && cat packaging/toolchain.sh packaging/libraries.sh; } | cksum | cut -d' ' -f1)
+key=$({ echo "${PYTHONS[*]}" && cat packaging/{exception_ptr.c,libraries.sh,toolchain.sh}; } | cksum | cut -d' ' -f1)
 folder=$1/portable-$key
 if [[ ! -e $folder/complete ]]; then
   rm -rf "$folder" build-portable
@@ -42,7 +42,7 @@ definitions=(
   TENANTSIM_PYTHON_HEADERS="$(IFS=';' && echo "${headers[*]}")"
 )
 echo "Building tenantsim" >&2
-CXX=$folder/gcc/bin/x86_64-conda-linux-gnu-g++ LDFLAGS=-Wl,-rpath-link,$folder/usr/lib CMAKE_BUILD_PARALLEL_LEVEL=$(nproc) \
+CXX=$folder/gcc/bin/x86_64-conda-linux-gnu-g++ CMAKE_BUILD_PARALLEL_LEVEL=$(nproc) \
   pip wheel -q --disable-pip-version-check --no-deps --no-build-isolation --wheel-dir "$work/built" \
   -C build-dir=build-portable "${definitions[@]/#/-Ccmake.define.}" .
 

@@ -31,20 +31,16 @@ complete -o default -F _tenantsim tenantsim
 )script"},
     {"fish", R"script(function __tenantsim_complete
     set -l words (commandline -opc)
-    set -l found ($words[1] completion fish --line=(string join ' ' -- $words '')(commandline -ct) 2>/dev/null)
-    if set -q found[1]
-        printf '%s\n' $found
-    else
-        __fish_complete_path (commandline -ct)
-    end
+    set -g __tenantsim_found ($words[1] completion fish --line=(string join ' ' -- $words '')(commandline -ct) 2>/dev/null)
+    set -q __tenantsim_found[1]
 end
-complete -c tenantsim -f -a '(__tenantsim_complete)'
+complete -c tenantsim -n __tenantsim_complete -f -a '$__tenantsim_found'
 )script"},
     {"zsh", R"script(#compdef tenantsim
 _tenantsim() {
   local -a found unfinished
   found=(${(f)"$(${~words[1]} completion zsh --line="${words[1,CURRENT-1]} $PREFIX" 2>/dev/null)"})
-  (($#found)) || { _files; return }
+  (($#found)) || { compset -P '*='; _files; return }
   found=("${(@)found/$'\t'/:}")
   unfinished=(${(M)found:#[^:]#[.=]:*})
   found=(${${found:|unfinished}%:})

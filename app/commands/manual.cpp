@@ -43,7 +43,7 @@ std::string roff_name(const DeclaredOption& option) {
 void write_roff_options(const DeclaredCommand& command, std::ostream& out) {
   for (const bool is_argument : {true, false}) {
     for (const DeclaredOption& option : command.options) {
-      if (option.is_argument() != is_argument) continue;
+      if (option.is_argument() != is_argument || option.name == "--help") continue;
       out << ".TP\n" << roff_name(option) << '\n' << roff_text(option.help) << '\n';
     }
   }

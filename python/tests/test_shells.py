@@ -19,6 +19,8 @@ TYPED = {
     "run clu\t--js\tx": "run cluster.yaml --json x",
     "run --set fabr\tkin\tinf\tx": "run --set fabric.kind=infiniband x",
     "compare --vary fabric.kind=cell,inf\t": "compare --vary fabric.kind=cell,infiniband",
+    "run --set=fabr\tkin\tcel\t": "run --set=fabric.kind=cell",
+    "run --set workload.trace.file=clu\t": "run --set workload.trace.file=cluster.yaml",
     "init --profile depa\t": "init --profile department",
 }
 

@@ -30,6 +30,8 @@ TEST(Completion, OffersCommandsAndTheirOwnOptions) {
   EXPECT_THAT(completed("--v"), ElementsAre("--version"));
   EXPECT_THAT(completed("run a.yaml --se"), ElementsAre("--set", "--seed"));
   EXPECT_THAT(completed("compare  a.yaml --json --se"), ElementsAre("--set", "--seeds", "--seed", "--sensitivity"));
+  EXPECT_THAT(completed("run --h"), ElementsAre("--help"));
+  EXPECT_THAT(completed("init --profile=p"), ElementsAre("--profile=pilot"));
   EXPECT_THAT(completed("init --profile p"), ElementsAre("pilot"));
   EXPECT_THAT(completed("init --example "), Contains("gate/starvation"));
   EXPECT_THAT(completed("completion --line x "), ElementsAre("bash", "fish", "zsh"));
@@ -58,7 +60,7 @@ TEST(Declarations, AreThoseOfEachCommandsHelp) {
     const std::string help = (command.name.empty() ? call({"--help"}) : call({command.name, "--help"})).out;
     std::size_t dashed = 0;
     for (const DeclaredOption& option : command.options) {
-      if (option.is_argument()) continue;
+      if (option.is_argument() || option.name == "--help") continue;
       ++dashed;
       EXPECT_THAT(help, HasSubstr(fmt::format("  {} {}", option.name, option.placeholder)));
     }
