@@ -1,7 +1,9 @@
-"""The completion scripts in real shells, where Tab is really pressed, and the manual page in man."""
+"""The command in real shells: completion, where Tab is really pressed, the manual page, and pipes."""
 
 import os
+import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pexpect
@@ -56,3 +58,9 @@ def test_the_manual_page_has_no_fault_and_tells_what_help_does():
     assert "--shard I/N simulates only part I of N" in text
     assert "a folder that `run --out` or `compare --out` wrote" in text
     assert "2 Bad usage or input" in text
+
+
+def test_the_packages_command_ends_quietly_in_a_closed_pipe():
+    command = f"{sys.executable} -m tenantsim schema | head -c 1; exit ${{PIPESTATUS[0]}}"
+    done = subprocess.run(["bash", "-c", command], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (128 + signal.SIGPIPE, "")
