@@ -49,7 +49,6 @@ void declare_program(CLI::App& app) {
   };
   print_folder("--docs-dir", docs_folder, "prints the folder of the manual, which has the examples beside it");
   print_folder("--include-dir", include_folder, "prints the folder of the headers for plug-ins");
-  print_folder("--lib-dir", library_folder, "prints the folder of the library that plug-ins link to");
 }
 
 int parse_and_run(std::vector<std::string>& words, const Console& console) {

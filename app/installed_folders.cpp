@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 /// The folder that has `file`: either the root of this copy, or `installed` inside that root. The library is one
 /// folder below the root, or two, as in lib/x86_64-linux-gnu.
 fs::path folder_with(std::string_view file, std::string_view installed) {
-  const fs::path above = fs::path(library_folder()).parent_path();
+  const fs::path above = own_library().parent_path().parent_path();
   std::error_code ignored;
   for (const fs::path& folder : {above / installed, above, above.parent_path() / installed}) {
     if (fs::exists(folder / file, ignored)) return folder;
@@ -25,8 +25,6 @@ fs::path folder_with(std::string_view file, std::string_view installed) {
 }
 
 }  // namespace
-
-std::string library_folder() { return own_library().parent_path(); }
 
 std::string include_folder() { return folder_with("models/scheduler/plugin.hpp", "include/tenantsim"); }
 

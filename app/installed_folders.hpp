@@ -6,8 +6,6 @@
 
 namespace tenantsim {
 
-std::string library_folder();
-
 /// The folder that a plug-in's compiler needs on its include path. Throws InputError if it is missing.
 std::string include_folder();
 

@@ -1,5 +1,6 @@
 """What `./dev wheel` built, as a user without root or a compiler meets it. `./dev trial` makes the systems."""
 
+import ast
 import json
 import os
 import re
@@ -158,6 +159,11 @@ def test_a_plug_in_from_another_compiler_loads(compiler, program, tmp_path):
     assert call(program, *run, cwd=tmp_path) != call(program, *run[:3], cwd=tmp_path)
     wrong = ["--set", "scheduler.plugin.parameters.large=many"]  # The plug-in throws, and the program catches.
     assert "parameters.large" in call(program, *run, *wrong, status=2, cwd=tmp_path)
+
+    python = ROOTS / "python3.12/bin/python"
+    call(python, "-m", "pip", "install", "--no-deps", "--target", tmp_path, WHEEL)
+    script = "import tenantsim as ts; print(ts.run('scenario.yaml', set={'scheduler.plugin.file': 'mine.so'}).summary)"
+    assert ast.literal_eval(call(python, "-c", script, cwd=tmp_path)) == json.loads(call(program, *run, cwd=tmp_path))
 
 
 def test_no_file_has_its_own_handlers_of_exceptions(tmp_path):

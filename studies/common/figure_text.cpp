@@ -71,9 +71,10 @@ std::string percent_text(const Estimate& difference, double of, bool with_sign) 
   };
   const std::string_view unit = with_sign ? " %" : "%";
   if (is_exact) return fmt::format("{}{}", number(difference.mean), unit);
+  // What stays above zero cannot fall by more than all of itself.
+  const double low = of > 0 && difference.mean >= -of ? std::max(difference.low(), -of) : difference.low();
   if (is_asymmetric(difference) || scale * (difference.mean - difference.margin()) < -100)
-    return fmt::format("{}{} ({} to {})", number(difference.mean), unit, number(difference.low()),
-                       number(difference.high()));
+    return fmt::format("{}{} ({} to {})", number(difference.mean), unit, number(low), number(difference.high()));
   return fmt::format("{} ± {:.{}f}{}", number(difference.mean), scale * difference.margin(), decimals, unit);
 }
 

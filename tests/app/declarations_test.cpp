@@ -78,7 +78,6 @@ TEST(InstalledFolders, OfABuildAreThoseOfTheCheckout) {
   const auto printed = [](const std::string& flag) { return std::filesystem::path(trim(call({flag}).out)); };
   EXPECT_TRUE(std::filesystem::equivalent(printed("--include-dir"), "."));
   EXPECT_TRUE(std::filesystem::equivalent(printed("--docs-dir"), "docs"));
-  EXPECT_TRUE(std::filesystem::exists(printed("--lib-dir") / "libtenantsim.so"));
 }
 
 }  // namespace

@@ -89,6 +89,7 @@ TEST(Estimates, AreWrittenWithTheDigitsThatTheyNeed) {
   EXPECT_EQ(difference_text({12.9, Interval{12.897, 12.903}}, 100, NumberFormat::kTime), "+12.900 ± 0.003 %");
   EXPECT_EQ(difference_text({12.9, Interval{12.9, 12.9}}, 100, NumberFormat::kTime), "+12.9 %");
   EXPECT_EQ(difference_text({2, Interval{-1, 20}}, 100, NumberFormat::kTime), "~ +2.0 % (-1.0 to +20.0)");
+  EXPECT_EQ(difference_text({-85, Interval{-115, -61}}, 100, NumberFormat::kTime), "-85.0 % (-100.0 to -61.0)");
 }
 
 }  // namespace
