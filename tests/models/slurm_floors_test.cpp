@@ -82,6 +82,15 @@ TEST(SeveralPartitions, AJobIsRejectedOnceThoseThatAreOpenToItHaveLostTheirNodes
   }
 }
 
+// By the time that the job is requeued, no partition would admit it anew.
+TEST(SeveralPartitions, AJobWhoseBudgetRanLowWaitsInTheOneThatAdmittedIt) {
+  const SimulatedRun run = under_slurm(2, "partitions: {open: {nodes: [0]}, closed: {nodes: [1], deny_accounts: [a]}}",
+                                       {"id: a, tenant: a, gpus: 8, partition: 'open,closed', runtime: 30m, limit: 30m",
+                                        "gpus: 8, submit: 20m, runtime: 1m, class: emergency"},
+                                       {"tenants.a.quota.budget={gpu_hours: 5, per: 1h, over: reject}"});
+  EXPECT_EQ(run.job("a").attempts.at(1).allocation.first_node(), NodeId(0));
+}
+
 // The job needs one node of `main`, or two of `small`.
 TEST(SeveralPartitions, EachKeepsItsOwnLeastNumberOfNodes) {
   const SimulatedRun run = under_slurm(2, "partitions: {first: {nodes: [0]}, wide: {min_nodes: 2}}",

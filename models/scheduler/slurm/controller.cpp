@@ -66,12 +66,9 @@ class SlurmController final : public Controller {
   void queued(const JobEntry& entry) override {
     const Job& job = *entry.job;
     slurm_.uncharge(entry);  // Its claim has come to nothing.
-    const std::vector<int> partitions = admission_.partitions_of(job);
     const JobQueue* queue = state_.queues.holding(job.id);
     const SlurmQos* qos = slurm_.qos_of(job);
-    for (const int partition : partitions) {
-      const bool is_last_chance = partition == partitions.back() && slurm_.pending.find(job.id) == nullptr;
-      if (!is_last_chance && admission_.check(entry, partition).refusal) continue;
+    for (const int partition : partitions_to_wait_in(entry)) {
       slurm_.pending.add(
           {.entry = &entry,
            .has_quota = queue->reservation() != nullptr || state_.accounts().has_floors() ||
@@ -193,6 +190,20 @@ class SlurmController final : public Controller {
   }
 
  private:
+  /// Those that would admit the job now. If none would, as when its budget has run low, the one that did.
+  std::vector<int> partitions_to_wait_in(const JobEntry& entry) {
+    std::vector<int> all = admission_.partitions_of(*entry.job);
+    if (all.size() == 1) return all;
+    std::vector<int> open = all;
+    std::erase_if(open, [&](int partition) { return admission_.check(entry, partition).refusal.has_value(); });
+    if (!open.empty()) return open;
+    const auto submitted = submitted_.find(entry.job->id.value());
+    const auto admitting = std::ranges::find_if(all, [&](int partition) {
+      return submitted != submitted_.end() && submitted->second == &slurm_.limits.limits_of(entry, partition);
+    });
+    return {admitting == all.end() ? all.front() : *admitting};
+  }
+
   void count_submitted(const JobEntry& entry, const JobLimits& limits) {
     const Job& job = *entry.job;
     if (!job.route || !submitted_.emplace(job.id.value(), &limits).second) return;
