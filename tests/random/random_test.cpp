@@ -17,11 +17,14 @@
 namespace tenantsim::testing {
 namespace {
 
-/// The two expected ways to stop early.
+/// The expected ways to stop early.
 bool may_never_end(const std::string& yaml, const std::string& error) {
   const auto has = [](const std::string& text, const char* part) { return text.find(part) != std::string::npos; };
   // Storage traffic on the compute fabric waits for its NIC.
   if (has(error, "is stalled by the fault")) return has(yaml, "nic: 9, at") && has(yaml, "on: compute");
+  // The nodes that are left may hold a job only with the GPUs that a tenant does not lend.
+  if (has(error, "waits for nodes that are out of service"))
+    return has(error, "never repaired") && has(yaml, "lending_limit: 8");
   // A job that waits for storage can last ten times its MTBF, and so needs about e^10 attempts.
   return has(error, "1,000 times in a row") && (has(yaml, "data: {") || has(yaml, "checkpoint: {"));
 }

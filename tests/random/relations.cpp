@@ -70,7 +70,9 @@ void names_change_nothing(const PlacedScenario& scenario, const SimulatedRun& pl
 
 void idle_tenant_changes_nothing(const PlacedScenario& scenario, const SimulatedRun& played) {
   if (mentions(scenario, "policy: multifactor")) return;  // Fair Tree divides ranks by their number.
-  EXPECT_EQ(schedule_of(scenario.play({"tenants.nobody.share=1"})), schedule_of(played));
+  // Among accounts that have used nothing, Fair Tree ranks a leaf before the accounts below its siblings.
+  const char* idle = mentions(scenario, "policy: fair-share") ? "tenants.nobody/p/u.share=1" : "tenants.nobody.share=1";
+  EXPECT_EQ(schedule_of(scenario.play({idle})), schedule_of(played));
 }
 
 void prices_change_only_bills(const PlacedScenario& scenario, const SimulatedRun& played) {
@@ -122,7 +124,7 @@ InitialState state_at(const SimulatedRun& played, Time moment) {
                                job.submit - moment,
                                first.start - moment,
                                first.allocation.unpacked().shares(),
-                               {first.work.ns / 4}});
+                               {first.work.ns / 16}});
     }
   }
   return state;
