@@ -123,6 +123,13 @@ TEST(SlurmLimits, AJobPastItsTimeLimitLeavesNoExtraRunningGpuHours) {
   EXPECT_EQ(simulated.start_s("b"), 21'800);
 }
 
+TEST(SlurmLimits, AnExclusiveJobCountsItsOwnCpusOnNodesThatStateNone) {
+  const SimulatedRun simulated = under_slurm(
+      2, "qos: {normal: {total: {cpus: 20}}}",
+      {listed_job("t", 2, 0, 100, "cpus: 14, exclusive: true, array: {tasks: 2}")}, {"pools.main.node.cpus=null"});
+  EXPECT_EQ(simulated.start_s("t_1"), 100);
+}
+
 TEST(SlurmLimits, ASharedNodeCountsOnce) {
   const SimulatedRun simulated =
       under_slurm(3, "qos: {normal: {per_user: {nodes: 1}}}",

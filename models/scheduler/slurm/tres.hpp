@@ -23,7 +23,8 @@ struct Tres {
     const HostUse host = HostUse::of(job.host, pool.node, job.gpus, job.part ? job.part.fraction() : 1);
     const double times = job.gpus == 0 ? count : 1;
     if (job.host.exclusive)
-      return {count * pool.node.gpus, count * pool.node.cpus.value_or(0), times * host.memory_bytes, count};
+      return {count * pool.node.gpus, pool.node.cpus ? count * *pool.node.cpus : times * host.cpus,
+              times * host.memory_bytes, count};
     return {job.held_gpus(), times * host.cpus, times * host.memory_bytes, count};
   }
 
