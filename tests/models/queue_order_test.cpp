@@ -224,5 +224,15 @@ TEST(Parts, AJobThatIsHeldForEverEndsTheRun) {
   EXPECT_EQ(held(kDay * 2, kSecond), "172800");
 }
 
+// The services leave a GPU free on each of four nodes, and those are of no use to `head`.
+TEST(Conservative, AJobOfWholeNodesDoesNotTakeOneThatTheFirstJobNeeds) {
+  const SimulatedRun run =
+      simulate_yaml(batch(4) + "services: {chat: {tenant: s, gpus: 3, replicas: 4}}\n" +
+                        jobs({"gpus: 8, runtime: 100s", "id: head, gpus: 12, submit: 1s, runtime: 9s",
+                              "id: long, gpus: 4, submit: 2s, runtime: 1h"}),
+                    {"scheduler.policy=conservative", "pools.main.nodes=7", "pools.main.node.gpus=4"});
+  EXPECT_EQ(run.start_s("head"), 100);
+}
+
 }  // namespace
 }  // namespace tenantsim::testing

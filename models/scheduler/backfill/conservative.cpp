@@ -225,6 +225,12 @@ class ConservativeBackfill : public BackfillStrategy {
            entry.limit <= limit_by_tenant_order(state(), queue(), entry, queue().pool());
   }
 
+  /// Otherwise the count of free GPUs includes some that the first waiting job may be unable to use.
+  bool only_whole_nodes_are_free() const {
+    const FreeNodes& free = state().inventory.free_nodes(queue().pool());
+    return free.total() == free.count_with(pool().node.gpus) * pool().node.gpus;
+  }
+
   /// A job on a part of a node or of an NVLink rack can delay the first waiting job even though the count of GPUs shows
   /// no conflict, so such a job is also checked node by node.
   std::optional<Allocation> room_without_delay(const JobEntry& entry) const {
@@ -238,7 +244,8 @@ class ConservativeBackfill : public BackfillStrategy {
     }
     const bool whole_nodes = job.gpus % pool().node.gpus == 0 && !job.part && job.shape.empty() &&
                              first.job->shape.empty() && !state().jobs.any_states_hosts();
-    if (whole_nodes && !pool().node.has_racks() && !state().inventory.cluster().isolation_rules().any())
+    if (whole_nodes && !pool().node.has_racks() && !state().inventory.cluster().isolation_rules().any() &&
+        only_whole_nodes_are_free())
       return any_room();
     if (!state().selector.fits(queue().scope, entry, present())) return std::nullopt;
     BackfillReservation reservation(state(), queue(), first);
