@@ -267,7 +267,10 @@ void Scheduler::recover(std::span<const Interrupted> jobs, std::span<const NodeI
     }
     std::ranges::sort(shares);
     const JobQueue& queue = state_.queues.queue_for(*entry.job, entry.home);
-    if (uses_spare && control_outages_ == 0 && !entry.job->part &&
+    // If it was running out a grace time, its room under a ceiling may be promised to the job that preempts it.
+    const bool has_quota = queue.reservation() != nullptr || entry.is_emergency() ||
+                           state_.accounts().allows(entry.account, entry.pool, entry.job->gpus, {});
+    if (uses_spare && has_quota && control_outages_ == 0 && !entry.job->part &&
         state_.selector.can_take(queue.scope, entry, state_.present(entry.pool), shares)) {
       start(entry, queue, cluster().choose(shares, entry.job->tenant, {}, entry.job->host), now());
     } else {

@@ -224,6 +224,15 @@ TEST(Parts, AJobThatIsHeldForEverEndsTheRun) {
   EXPECT_EQ(held(kDay * 2, kSecond), "172800");
 }
 
+TEST(Ceilings, AVictimInItsGraceTimeDoesNotMoveToASpareOnQuotaThatIsPromised) {
+  const SimulatedRun run =
+      simulate_yaml(batch(3) + "tenants: {a: {quota: {ceiling: 8}}}\nfaults: {events: [{at: 20s, node: 0}]}\n" +
+                        jobs({"id: victim, tenant: a, gpus: 8, runtime: 1h",
+                              "id: urgent, tenant: a, gpus: 8, submit: 9s, runtime: 100s, priority: 1"}),
+                    {"pools.main.spares=1", "scheduler.preemption={by_priority: true, grace: 1m}"});
+  EXPECT_EQ(run.job("victim").attempts.at(1).start.seconds(), run.end_s("urgent"));
+}
+
 // The services leave a GPU free on each of four nodes, and those are of no use to `head`.
 TEST(Conservative, AJobOfWholeNodesDoesNotTakeOneThatTheFirstJobNeeds) {
   const SimulatedRun run =
