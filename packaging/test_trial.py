@@ -181,8 +181,8 @@ def test_no_file_has_its_own_handlers_of_exceptions(tmp_path):
 
 
 def test_it_says_when_memory_runs_out(program, tmp_path):
-    large = ["compare", "scenario.yaml", "--jobs", "2", "--set", "pools.main.nodes=100000"]
-    assert "memory" in call("prlimit", "--as=400000000", program, *large, status=3, cwd=tmp_path)
+    large = ["compare", "scenario.yaml", "--jobs", "2", "--set", "pools.main.nodes=4000", "--set", "duration=150d"]
+    assert "memory" in call("prlimit", "--as=300000000", program, *large, status=3, cwd=tmp_path)
 
 
 def test_libcsv_can_be_built_again_and_replaced(program, tmp_path):
