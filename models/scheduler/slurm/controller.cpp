@@ -148,11 +148,10 @@ class SlurmController final : public Controller {
   bool allows(const JobEntry& entry) override {
     if (is_component(*entry.job)) return false;
     const int nodes = nodes_needed(*entry.job, state_.setup.layout[entry.home]);
-    const auto confines = [&](const LimitCounter* limit) { return limit->confines(nodes); };
     const PendingJob* best = nullptr;  // Of its partitions whose limits allow it, the one with the most nodes.
     for (const PendingJob* job = slurm_.pending.find(entry.job->id); job != nullptr; job = job->in_other_partition) {
       if (std::ranges::count(job->where->pools, entry.home) == 0 ||
-          std::ranges::count(job->refused_in, entry.home) > 0 || std::ranges::any_of(job->limits->of_nodes, confines) ||
+          std::ranges::count(job->refused_in, entry.home) > 0 || job->limits->confines(nodes) ||
           slurm_.limits.allowed_from(*job->limits, entry, entry.home, state_.now()) > state_.now())
         continue;
       if (best == nullptr || job->where->nodes.count() > best->where->nodes.count()) best = job;

@@ -4,6 +4,7 @@
 
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -46,6 +47,11 @@ struct JobLimits {
   std::vector<const LimitCounter*> of_nodes;  ///< Those of `enforced` that count nodes.
   std::vector<LimitCounter> per_job;
   std::optional<std::pair<Duration, std::string>> max_time;  ///< With its owner.
+
+  /// Whether any limit keeps a job of this many nodes to those that it counts already.
+  bool confines(int nodes) const {
+    return std::ranges::any_of(of_nodes, [&](const LimitCounter* limit) { return limit->confines(nodes); });
+  }
 };
 
 class SlurmLimitTracker {

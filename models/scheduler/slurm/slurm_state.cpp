@@ -28,10 +28,7 @@ bool SlurmState::passes_limits_in(const PendingJob& job, PoolId pool, WaitCause*
     recheck_at(from);
     return fails(WaitCause::kCeiling);
   }
-  const auto confines = [&](const LimitCounter* limit) {
-    return limit->confines(nodes_needed(job.job(), state.setup.layout[pool]));
-  };
-  if (std::ranges::any_of(job.limits->of_nodes, confines) &&
+  if (!job.limits->of_nodes.empty() && job.limits->confines(nodes_needed(job.job(), state.setup.layout[pool])) &&
       !room_in_pool(state.inventory.cluster(), job, pool, entry.planned_length(), nullptr))
     return fails(WaitCause::kCeiling);
   if (!job.has_quota) return true;
