@@ -64,7 +64,7 @@ target_compile_features(tenantsim_library INTERFACE cxx_std_20)
 include(cmake/layers.cmake)
 add_profile(hot 3 sim/error.hpp sim/event_queue.hpp sim/parameters.hpp)
 add_profile(warm 2 sim/error.hpp sim/event_queue.hpp sim/parameters.hpp)
-add_profile(cold 1 <filesystem> <nlohmann/json.hpp> engine/inputs.hpp engine/outcome.hpp metrics/summary.hpp)
+add_profile(cold 1 <filesystem> engine/inputs.hpp engine/outcome.hpp metrics/summary.hpp metrics/table/checked_json.hpp)
 
 add_layer(sim PROFILE hot BATCH 20 FOLDERS sim)
 add_layer(topologies PROFILE warm BATCH 20 FOLDERS topologies USES Boost::headers)

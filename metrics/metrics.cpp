@@ -2,10 +2,9 @@
 
 #include <utility>
 
-#include <nlohmann/json.hpp>
-
 #include "metrics/recorded_waits.hpp"
 #include "metrics/results.hpp"
+#include "metrics/table/checked_json.hpp"
 #include "metrics/table/json_text.hpp"
 #include "models/storage/config.hpp"
 #include "sim/text.hpp"

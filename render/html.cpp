@@ -6,10 +6,10 @@
 #include <sstream>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 #include <pugixml.hpp>
 
 #include "io/files/embedded.hpp"
+#include "metrics/table/checked_json.hpp"
 #include "metrics/table/json_text.hpp"
 #include "render/document.hpp"
 #include "sim/text.hpp"

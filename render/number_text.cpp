@@ -10,7 +10,9 @@ namespace tenantsim {
 
 std::string percent(double fraction) { return fmt::format("{:.1f}%", 100 * fraction); }
 
-std::string whole(double number) { return with_commas(std::llround(number)); }
+std::string whole(double number) {
+  return std::abs(number) >= 0x1p63 ? fmt::format("{:.3g}", number) : with_commas(std::llround(number));
+}
 
 std::string dollars(double usd) {
   if (usd < 0) return "−" + dollars(-usd);

@@ -85,7 +85,8 @@ std::string quote(std::string_view text) {
 }
 
 std::string with_commas(std::int64_t number) {  // fmt 9 groups a number as unsigned.
-  return fmt::format("{}{}", number < 0 ? "-" : "", fmt::group_digits(std::abs(number)));
+  const std::uint64_t size = number < 0 ? 0 - static_cast<std::uint64_t>(number) : static_cast<std::uint64_t>(number);
+  return fmt::format("{}{}", number < 0 ? "-" : "", fmt::group_digits(size));
 }
 
 std::string counted(std::int64_t number, std::string_view singular, std::string_view plural) {

@@ -42,8 +42,10 @@ LIBRARY_USERS = {
     "yaml-cpp/": ("io/",),
     "filesystem": ("io/", "studies/", "app/"),
     "fstream": ("io/",),
+    "nlohmann/json.hpp": (),  # Only through CHECKED_JSON.
     "nlohmann/": ("metrics/", "io/", "render/", "studies/", "app/"),
 }
+CHECKED_JSON = Path("metrics/table/checked_json.hpp")
 # The probe is copied to clusters alone, so beside its own folder and the standard library it has only these.
 PROBE_MAY_INCLUDE = re.compile(r"[a-z_]+|(cuda_\w+|cublas_v2|nccl)\.h")
 
@@ -77,7 +79,7 @@ def main() -> int:
         for layer in LAYERS
         for path in sorted(Path(layer).rglob("*.[ch]pp"))
         for mark, header in includes(path)
-        if not may_include(layer, mark, header)
+        if not may_include(layer, mark, header) and path != CHECKED_JSON
     ]
     print("\n".join(faults) or "includes point one way")
     return 1 if faults else 0

@@ -8,11 +8,11 @@
 #include <utility>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "io/profiles/chakra_nodes.hpp"
 #include "io/profiles/graph_order.hpp"
 #include "io/text/json.hpp"
+#include "metrics/table/checked_json.hpp"
 #include "sim/error.hpp"
 #include "sim/ids.hpp"
 #include "sim/text.hpp"

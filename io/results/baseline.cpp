@@ -3,12 +3,12 @@
 #include <cmath>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "engine/study_config.hpp"
 #include "io/files/read_file.hpp"
 #include "io/files/safe_files.hpp"
 #include "io/text/json.hpp"
+#include "metrics/table/checked_json.hpp"
 #include "metrics/table/json_text.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"

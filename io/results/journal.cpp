@@ -7,7 +7,6 @@
 #include <sstream>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 #include <sys/file.h>
 
 #include "io/files/checksum.hpp"
@@ -15,6 +14,7 @@
 #include "io/files/safe_files.hpp"
 #include "io/results/folder.hpp"
 #include "io/text/json.hpp"
+#include "metrics/table/checked_json.hpp"
 #include "metrics/table/json_text.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"

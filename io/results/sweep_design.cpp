@@ -1,13 +1,13 @@
 #include "io/results/sweep_design.hpp"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "io/files/read_error.hpp"
 #include "io/files/safe_files.hpp"
 #include "io/results/folder.hpp"
 #include "io/results/stored_paths.hpp"
 #include "io/text/json.hpp"
+#include "metrics/table/checked_json.hpp"
 #include "metrics/table/json_text.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"

@@ -1,6 +1,6 @@
-#include <nlohmann/json.hpp>
 
 #include "io/scenario/schema.hpp"
+#include "metrics/table/checked_json.hpp"
 
 namespace tenantsim {
 namespace {

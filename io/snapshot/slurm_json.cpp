@@ -5,13 +5,13 @@
 #include <cmath>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "io/snapshot/job_record.hpp"
 #include "io/snapshot/readers.hpp"
 #include "io/text/json.hpp"
 #include "io/text/json_records.hpp"
 #include "io/text/words.hpp"
+#include "metrics/table/checked_json.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"
 

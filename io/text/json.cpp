@@ -1,9 +1,8 @@
 #include "io/text/json.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "io/files/checksum.hpp"
 #include "io/text/words.hpp"
+#include "metrics/table/checked_json.hpp"
 #include "metrics/table/json_text.hpp"
 #include "sim/text.hpp"
 

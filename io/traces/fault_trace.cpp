@@ -6,12 +6,12 @@
 #include <map>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "io/text/cell_parser.hpp"
 #include "io/text/csv_table.hpp"
 #include "io/text/dates.hpp"
 #include "io/text/json.hpp"
+#include "metrics/table/checked_json.hpp"
 #include "sim/error.hpp"
 #include "sim/sorting.hpp"
 #include "sim/text.hpp"

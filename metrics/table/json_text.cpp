@@ -1,6 +1,6 @@
 #include "metrics/table/json_text.hpp"
 
-#include <nlohmann/json.hpp>
+#include "metrics/table/checked_json.hpp"
 
 namespace tenantsim {
 

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
+#include "metrics/table/checked_json.hpp"
 #include "metrics/table/table_builder.hpp"
 #include "render/number_text.hpp"
 #include "sim/text.hpp"

@@ -5,12 +5,12 @@
 #include <utility>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "io/files/file_start.hpp"
 #include "io/files/generated_file.hpp"
 #include "io/files/read_file.hpp"
 #include "io/measurements/read_measurements.hpp"
+#include "metrics/table/checked_json.hpp"
 #include "metrics/table/json_text.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"

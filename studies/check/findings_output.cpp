@@ -5,9 +5,9 @@
 #include <sstream>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 #include <pugixml.hpp>
 
+#include "metrics/table/checked_json.hpp"
 #include "metrics/table/json_text.hpp"
 #include "sim/text.hpp"
 #include "studies/common/figure_text.hpp"

@@ -5,10 +5,10 @@
 #include <set>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "io/files/safe_files.hpp"
 #include "io/text/json.hpp"
+#include "metrics/table/checked_json.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"
 

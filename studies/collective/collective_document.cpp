@@ -1,8 +1,8 @@
 #include "studies/collective/collective_document.hpp"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
+#include "metrics/table/checked_json.hpp"
 #include "metrics/table/json_text.hpp"
 #include "sim/text.hpp"
 

@@ -1,8 +1,7 @@
 #include "studies/common/study_json.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "io/text/json.hpp"
+#include "metrics/table/checked_json.hpp"
 
 namespace tenantsim {
 

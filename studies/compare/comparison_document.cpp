@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
+#include "metrics/table/checked_json.hpp"
 #include "metrics/table/json_text.hpp"
 #include "render/number_text.hpp"
 #include "sim/text.hpp"

@@ -4,10 +4,10 @@
 #include <map>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "io/import/site.hpp"
 #include "io/snapshot/site_clock.hpp"
+#include "metrics/table/checked_json.hpp"
 #include "render/number_text.hpp"
 #include "sim/sorting.hpp"
 #include "sim/text.hpp"
@@ -96,7 +96,8 @@ class ForecastWriter {
   /// With the weekday unless it is the snapshot's day, and with the date from the sixth day on.
   std::string clock(double seconds) const {
     if (seconds == kAfterHorizon) return "later";
-    const std::int64_t time_s = now_s_ + std::llround(seconds) + (seconds < 120 ? 0 : 30);  // Rounded as waits are.
+    const std::int64_t time_s = now_s_ + std::llround(std::clamp(seconds, -kNever.seconds(), kNever.seconds())) +
+                                (seconds < 120 ? 0 : 30);  // Rounded as waits are.
     const std::int64_t day_s = kDay.ns / kSecond.ns;
     const std::int64_t days = time_s / day_s - now_s_ / day_s;
     if (days == 0) return clock_text(time_s, "%R");

@@ -5,8 +5,7 @@
 #include <cmath>
 #include <map>
 
-#include <nlohmann/json.hpp>
-
+#include "metrics/table/checked_json.hpp"
 #include "metrics/table/json_text.hpp"
 #include "metrics/table/table_builder.hpp"
 
@@ -56,7 +55,8 @@ std::string main_cause_of_wait(const Forecast& forecast, std::size_t row) {
   if (static_cast<WaitCause>(cause) != WaitCause::kHold) return std::string(kWaitCauses[cause]);
   const std::size_t position = forecast.asked[row];
   const SnapshotJob& job = forecast.basis.queue.jobs[position];
-  if (!forecast.basis.dependencies[position].links.empty()) return "dependency";
+  const OpenDependencies& open = forecast.basis.dependencies[position];
+  if (!open.links.empty() || open.earliest > Time{}) return "dependency";
   if (job.throttle) return "array_throttle";
   if (eligible_time(job, forecast.basis.moment) > Time{}) return "begin_time";
   return job.required_nodes.empty() || job.component ? "hold" : "required_nodes";

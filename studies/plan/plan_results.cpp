@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "io/scenario/prepared_scenario.hpp"
 #include "metrics/run_tables.hpp"
+#include "metrics/table/checked_json.hpp"
 #include "metrics/table/json_text.hpp"
 #include "metrics/table/table_builder.hpp"
 #include "render/number_text.hpp"

@@ -4,10 +4,10 @@
 #include <cctype>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "io/results/stored_paths.hpp"
 #include "io/text/json.hpp"
+#include "metrics/table/checked_json.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"
 

@@ -5,8 +5,7 @@
 #include <cstdlib>
 #include <tuple>
 
-#include <nlohmann/json.hpp>
-
+#include "metrics/table/checked_json.hpp"
 #include "studies/report/chart_tables.hpp"
 
 namespace tenantsim {

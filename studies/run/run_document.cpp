@@ -1,8 +1,8 @@
 #include <utility>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
+#include "metrics/table/checked_json.hpp"
 #include "render/number_text.hpp"
 #include "sim/text.hpp"
 #include "studies/common/cost_text.hpp"

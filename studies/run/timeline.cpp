@@ -6,8 +6,8 @@
 #include <ostream>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
+#include "metrics/table/checked_json.hpp"
 #include "metrics/table/json_text.hpp"
 
 namespace tenantsim {

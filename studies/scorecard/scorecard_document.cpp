@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
+#include "metrics/table/checked_json.hpp"
 #include "render/number_text.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"

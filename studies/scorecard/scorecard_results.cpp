@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include <nlohmann/json.hpp>
-
+#include "metrics/table/checked_json.hpp"
 #include "metrics/table/json_text.hpp"
 #include "metrics/table/table_builder.hpp"
 #include "studies/report/overview.hpp"

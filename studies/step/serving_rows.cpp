@@ -3,9 +3,9 @@
 #include <charconv>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "io/text/json.hpp"
+#include "metrics/table/checked_json.hpp"
 #include "metrics/table/json_text.hpp"
 #include "render/number_text.hpp"
 #include "sim/text.hpp"

@@ -5,9 +5,9 @@
 #include <set>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "io/results/journal.hpp"
+#include "metrics/table/checked_json.hpp"
 #include "metrics/table/json_text.hpp"
 #include "metrics/table/table_builder.hpp"
 #include "sim/text.hpp"

@@ -4,9 +4,9 @@
 #include <map>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "metrics/cost.hpp"
+#include "metrics/table/checked_json.hpp"
 #include "metrics/table/json_text.hpp"
 #include "render/number_text.hpp"
 #include "sim/statistics.hpp"

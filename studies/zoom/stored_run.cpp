@@ -9,12 +9,12 @@
 #include <utility>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "io/scenario/run_clock.hpp"
 #include "io/site/graph_file.hpp"
 #include "io/text/json.hpp"
 #include "io/text/words.hpp"
+#include "metrics/table/checked_json.hpp"
 #include "models/collectives/pattern.hpp"
 #include "models/workload/profile/profile.hpp"
 #include "models/workload/step_planner.hpp"
@@ -293,7 +293,7 @@ StoredRun::StoredRun(RunResults run) : results(std::move(run)) {
   const Layout layout(loaded.scenario.pools);
   unless_damaged(folder, [&] {
     const nlohmann::json summary = try_parse_json(results.summary());
-    require_intact(summary.contains("duration_s") && summary["duration_s"].is_number());
+    require_intact(summary.contains("duration_s") && summary["duration_s"].is_number() && summary["duration_s"] >= 0);
     end = from_seconds(summary["duration_s"].get<double>());
     attempts = read_attempts(results, loaded.scenario, layout);
     flows = read_flows(StoredTable(results, "flows"), layout.nics(), loaded.scenario.duration.value_or(kNever));

@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
+#include "metrics/table/checked_json.hpp"
 #include "render/number_text.hpp"
 #include "sim/sorting.hpp"
 #include "sim/text.hpp"
@@ -16,6 +16,8 @@
 
 namespace tenantsim {
 namespace {
+
+std::string stored_time_text(double seconds) { return to_text(from_seconds(std::max(0.0, seconds))); }
 
 constexpr std::size_t kMaxSendersListed = 30;
 
@@ -151,7 +153,7 @@ TextTable flow_rates_by_tenant(const nlohmann::json& tenants) {
 }
 
 std::string title_of_zoom(const nlohmann::json& summary, const VariantView& zoom, std::uint64_t seed) {
-  std::string moment = to_text(from_seconds(zoom.mean("at_s")));
+  std::string moment = stored_time_text(zoom.mean("at_s"));
   if (zoom.mean("overview.is_most_congested") > 0)
     moment = fmt::format("{}, the most congested moment (--at {}),", zoom.text("at_s"), moment);
   std::int64_t flows = 0;
@@ -205,9 +207,9 @@ Document zoom_document(const nlohmann::json& summary, const Results& results) {
 }
 
 std::vector<std::string> zoom_options(const nlohmann::json& summary) {
-  std::vector<std::string> words{"--at", to_text(from_seconds(summary.at("at_s")))};
+  std::vector<std::string> words{"--at", stored_time_text(summary.at("at_s"))};
   if (!summary.value("default_length", false))
-    words.insert(words.end(), {"--for", to_text(from_seconds(summary.at("for_s")))});
+    words.insert(words.end(), {"--for", stored_time_text(summary.at("for_s"))});
   words.insert(words.end(), {"--phases", summary.value("phases", "sending")});
   if (summary.contains("variant")) words.insert(words.begin(), {"--variant", summary.value("variant", "")});
   for (const nlohmann::json& change : summary.value("set", nlohmann::json::array()))

@@ -2,12 +2,11 @@
 
 #include <map>
 
-#include <nlohmann/json.hpp>
-
 #include "io/text/json.hpp"
 #include "metrics/link_loads.hpp"
 #include "metrics/metrics.hpp"
 #include "metrics/network_tables.hpp"
+#include "metrics/table/checked_json.hpp"
 #include "metrics/table/json_text.hpp"
 #include "metrics/table/table_builder.hpp"
 #include "studies/common/assumptions.hpp"

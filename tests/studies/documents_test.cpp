@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
 
 #include "io/results/hdf5_file.hpp"
 #include "studies/report/report.hpp"
@@ -96,6 +97,27 @@ TEST(Documents, ResultsOfTheFirstReleaseHaveEveryForm) {
   const Document document = document_of(ResultsFile("tests/data/results-v1.h5").all());
   EXPECT_THAT(terminal_text(document), HasSubstr("mean job time"));
   EXPECT_THAT(markdown_text(document), HasSubstr("\n## Waits and their causes\n"));
+}
+
+TEST(Documents, ANumberThatNoIntegerHoldsIsDamage) {
+  const Scratch scratch;
+  std::vector<std::string> words{"forecast", "--seeds=1", "--out", scratch.path("out")};
+  for (const char* name : {"slurm.conf", "squeue.json"}) words.push_back(fmt::format("examples/snapshot/{}", name));
+  ASSERT_EQ(call(words).status, 0);
+  Results results = ResultsFile(scratch.path("out/results.h5")).all();
+  nlohmann::json summary = nlohmann::json::parse(results.summary);
+  const auto text_with = [&](const nlohmann::json& gpus) {
+    for (nlohmann::json& job : summary["jobs"]) job["gpus"] = gpus;
+    results.summary = summary.dump();
+    return terminal_text(document_of(results));
+  };
+  EXPECT_THAT(text_with(4e3), HasSubstr(" 4,000 "));
+  for (const nlohmann::json& gpus : nlohmann::json::parse("[3e94, -3e94, 9223372036854775808]")) {
+    EXPECT_THAT([&] { text_with(gpus); }, ::testing::ThrowsMessage<InputError>(HasSubstr("damaged"))) << gpus;
+  }
+  const std::string baseline = scratch.write("b.json", R"({"baseline_version": -3e9, "scenarios": {}})");
+  const std::string file = scratch.write("s.yaml", batch(1) + jobs({"gpus: 1, runtime: 1h"}));
+  EXPECT_EQ(call({"check", file, "--baseline", baseline}).status, 2);
 }
 
 }  // namespace

@@ -6,10 +6,10 @@
 #include <optional>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "io/text/json_records.hpp"
 #include "io/traces/sacct/sacct_jobs.hpp"
+#include "metrics/table/checked_json.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"
 
