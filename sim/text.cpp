@@ -2,32 +2,15 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <numeric>
 
 #include <fmt/format.h>
+
+#include "sim/spelling.hpp"
 
 namespace tenantsim {
 namespace {
 
 constexpr std::size_t kLongestQuote = 80;  // One line of a terminal.
-
-/// The number of insertions, deletions, substitutions and swaps of adjacent characters that turn `a` into `b`.
-std::size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<std::size_t> older(b.size() + 1);
-  std::vector<std::size_t> old(b.size() + 1);
-  std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (std::size_t i = 1; i <= a.size(); ++i) {
-    older.swap(old);
-    old.swap(row);
-    row[0] = i;
-    for (std::size_t j = 1; j <= b.size(); ++j) {
-      row[j] = std::min({old[j] + 1, row[j - 1] + 1, old[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
-      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) row[j] = std::min(row[j], older[j - 2] + 1);
-    }
-  }
-  return row.back();
-}
 
 }  // namespace
 
@@ -96,13 +79,7 @@ std::string counted(std::int64_t number, std::string_view singular, std::string_
 
 std::string suggest(std::string_view name, const std::vector<std::string>& known) {
   if (known.empty()) return "There are none to choose from.";
-  const std::string folded = lower(name.substr(0, kLongestQuote));
-  const auto distance = [&](const std::string& other) { return edit_distance(folded, lower(other)); };
-  const std::string& nearest = *std::ranges::min_element(known, {}, distance);
-  // A likely typo differs in at most a third of its characters.
-  if (distance(nearest) <= std::max<std::size_t>(1, std::max(folded.size(), nearest.size()) / 3)) {
-    return fmt::format("Did you mean {}?", quote(nearest));
-  }
+  if (const std::optional<std::string> advice = did_you_mean(name, known)) return *advice;
   return fmt::format("Choose from: {}.", printable(join(known, ", ")));
 }
 

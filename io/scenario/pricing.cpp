@@ -9,6 +9,7 @@
 #include "io/scenario/unused.hpp"
 #include "io/scenario/yaml_reader.hpp"
 #include "sim/error.hpp"
+#include "sim/spelling.hpp"
 #include "sim/text.hpp"
 
 namespace tenantsim {
@@ -25,16 +26,12 @@ const std::vector<Named<ItemConfig>>& price_catalog() {
 
 /// The nearest of all known names if it is a likely typo, and otherwise the few that this design has.
 std::string advice_on_item(const std::string& name, const std::vector<std::string>& known, const Bill& bill) {
-  if (std::string advice = suggest(name, known); advice.starts_with("Did")) return advice;
+  if (const std::optional<std::string> advice = did_you_mean(name, known)) return *advice;
   std::vector<std::string> own;
   for (const BillLine& line : bill.lines) {
     if (line.each.name != "building" && std::ranges::count(own, line.each.name) == 0) own.push_back(line.each.name);
   }
-  return fmt::format(
-      "This design has {}. A sum for several items is named {}. Put services and licences under extras, and give "
-      "prices "
-      "after any discount.",
-      join(own, ", "), "compute, network, storage, management or equipment");
+  return fmt::format("This design has {}. {} Give prices after any discount.", join(own, ", "), advice_on_sums());
 }
 
 void check_quotes(const Scenario& scenario) {

@@ -16,13 +16,16 @@
 namespace tenantsim {
 namespace {
 
+/// The one sum that covers no item, and adds to the bill.
+constexpr std::string_view kExtras = "extras";
+
 struct QuotedSum {
   std::string_view name;
   Category category;
   std::string_view title;
 
   bool covers(const BillLine& line) const {
-    return name == "equipment" ? line.each.name != "building" : name != "extras" && line.category == category;
+    return name == "equipment" ? line.each.name != "building" : name != kExtras && line.category == category;
   }
   const Named<ItemConfig>* quote_in(const CostsConfig& config) const {
     const auto found = std::ranges::find(config.items, name, [](const auto& item) { return lower(item.name); });
@@ -32,7 +35,7 @@ struct QuotedSum {
   /// includes these items, which holds for any number of them.
   const Named<ItemConfig>* quote_of_one_design(const CostsConfig& config) const {
     const Named<ItemConfig>* quoted = quote_in(config);
-    return quoted != nullptr && name != "extras" && quoted->value.usd.value_or(0) > 0 ? quoted : nullptr;
+    return quoted != nullptr && name != kExtras && quoted->value.usd.value_or(0) > 0 ? quoted : nullptr;
   }
 };
 
@@ -42,15 +45,13 @@ constexpr auto kQuotedSums = std::to_array<QuotedSum>({{"compute", Category::kCo
                                                        {"storage", Category::kStorage, "storage"},
                                                        {"management", Category::kManagement, "management equipment"},
                                                        {"equipment", Category::kCompute, "equipment"},
-                                                       {"extras", Category::kFacility, "extras"}});
+                                                       {kExtras, Category::kFacility, "extras"}});
 
 /// Without racks and cables, whose numbers also follow from the room.
 auto equipment_under(const QuotedSum& sum, const Bill& bill) {
   std::multiset<std::tuple<std::string, std::string, std::int64_t>> all;
   for (const BillLine& line : bill.lines) {
-    const std::string& name = line.each.name;
-    const bool is_cabling = name == "fibre" || name.ends_with("-optic") || name.ends_with("-copper");
-    if (sum.covers(line) && line.category != Category::kFacility && !is_cabling)
+    if (sum.covers(line) && line.category != Category::kFacility && !line.each.is_cabling())
       all.emplace(line.each.product, line.what, line.count);
   }
   return all;
@@ -85,6 +86,15 @@ std::vector<std::string> sum_names() {
   names.reserve(kQuotedSums.size());
   for (const QuotedSum& sum : kQuotedSums) names.emplace_back(sum.name);
   return names;
+}
+
+std::string advice_on_sums() {
+  std::vector<std::string> names = sum_names();
+  std::erase(names, kExtras);
+  const std::string last = names.back();
+  names.pop_back();
+  return fmt::format("A sum for several items is named {} or {}. Put services and licences under {}.",
+                     join(names, ", "), last, kExtras);
 }
 
 std::vector<std::string> sums_of_one_design(const Scenario& scenario) {

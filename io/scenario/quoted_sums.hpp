@@ -13,6 +13,8 @@
 namespace tenantsim {
 
 std::vector<std::string> sum_names();
+/// Sentences that say what those are for.
+std::string advice_on_sums();
 
 /// The dotted keys of the scenario's sums that hold only for the equipment that they were stated for.
 std::vector<std::string> sums_of_one_design(const Scenario& scenario);

@@ -17,6 +17,7 @@
 #include "io/scenario/walk.hpp"
 #include "models/workload/request.hpp"
 #include "sim/error.hpp"
+#include "sim/spelling.hpp"
 #include "sim/text.hpp"
 
 namespace tenantsim {
@@ -193,7 +194,7 @@ class SettingsReader {
     std::string fix = suggest(name, parameters.keys());
     std::vector<std::string> homes = keys_ending_in(name);
     std::erase_if(homes, [&](const std::string& home) { return !could_be_misindented(key, home); });
-    if (!fix.starts_with("Did") && !homes.empty()) {
+    if (!homes.empty() && !did_you_mean(name, parameters.keys())) {
       fix = fmt::format("It belongs at {}; check the nesting.", join(homes, " or "));
     }
     if (looks_like_digit_group(name)) fix = kUngroupedAdvice;

@@ -28,6 +28,9 @@ struct Item {
   /// The ends of the range of `usd`.
   double low_usd() const { return price.value.low_usd ? usd * *price.value.low_usd / *price.value.usd : usd; }
   double high_usd() const { return price.value.high_usd ? usd * *price.value.high_usd / *price.value.usd : usd; }
+  bool is_nic() const { return name.ends_with("-nic"); }
+  /// An optic, a fibre or a copper cable.
+  bool is_cabling() const { return name == "fibre" || name.ends_with("-optic") || name.ends_with("-copper"); }
   /// `count` of them as one item.
   Item times(int count) const;
 };

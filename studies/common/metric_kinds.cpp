@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "sim/spelling.hpp"
 #include "sim/text.hpp"
 
 namespace tenantsim {
@@ -50,8 +51,7 @@ std::string suggest_metric(std::string_view name, const std::vector<std::string>
   std::ranges::copy_if(known, std::back_inserter(inside),
                        [&](const std::string& other) { return other.starts_with(std::string(name) + '.'); });
   if (!inside.empty()) return "Write one of its figures, such as " + quote(inside.front()) + '.';
-  const std::string nearest = suggest(name, known);
-  return nearest.starts_with("Did") ? nearest : "`tenantsim run --json` prints them all.";
+  return did_you_mean(name, known).value_or("`tenantsim run --json` prints them all.");
 }
 
 NumberFormat number_format_of(std::string_view metric, std::string_view unit) {

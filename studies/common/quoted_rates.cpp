@@ -13,8 +13,7 @@ void QuotedRates::add(const PreparedScenario& design, const Overrides& set) {
   std::map<std::string, std::set<Rate>> own;
   for (const BillLine& line : design.bill.lines) {
     const Item& item = line.each;
-    const bool is_per_port =
-        item.name.ends_with("-nic") || item.name.ends_with("-optic") || item.name.ends_with("-copper");
+    const bool is_per_port = item.is_nic() || item.is_cabling();
     if (!is_per_port || !item.quoted || !item.rate || item.price.value.rate || line.purchase_usd() == 0) continue;
     const std::string key = "costs.items." + item.price.name;
     if (std::ranges::none_of(set, [&](const Override& change) { return sets_key(change, key); }))

@@ -3,6 +3,7 @@
 #include "io/scenario/unused/rules.hpp"
 #include "io/text/words.hpp"
 #include "models/scheduler/slurm/config.hpp"
+#include "sim/spelling.hpp"
 #include "sim/text.hpp"
 
 namespace tenantsim {
@@ -54,9 +55,9 @@ void note_misspelt(const UnusedRules& rules, std::string_view section, const std
     const auto is_override = [&](const std::string& own) {
       return rules.origins.locate(own, "").starts_with("command line");
     };
-    const std::string advice = suggest(name, earlier);
-    if (!used.contains(lower(name)) && advice.starts_with("Did you mean") && std::ranges::all_of(keys, is_override))
-      rules.notes.add(keys, fmt::format("no job names it ({})", advice));
+    const std::optional<std::string> advice = did_you_mean(name, earlier);
+    if (!used.contains(lower(name)) && advice && std::ranges::all_of(keys, is_override))
+      rules.notes.add(keys, fmt::format("no job names it ({})", *advice));
     earlier.push_back(name);
   }
 }
