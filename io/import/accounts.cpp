@@ -39,7 +39,7 @@ void keep_one_cluster(Site& site) {
   }
   std::erase_if(site.accounts, [&](const SiteAccount& account) { return clusters.contains(account.cluster); });
   site.left_out.push_back(
-      fmt::format("the accounts of other clusters: {}.", abbreviated_list({clusters.begin(), clusters.end()})));
+      {fmt::format("the accounts of other clusters: {}.", abbreviated_list({clusters.begin(), clusters.end()}))});
 }
 
 /// Two files, such as a dump and a table, may each give some of an account's fields.
@@ -261,9 +261,9 @@ void merge_accounts(Site& site) {
   }
   site.accounts = std::move(merged);
   if (!differs_by_partition) return;
-  site.left_out.emplace_back(
-      "the limits of associations that apply to only one partition. A user has one share, default QOS and usage in "
-      "each account.");
+  site.left_out.push_back(
+      {"the limits of associations that apply to only one partition. A user has one share, default QOS and usage in "
+       "each account."});
 }
 
 void add_accounts(Site& site, const SlurmPolicy& policy, TenantSettings& tenants) {

@@ -75,7 +75,8 @@ void import_file(const TextFile& file, Site& site) {
         fmt::format("{}:{}: this is {}, which cannot be imported. {}", file.name, line, format->name, format->advice));
   site.sources.push_back(fmt::format("{} ({})", file.name, format->name));
   if (format->is_skipped)
-    return site.leave_out(file.name, {fmt::format("the whole file, since it is {}, {}", format->name, format->advice)});
+    return site.leave_out(file.name, {fmt::format("the whole file, since it is {}, {}", format->name, format->advice)},
+                          Omission::Effect::kNone);
   const std::size_t before = site.includes.opened().size();
   format->read(file, site);
   site.has_slurm_files = site.has_slurm_files || format->is_slurms;

@@ -27,7 +27,7 @@ class SiteHardwareBuilder {
     else if (site_.runs_slurm())
       site_.set_scheduler({"placement"}, "consecutive", "like Slurm without a topology plugin");
     if (site_.fabric && !site_.tree.empty()) {
-      site_.left_out.emplace_back("Slurm's topology, since ibnetdiscover has the real cables.");
+      site_.left_out.push_back({"Slurm's topology, since ibnetdiscover has the real cables."});
       site_.tree.clear();
     }
     std::vector<ListedNode> nodes = list_nodes(site_, gpus_);

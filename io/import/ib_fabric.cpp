@@ -128,9 +128,9 @@ class IbHostFinder {
                       counted(std::ssize(completed), "node"), abbreviated_list(completed)));
     }
     if (!servers.empty()) {
-      site_.left_out.push_back(fmt::format("{}: {} with few adapters, assumed to be for storage or management: {}.",
-                                           fabric_.file, counted(std::ssize(servers), "host"),
-                                           abbreviated_list(servers)));
+      site_.left_out.push_back(
+          {fmt::format("{}: {} with few adapters, assumed to be for storage or management: {}.", fabric_.file,
+                       counted(std::ssize(servers), "host"), abbreviated_list(servers))});
     }
   }
 

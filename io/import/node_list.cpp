@@ -10,6 +10,8 @@
 namespace tenantsim {
 namespace {
 
+constexpr const char* kNodesWithoutGpus = "without GPUs";
+
 std::string host_without_domain(const std::string& host) { return lower(host.substr(0, host.find('.'))); }
 
 class SiteNodeLister {
@@ -27,7 +29,9 @@ class SiteNodeLister {
     note_unknown_members();
     apply_gres_conf();
     count_gpus(gpus);
-    for (const auto& [why, names] : left_out_) site_.left_out.push_back(node_list_note(names, why));
+    for (const auto& [why, names] : left_out_)
+      site_.left_out.push_back({node_list_note(names, why),
+                                why == kNodesWithoutGpus ? Omission::Effect::kNone : Omission::Effect::kMayMoveStarts});
     for (const auto& [why, names] : assumed_) site_.assumed.push_back(node_list_note(names, why));
     site_.leave_out("Gres other than GPUs", site_.other_gres);
     return std::move(nodes_);
@@ -97,7 +101,7 @@ class SiteNodeLister {
       if (own.future) {
         left_out_["whose state is FUTURE"].push_back(name);
       } else if (any_gpus && own.gres.empty()) {
-        left_out_["without GPUs"].push_back(name);
+        left_out_[kNodesWithoutGpus].push_back(name);
       } else if (match == pairs.end() && !nodes_.empty() && !may_be_flat) {
         uncabled.push_back(name);
       } else {
@@ -166,7 +170,7 @@ class SiteNodeLister {
     for (ListedNode& node : nodes_) {
       node.gpus = whole_gpus(node.gres);
       if (!any_gpus) node.gpus.count = stated.value_or(node.in_fabric != nullptr ? node.nics() : kUsualGpus);
-      if (node.gpus.count == 0) left_out_["without GPUs"].push_back(node.name);
+      if (node.gpus.count == 0) left_out_[kNodesWithoutGpus].push_back(node.name);
       if (node.gpus.has_mig)
         assumed_["with MIG instances, counted as the fewest whole GPUs that can hold them (see gpu_sharing)"].push_back(
             node.name);

@@ -135,7 +135,7 @@ class QueueTenants {
     }
     if (!dangling.empty())
       site_.left_out.push_back(
-          fmt::format("LocalQueues whose ClusterQueues no file has: {}.", abbreviated_list(dangling)));
+          {fmt::format("LocalQueues whose ClusterQueues no file has: {}.", abbreviated_list(dangling))});
     if (site_.scheduler.size() == before) site_.set_scheduler({"kueue"}, "{}", "with Kueue's defaults");
   }
 
@@ -301,7 +301,7 @@ class QueueTenants {
       }
     }
     if (flavors_.size() == 1 && names.size() > 1)
-      site_.left_out.emplace_back("the distinction between Kueue's flavors. Each queue gets the sum of its quotas.");
+      site_.left_out.push_back({"the distinction between Kueue's flavors. Each queue gets the sum of its quotas."});
   }
 
   Site& site_;

@@ -75,7 +75,7 @@ void require_importable_content(const Site& site) {
 void add_slurm(Site& site, const SiteHardware& hardware, SlurmPolicy policy, TenantSettings& tenants) {
   merge_accounts(site);
   if (!site.runs_slurm()) {
-    if (site.has_slurm_files) site.left_out.emplace_back("how Slurm schedules, since Kueue's queues are imported too.");
+    if (site.has_slurm_files) site.left_out.push_back({"how Slurm schedules, since Kueue's queues are imported too."});
     return add_accounts(site, policy, tenants);
   }
   add_slurm_priority(site, hardware, policy);
@@ -130,7 +130,7 @@ Imported scenario_of(Site& site, const std::string& cables_file, std::optional<i
   std::ranges::move(tenants.finish(), std::back_inserter(settings));
   if (!site.job_log.empty()) add_trace(site, hardware, settings);
   imported.scenario = comment_list("Imported from:", site.sources) + comment_list("Assumed:", site.assumed) +
-                      comment_list("Not carried over:", site.left_out);
+                      comment_list("Not carried over:", texts_of(site.left_out));
   imported.scenario += settings_as_yaml(std::move(settings));
   imported.scenario += site.job_log.empty() ? kAddJobs : kAddCommunication;
   imported.scenario += kNextSteps;

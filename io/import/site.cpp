@@ -9,6 +9,13 @@
 
 namespace tenantsim {
 
+std::vector<std::string> texts_of(const std::vector<Omission>& omissions) {
+  std::vector<std::string> texts;
+  texts.reserve(omissions.size());
+  for (const Omission& omission : omissions) texts.push_back(omission.text);
+  return texts;
+}
+
 std::string Site::scheduler_setting(std::vector<std::string> path) const {
   path.insert(path.begin(), "scheduler");
   const auto found = std::ranges::find(scheduler, path, &ImportedSetting::path);
@@ -29,9 +36,9 @@ void Site::set_scheduler_section(const std::vector<std::string>& path, const Sec
   }
 }
 
-void Site::leave_out(const std::string& file, const std::set<std::string>& items) {
+void Site::leave_out(const std::string& file, const std::set<std::string>& items, Omission::Effect effect) {
   if (items.empty()) return;
-  left_out.push_back(fmt::format("{}: {}.", file, printable(join({items.begin(), items.end()}, ", "))));
+  left_out.push_back({fmt::format("{}: {}.", file, printable(join({items.begin(), items.end()}, ", "))), effect});
 }
 
 std::string abbreviated_list(const std::vector<std::string>& names) {

@@ -52,6 +52,16 @@ struct SitePartition {
   std::set<std::string> lost;  ///< Its keys that have no counterpart.
 };
 
+/// A note on what an import did not carry over.
+struct Omission {
+  enum class Effect : std::uint8_t { kMayMoveStarts, kNone };
+
+  std::string text;
+  Effect effect = Effect::kMayMoveStarts;  ///< On the jobs of a snapshot.
+};
+
+std::vector<std::string> texts_of(const std::vector<Omission>& omissions);
+
 /// A record of `scontrol show reservation`.
 struct SiteReservation {
   std::string name;
@@ -179,8 +189,8 @@ struct Site {
   SiteKueue kueue;
 
   std::vector<ImportedSetting> scheduler;
-  std::vector<std::string> assumed;   ///< Notes on what the files do not say.
-  std::vector<std::string> left_out;  ///< Notes on what was not carried over.
+  std::vector<std::string> assumed;  ///< Notes on what the files do not say.
+  std::vector<Omission> left_out;
   Hostlists hostlists;
   IncludeResolver includes;
 
@@ -193,7 +203,8 @@ struct Site {
   /// Sets the keys of a section inside `scheduler`, or writes it as {} if it has none.
   void set_scheduler_section(const std::vector<std::string>& path, const SectionSettings& settings);
   /// Adds "FILE: a, b." to what is left out, unless there is nothing.
-  void leave_out(const std::string& file, const std::set<std::string>& items);
+  void leave_out(const std::string& file, const std::set<std::string>& items,
+                 Omission::Effect effect = Omission::Effect::kMayMoveStarts);
 };
 
 /// "a, b, c and 7 more", with control characters escaped.

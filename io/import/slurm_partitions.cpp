@@ -128,8 +128,9 @@ class PartitionWriter {
     }
     if (!without.empty())
       site_.left_out.push_back(
-          fmt::format("the partitions without GPU nodes: {}. Their jobs add nothing to usage or limits.",
-                      abbreviated_list(without)));
+          {fmt::format("the partitions without GPU nodes: {}. Their jobs add nothing to usage or limits.",
+                       abbreviated_list(without)),
+           Omission::Effect::kNone});
   }
 
   /// The files were saved during maintenance, and the scenario would run no job.

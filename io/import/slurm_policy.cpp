@@ -168,8 +168,9 @@ class SlurmPolicyWriter {
     for (SiteAccount& account : site_.accounts) visit(account.limits);
     for (auto& [name, qos] : site_.qos) visit(qos.limits);
     if (!has_limits || policy_.enforces_limits) return;
-    site_.left_out.emplace_back(
-        "the limits of accounts and QOS. Slurm does not enforce them, since AccountingStorageEnforce lacks `limits`.");
+    site_.left_out.push_back(
+        {"the limits of accounts and QOS. Slurm does not enforce them, since AccountingStorageEnforce lacks "
+         "`limits`."});
   }
 
   /// Notes the settings that were not imported: by name if they affect scheduling, and otherwise as a count.
@@ -192,7 +193,8 @@ class SlurmPolicyWriter {
     site_.leave_out("scheduling settings", lost_);
     if (others > 0)
       site_.leave_out("Slurm's configuration",
-                      {counted(others, "other setting") + ", such as those of daemons and logs"});
+                      {counted(others, "other setting") + ", such as those of daemons and logs"},
+                      Omission::Effect::kNone);
   }
 
   Site& site_;

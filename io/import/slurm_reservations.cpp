@@ -76,6 +76,22 @@ void take_reservation(SlurmLine& record, Site& site, std::set<std::string>& lost
   site.reservations.push_back(std::move(reservation));
 }
 
+void add_reservation_settings(const SiteReservation& reservation, const Site& site,
+                              const std::vector<std::string>& nodes, std::vector<ImportedSetting>& settings) {
+  const auto set = [&](const char* key, std::string yaml) {
+    settings.push_back({{"reservations", reservation.name, key}, std::move(yaml)});
+  };
+  std::vector<std::string> users = users_of(reservation, site);
+  const std::string tenant = users.empty() ? "root" : users.front().substr(0, users.front().find('/'));
+  std::erase_if(users, [&](const std::string& name) { return name.substr(0, name.find('/')) == tenant; });
+  set("tenant", yaml_text(tenant));
+  if (!users.empty()) set("open_to", yaml_list(users));
+  set("nodes", yaml_list(nodes));
+  set("date", yaml_text(reservation.date));
+  set("length", to_text(reservation.length));
+  if (!reservation.repeat.empty()) set("repeat", reservation.repeat);
+}
+
 std::vector<ImportedSetting> reservation_settings(Site& site, const SiteHardware& hardware) {
   std::vector<ImportedSetting> settings;
   std::vector<std::string> without_gpus;
@@ -89,22 +105,11 @@ std::vector<ImportedSetting> reservation_settings(Site& site, const SiteHardware
       without_gpus.push_back(reservation.name);
       continue;
     }
-    const auto set = [&](const char* key, std::string yaml) {
-      settings.push_back({{"reservations", reservation.name, key}, std::move(yaml)});
-    };
-    std::vector<std::string> users = users_of(reservation, site);
-    const std::string tenant = users.empty() ? "root" : users.front().substr(0, users.front().find('/'));
-    std::erase_if(users, [&](const std::string& name) { return name.substr(0, name.find('/')) == tenant; });
-    set("tenant", yaml_text(tenant));
-    if (!users.empty()) set("open_to", yaml_list(users));
-    set("nodes", yaml_list(hardware.name_nodes(nodes)));
-    set("date", yaml_text(reservation.date));
-    set("length", to_text(reservation.length));
-    if (!reservation.repeat.empty()) set("repeat", reservation.repeat);
+    add_reservation_settings(reservation, site, hardware.name_nodes(nodes), settings);
   }
   if (!without_gpus.empty())
     site.left_out.push_back(
-        fmt::format("the reservations that have none of the scenario's nodes: {}.", abbreviated_list(without_gpus)));
+        {fmt::format("the reservations that have none of the scenario's nodes: {}.", abbreviated_list(without_gpus))});
   if (!settings.empty())
     site.assumed.emplace_back(
         "each reservation is known from time 0, and its `date` is in the time zone of the trace's dates.");

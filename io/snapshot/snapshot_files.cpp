@@ -9,6 +9,7 @@
 
 #include "io/files/read_file.hpp"
 #include "io/import/scenario_text.hpp"
+#include "io/import/slurm_reservations.hpp"
 #include "io/scenario/parsed_scenario.hpp"
 #include "io/scenario/yaml_reader.hpp"
 #include "io/site/graph_file.hpp"
@@ -16,7 +17,6 @@
 #include "io/text/json_records.hpp"
 #include "io/traces/trace.hpp"
 #include "models/cluster/node_names.hpp"
-#include "models/workload/account_path.hpp"
 #include "sim/registry.hpp"
 #include "sim/text.hpp"
 
@@ -110,13 +110,19 @@ std::vector<std::string> closed_nodes_in_records(const TextFile& file) {
   return names;
 }
 
+void note_omissions(const Site& site, SnapshotFiles& files) {
+  for (const auto& [text, effect] : site.left_out) {
+    if (effect == Omission::Effect::kMayMoveStarts) files.left_out.push_back(text);
+  }
+}
+
 void import_in_memory(const std::vector<std::string>& paths, SnapshotFiles& files) {
   const std::string cables_name(kImportedCablesName);
   Site site = import_files(paths);
   site.is_for_forecast = true;
   Imported imported = scenario_of(site, cables_name, std::nullopt);
   files.site = unresolved_scenario({"the imported site", std::move(imported.scenario)});
-  files.left_out = site.left_out;
+  note_omissions(site, files);
   files.cables = std::move(imported.cables);
   if (!files.cables) return;
   files.site.parsed->graphs.get(cables_name, [&, &text = *files.cables](std::vector<std::string>& notes) {
@@ -129,24 +135,18 @@ void add_shown_reservations(const std::string& path, SnapshotFiles& files) {
   const LoadedScenario loaded = files.site.with({});
   const Layout layout = with_key_locations(loaded.origins, [&] { return Layout(loaded.scenario.pools); });
   const NodeNames names = with_key_locations(loaded.origins, [&] { return NodeNames(layout); });
-  std::vector<std::string> entries;
   Site shown = import_files({path});
-  files.left_out = shown.left_out;
+  note_omissions(shown, files);
+  for (const auto& [name, tenant] : loaded.scenario.tenants)
+    shown.accounts.push_back({.name = name, .parent = tenant.parent});
+  std::vector<ImportedSetting> settings;
   for (SiteReservation& reservation : shown.reservations) {
     if (reservation.has_all_nodes()) reservation.nodes = names.all();
     std::erase_if(reservation.nodes, [&](const std::string& node) { return !names.find(node).valid(); });
-    if (reservation.nodes.empty()) continue;
-    std::vector<std::string> open_to = reservation.accounts;
-    for (const auto& [name, tenant] : loaded.scenario.tenants) {
-      if (is_project_or_user(name) && std::ranges::count(reservation.users, name.substr(name.rfind('/') + 1)) > 0)
-        open_to.push_back(name);
-    }
-    entries.push_back(fmt::format("{}: {{tenant: root, open_to: {}, nodes: {}, date: {}, length: {}{}}}",
-                                  yaml_text(reservation.name), yaml_list(open_to), yaml_list(reservation.nodes),
-                                  yaml_text(reservation.date), to_text(reservation.length),
-                                  reservation.repeat.empty() ? "" : ", repeat: " + reservation.repeat));
+    if (!reservation.nodes.empty()) add_reservation_settings(reservation, shown, reservation.nodes, settings);
   }
-  files.site.overrides = {{"reservations", fmt::format("{{{}}}", join(entries, ", ")), path, 1}};
+  for (ImportedSetting& setting : settings) setting.path.erase(setting.path.begin());
+  files.site.overrides = {{"reservations", settings.empty() ? "{}" : settings_as_yaml(std::move(settings)), path, 1}};
 }
 
 TextFile read_snapshot_file(const std::string& path) {

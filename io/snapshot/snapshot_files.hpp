@@ -17,7 +17,7 @@ inline constexpr std::string_view kImportedCablesName = "cables.csv";
 struct SnapshotFiles {
   ScenarioSource site;                ///< The user's scenario, or the one that `import` would write. Call with() on it.
   std::optional<std::string> cables;  ///< The topology.file of an imported scenario.
-  std::vector<std::string> left_out;  ///< By the import.
+  std::vector<std::string> left_out;  ///< By the import, if it may move starts.
   std::vector<std::string> state_files;  ///< The paths of the files that are not part of the scenario.
   QueueSnapshot queue;
   std::optional<std::vector<std::string>> closed_nodes;

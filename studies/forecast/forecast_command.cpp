@@ -122,13 +122,6 @@ void warn_if_stale(const SnapshotMoment& moment, Diagnostics& diagnostics) {
                   readable_seconds(age.seconds())));
 }
 
-/// For an item of Site::left_out.
-bool bears_on_starts(const std::string& item) {
-  const auto harmless = {"Slurm's configuration:", "without GPU", "the jobs that are running.",
-                         "the whole file, since"};
-  return std::ranges::none_of(harmless, [&](const char* words) { return has_substring(item, words); });
-}
-
 Diagnostics diagnose_forecast(const Forecast& forecast, const SnapshotFiles& files) {
   const ForecastBasis& basis = forecast.basis;
   const StartingState& state = forecast.runs.state();
@@ -162,9 +155,7 @@ Diagnostics diagnose_forecast(const Forecast& forecast, const SnapshotFiles& fil
     notes.emplace_back(
         "--set moved no start in any simulation. To see the site's settings and their keys, run `tenantsim import`.");
   }
-  for (const std::string& item : files.left_out) {
-    if (bears_on_starts(item)) notes.push_back("not simulated: " + item);
-  }
+  for (const std::string& item : files.left_out) notes.push_back("not simulated: " + item);
   if (!basis.moment.note.empty()) notes.push_back(basis.moment.note);
   if (!files.closed_nodes) notes.emplace_back("without sinfo's output, no node is known to be down or drained.");
   if (!basis.usage && state.inputs.scenario.scheduler.policy == "multifactor")

@@ -68,16 +68,16 @@ CommandOutput import_command(const ImportRequest& request) {
   } catch (const InputError& error) {
     output.diagnostics.warnings.push_back(fmt::format("the scenario needs an edit before it runs. {}", error.what()));
   }
-  for (const auto& [heading, items] : {std::pair{"Assumed:", &site.assumed}, {"Not carried over:", &site.left_out}}) {
-    if (items->empty()) continue;
+  for (const auto& [heading, items] :
+       {std::pair{"Assumed:", site.assumed}, {"Not carried over:", texts_of(site.left_out)}}) {
+    if (items.empty()) continue;
     body.add(Subheading{heading});
-    body.add(BulletList{*items});
+    body.add(BulletList{items});
   }
   output.document.answer = has_trace
                                ? "`tenantsim run` replays its jobs, and compares their waits with the recorded ones."
                                : "The scenario has no jobs yet; the comments at its end show how to add them. "
-                                 "`tenantsim topo` checks and prices "
-                                 "its hardware.";
+                                 "`tenantsim topo` checks and prices its hardware.";
   return output;
 }
 

@@ -75,11 +75,12 @@ void read_scontrol(const TextFile& file, Site& site) {
   if (records.empty() && !has_substring(lower(file.text), kNoReservations))
     throw InputError(file.name + ":1: no record has a NodeName or a PartitionName. Save the whole output of scontrol.");
   std::set<std::string> ignored;
+  std::set<std::string> of_the_moment;  // A snapshot has these from its queue.
   for (SlurmLine& record : records) {
     try {
       if (record.first == "nodename") {
         add_scontrol_node(record, site);
-        ignored.insert("the jobs that are running");
+        of_the_moment.insert("the jobs that are running");
       } else if (record.first == "partitionname") {
         require_scontrol_keys(record, {"Nodes", "State"});
         take_partition(record, site);
@@ -91,6 +92,7 @@ void read_scontrol(const TextFile& file, Site& site) {
       throw InputError(fmt::format("{}: {}", record.place, error.what()));
     }
   }
+  site.leave_out(file.name, of_the_moment, Omission::Effect::kNone);
   site.leave_out(file.name, ignored);
 }
 

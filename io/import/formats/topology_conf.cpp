@@ -18,7 +18,8 @@ bool is_topology_conf_line(std::string_view line) {
 
 void read_topology_conf(const TextFile& file, Site& site) {
   if (site.has_topology_yaml)
-    return site.leave_out(file.name, {"the whole file, since Slurm reads topology.yaml instead"});
+    return site.leave_out(file.name, {"the whole file, since Slurm reads topology.yaml instead"},
+                          Omission::Effect::kNone);
   SlurmTopology topology;
   std::set<std::string> ignored;
   for_each_slurm_line(file, site.includes, [&](SlurmLine& line) {

@@ -33,7 +33,8 @@ class TopologyYamlReader {
   /// partition has its own.
   void read() {
     if (site_.has_topology_yaml) throw InputError(name_ + ":1: this is a second topology.yaml. Import only one.");
-    if (!site_.tree.empty()) site_.left_out.emplace_back("topology.conf, since Slurm reads topology.yaml instead.");
+    if (!site_.tree.empty())
+      site_.left_out.push_back({"topology.conf, since Slurm reads topology.yaml instead.", Omission::Effect::kNone});
     site_.tree.clear();
     site_.blocks.clear();
     site_.block_sizes.clear();
