@@ -90,8 +90,7 @@ Profile read_profile(const std::vector<std::string>& paths, std::vector<std::str
     if (nodes > kMaxProfileNodes || edges > kMaxProfileEdges) {
       throw ValueError(
           fmt::format("together the files are past the limit of {} pieces of work or {} dependencies. Give fewer "
-                      "ranks, since those "
-                      "without a file do as the first does.",
+                      "ranks, since those without a file do as the first does.",
                       with_commas(kMaxProfileNodes), with_commas(kMaxProfileEdges)));
     }
   }

@@ -210,8 +210,7 @@ std::vector<std::string> audit_warnings(const Audit& audit) {
     if (found.errors.empty() || std::abs(mean_of(found.errors)) <= kLargeFlowError) continue;
     warnings.push_back(fmt::format(
         "on {}, transfers took {} as packets than as flows, over {}. Only the verdict allows for that, and waits and "
-        "job times "
-        "are those of flows. `zoom` shows the queues of a moment.",
+        "job times are those of flows. `zoom` shows the queues of a moment.",
         printable(found.label), time_change_text(mean_of(found.errors)), counted(std::ssize(found.errors), "moment")));
   }
   return warnings;
@@ -239,8 +238,7 @@ void add_audit_section(Body& body, const Json& summary) {
   body.add_detail(Caption{
       "The last column compares the time of the same transfers as packets and as flows. A mean error beyond its "
       "margin corrects the verdict's figure for that network, and the margin goes into the chances. The errors apply "
-      "only to the time that jobs wait for the network, "
-      "and say nothing of how well packets match real hardware."});
+      "only to the time that jobs wait for the network, and say nothing of how well packets match real hardware."});
 }
 
 void add_audit_option(std::vector<std::string>& words, const Json& summary) {

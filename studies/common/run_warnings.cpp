@@ -94,8 +94,7 @@ void diagnose_workload(const PreparedScenario& setup, const Summary& summary, Di
   if (summary.racks && summary.racks->split_jobs > 0) {
     found.warnings.push_back(
         fmt::format("split: {} in smaller segments, since the NVLink racks never have room for whole ones. The first: "
-                    "{}. To reject "
-                    "such a job instead, give it segment_gpus.",
+                    "{}. To reject such a job instead, give it segment_gpus.",
                     counted(summary.racks->split_jobs, "job ran", "jobs ran"), quote(summary.racks->first_split_job)));
   }
   for (const auto& [from, to] : setup.scenario.scheduler.fallback) {

@@ -130,8 +130,7 @@ class CheapestBuilder {
     if (comparison_.sensitivity.empty()) {
       found_.caveats.emplace_back(
           "Only the stated communication was simulated. With more of it, or with all-to-all traffic, another design "
-          "may "
-          "win: --sensitivity simulates those.");
+          "may win: --sensitivity simulates those.");
     }
     for (const SensitivityCase& changed : comparison_.sensitivity) {
       if (!all_runs_have(changed.runs, found_.metric)) continue;

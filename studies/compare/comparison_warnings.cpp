@@ -167,8 +167,7 @@ class ComparisonChecker {
       const Duration jitter = arrival_jitter_of(scenario);
       found_.notes.emplace_back(fmt::format(
           "the jobs are the same for every seed, so the intervals cover only {}{}ECMP hashes, random placements and "
-          "the "
-          "timing of steps. Another month's jobs would differ by more. Set workload.trace.resample to cover that.",
+          "the timing of steps. Another month's jobs would differ by more. Set workload.trace.resample to cover that.",
           jitter > Duration{} ? fmt::format("arrivals that move by up to {}, ", to_text(jitter)) : "",
           scenario.faults.draws() ? "faults, " : ""));
     }

@@ -138,8 +138,7 @@ Diagnostics diagnose_forecast(const Forecast& forecast, const SnapshotFiles& fil
   if (basis.observed.history.empty()) {
     warnings.emplace_back(
         "there is no log of jobs from before the snapshot, so runtimes are guessed from the time limits and no new "
-        "jobs "
-        "are expected. Add the output of sacct for the last few weeks.");
+        "jobs are expected. Add the output of sacct for the last few weeks.");
   } else if (basis.arrivals.empty()) {
     warnings.emplace_back("the log is too short to expect new jobs from. Export the last few weeks with sacct.");
   } else if (basis.observed.complete_until < Time{}) {

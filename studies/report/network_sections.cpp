@@ -63,8 +63,7 @@ std::string blocking_sentence(const Table& pairs) {
   const auto& [root, most] = *std::ranges::max_element(by_root, {}, [](const auto& each) { return each.second; });
   return fmt::format(
       " Of that, {:.0f}% was blocking: a full queue held up traffic that was bound elsewhere. The rest was plain "
-      "sharing "
-      "of links. The queues of {} caused {:.0f}% of the blocking.",
+      "sharing of links. The queues of {} caused {:.0f}% of the blocking.",
       100 * all_blocked / all, root, 100 * most / all_blocked);
 }
 

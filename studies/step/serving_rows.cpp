@@ -32,8 +32,7 @@ std::string replica_sentences(const ServingPlan& plan) {
   const InferenceEngine& engine = replica.engine();
   std::string text = fmt::format(
       "Requests have {} input and {} output tokens{}. Each GPU holds {:.1f} GiB of weights, and {:.1f} GiB of KV "
-      "cache. "
-      "A replica has memory for {} requests, and serves at most {:.3g} a second.",
+      "cache. A replica has memory for {} requests, and serves at most {:.3g} a second.",
       whole(plan.mix().mean_input), whole(plan.mix().mean_output), plan.mix().is_uniform() ? "" : " on average",
       engine.model.weight_bytes() / kGiB, engine.kv_bytes / kGiB, whole(replica.room()), replica.capacity());
   if (!plan.has_prefill()) return text;
@@ -80,8 +79,7 @@ std::vector<ServiceBenchmark> benchmark_services(const Inputs& inputs, std::span
       if (clients * plan->mix().mean_input / config.batch_tokens > kMaxBenchmarkChunks) {
         throw InputError(
             fmt::format("command line: --concurrency: the prompts of {} clients of the service {} would take too many "
-                        "iterations to "
-                        "simulate. Give fewer clients, or raise its batch_tokens.",
+                        "iterations to simulate. Give fewer clients, or raise its batch_tokens.",
                         clients, quote(name)));
       }
       service.rows.push_back({clients, plan->benchmark(clients)});

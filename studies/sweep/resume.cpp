@@ -42,8 +42,7 @@ void require_resumable(const std::filesystem::path& folder, const SweepDesign& d
   if (stored.fingerprint != design.fingerprint) {
     refuse(
         "it holds a sweep with a different scenario, input files, scheduling rule or points, or one made by another "
-        "version of "
-        "tenantsim. Name a new folder.");
+        "version of tenantsim. Name a new folder.");
   }
   if (now.seeds < before.seeds) {
     refuse(fmt::format(

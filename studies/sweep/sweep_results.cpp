@@ -177,8 +177,7 @@ std::vector<std::string> sweep_warnings(const SweepDesign& design, const Require
   if (behind > 0)
     warnings.push_back(
         fmt::format("{} more of the work than other points do, which can make the metrics look better. Such points are "
-                    "ranked last, and "
-                    "kept off the frontier.",
+                    "ranked last, and kept off the frontier.",
                     counted(behind, "point rejects, kills or starves", "points reject, kill or starve")));
   return warnings;
 }
@@ -198,8 +197,7 @@ MergedSweep merge_sweep(const std::filesystem::path& folder) {
   diagnostics.warnings = sweep_warnings(design, required, sweep, std::move(diagnostics.warnings));
   diagnostics.notes.emplace_back(
       "the intervals cover the variation between seeds, but not errors in the model's assumptions. A trace's arrival "
-      "times vary between seeds only if "
-      "workload.arrival_jitter is set.");
+      "times vary between seeds only if workload.arrival_jitter is set.");
   const std::size_t points = sweep.points();
   const auto failed =
       to_index(std::ranges::count_if(required.runs, [](const RunRecord* run) { return !run->error.empty(); }));
