@@ -22,11 +22,11 @@ void replace_date(TimeOrDate& stated, const RunClock& clock, const std::string& 
 
 RunClock RunClock::of(const Trace* trace, const std::optional<TraceConfig>& config) {
   if (trace == nullptr || !trace->origin_s || !config) return {};
-  return {kSecond * *trace->origin_s + config->zero(), config->load_factor};
+  return {kSecond * *trace->origin_s + config->zero(), config->load_factor, trace->clock_changes};
 }
 
 Time RunClock::time_of(Time date) const {
-  const Time time = date - zero.value();
+  const Time time = steady_time(changes, date) - zero.value();
   return time > Time{} && load_factor != 1 ? from_seconds(time.seconds() / load_factor) : time;
 }
 

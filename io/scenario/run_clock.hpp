@@ -13,6 +13,7 @@ namespace tenantsim {
 struct RunClock {
   std::optional<Time> zero;  ///< The date of time 0, since 1970. Nothing if the jobs have no dates.
   double load_factor = 1;
+  std::vector<ClockChange> changes;  ///< `zero` is on the steady clock, and dates are as the clock showed them.
 
   /// The clock of a trace, whose window must be dated. `trace` may be null.
   static RunClock of(const Trace* trace, const std::optional<TraceConfig>& config);

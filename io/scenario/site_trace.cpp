@@ -33,7 +33,8 @@ class SiteTraceFitter {
   std::shared_ptr<const Trace> fit() {
     const auto changes = [&](const JobRequest& job) { return job.gpus == 0 || part_for(job) != job.reservation; };
     if (std::ranges::none_of(trace_.jobs, changes)) return nullptr;
-    const auto fitted = std::make_shared<Trace>(Trace{trace_.name, {}, trace_.notes, trace_.origin_s});
+    const auto fitted =
+        std::make_shared<Trace>(Trace{trace_.name, {}, trace_.notes, trace_.origin_s, trace_.clock_changes});
     std::int64_t elsewhere = 0;
     std::int64_t outside_window = 0;
     for (const JobRequest& job : trace_.jobs) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 
 #include <fmt/core.h>
@@ -70,12 +71,12 @@ class ShownJob {
     return record;
   }
 
-  /// The last moment that it shows to have passed.
-  std::int64_t latest_s() const {
+  std::int64_t last_evaluation_s() const { return time("LastSchedEval"); }
+  /// For a running job, its start plus its runtime.
+  std::optional<std::int64_t> ran_until_s() const {
     const std::string ran = text("JobState") == "RUNNING" ? text("RunTime") : "";
-    const bool has_run = !ran.empty() && ran != "INVALID";
-    return std::max(time("LastSchedEval"),
-                    has_run ? time("StartTime") + slurm_time(ran, "RunTime").ns / kSecond.ns : 0);
+    if (ran.empty() || ran == "INVALID") return std::nullopt;
+    return time("StartTime") + slurm_time(ran, "RunTime").ns / kSecond.ns;
   }
 
  private:
@@ -153,17 +154,38 @@ class ShownJob {
       details_;  ///< With --details: host lists, and the GRES of each host.
 };
 
+/// Every running job has run until now. One that seems to be an hour off, against the one that started last, started
+/// before a daylight-saving change, and its dates are moved to today's clock. `ran_until_s` is by position.
+void settle_present_clock(const std::map<std::size_t, std::int64_t>& ran_until_s, QueueSnapshot& queue) {
+  constexpr std::int64_t kHourS = 3600;
+  constexpr std::int64_t kTimeToPrintS = 60;
+  if (ran_until_s.empty()) return;
+  const auto start_of = [&](const auto& entry) { return queue.jobs[entry.first].start_s; };
+  const std::int64_t now_s = std::ranges::max_element(ran_until_s, {}, start_of)->second;
+  for (const auto& [position, until_s] : ran_until_s) {
+    const bool is_hour_off = std::abs(std::abs(now_s - until_s) - kHourS) <= kTimeToPrintS;
+    const std::int64_t shift_s = is_hour_off ? (now_s > until_s ? kHourS : -kHourS) : 0;
+    queue.jobs[position].submit_s += shift_s;
+    queue.jobs[position].start_s += shift_s;
+    queue.latest_s = std::max(queue.latest_s, until_s + shift_s);
+  }
+}
+
 }  // namespace
 
 QueueSnapshot read_scontrol_jobs(const TextFile& file) {
   QueueSnapshot queue{.file = file.name, .has_local_times = true};
   Hostlists hostlists;
   std::optional<ShownJob> job;
+  std::map<std::size_t, std::int64_t> ran_until_s;
   const auto finish_job = [&] {
     if (!job) return;
     try {
+      const std::size_t position = queue.jobs.size();
       add_job_record(job->record(hostlists), hostlists, queue);
-      queue.latest_s = std::max(queue.latest_s, job->latest_s());
+      queue.latest_s = std::max(queue.latest_s, job->last_evaluation_s());
+      if (const std::optional<std::int64_t> until_s = job->ran_until_s(); until_s && position < queue.jobs.size())
+        ran_until_s.emplace(position, *until_s);
     } catch (const ValueError& error) {
       throw InputError(fmt::format("{}:{}: {}", file.name, job->line(), error.what()));
     }
@@ -178,6 +200,7 @@ QueueSnapshot read_scontrol_jobs(const TextFile& file) {
     if (job) job->add_line(line);
   }
   finish_job();
+  settle_present_clock(ran_until_s, queue);
   finish_queue(queue);
   return queue;
 }

@@ -36,7 +36,7 @@ std::int64_t zone_of_this_machine(std::int64_t utc_s) {
   return localtime_r(&time, &parts) == nullptr ? 0 : parts.tm_gmtoff;
 }
 
-/// How far the history's clock is ahead of the queue's, by the job in both that started last.
+/// How far the history's steady clock is ahead of the queue's, by the job in both that started last.
 std::optional<std::int64_t> offset_of_shared_jobs(const QueueSnapshot& queue, const Trace& history) {
   std::unordered_map<std::string_view, std::int64_t> starts;
   for (const SnapshotJob& job : queue.jobs) {
@@ -51,6 +51,16 @@ std::optional<std::int64_t> offset_of_shared_jobs(const QueueSnapshot& queue, co
       by_start[start->second] = *zone;
   }
   return by_start.empty() ? std::nullopt : std::optional(by_start.rbegin()->second);
+}
+
+Time date_of_seconds(std::int64_t seconds) {
+  return kSecond * std::clamp<std::int64_t>(seconds, 0, kNever.ns / kSecond.ns);
+}
+
+/// How far the history's clock was ahead of its steady clock at this time on the latter.
+std::int64_t lead_of_changed_clock_s(const Trace& history, std::int64_t steady_s) {
+  const Time steady = date_of_seconds(steady_s);
+  return (clock_reading(history.clock_changes, steady) - steady).ns / kSecond.ns;
 }
 
 std::string zone_text(std::int64_t offset_s) {
@@ -135,10 +145,6 @@ std::optional<StatedTime> parse_stated_time(std::string_view text) {
   return std::nullopt;
 }
 
-std::string clock_text(std::int64_t clock_s, const char* format) {
-  return date::format(std::locale::classic(), format, date::sys_seconds(std::chrono::seconds(clock_s)));
-}
-
 SnapshotMoment find_snapshot_moment(const QueueSnapshot& queue, const Trace& history, bool history_is_in_utc,
                                     const std::optional<std::string>& at) {
   const std::optional<StatedTime> stated = at ? parse_stated_time(*at) : std::nullopt;
@@ -154,6 +160,7 @@ SnapshotMoment find_snapshot_moment(const QueueSnapshot& queue, const Trace& his
   const std::optional<std::int64_t> shared = clocks_differ ? offset_of_shared_jobs(queue, history) : std::nullopt;
   bool is_a_guess = false;
   std::int64_t zone = history_is_in_utc ? -shared.value_or(0) : shared.value_or(0);
+  if (shared) zone += lead_of_changed_clock_s(history, queue.latest_s + *shared);
   if (needs_zone && !shared) zone = zone_without_shared_jobs(queue, stated, is_a_guess);
 
   const std::int64_t latest_local_s = queue.latest_s + (queue.has_local_times ? 0 : zone);
@@ -168,6 +175,9 @@ SnapshotMoment find_snapshot_moment(const QueueSnapshot& queue, const Trace& his
   }
   moment.queue_s = moment.local_s - (queue.has_local_times ? 0 : zone);
   moment.history_s = moment.local_s - (history_is_in_utc ? zone : 0);
+  const Time reading = date_of_seconds(moment.history_s);
+  moment.history_s += (steady_time(history.clock_changes, reading) - reading).ns / kSecond.ns;
+  if (shared && !history_is_in_utc) moment.history_s = moment.queue_s + *shared;  // Also in the hour that repeats.
   if (needs_zone) moment.utc_offset_s = zone;
   if (is_a_guess) {
     moment.note = fmt::format(

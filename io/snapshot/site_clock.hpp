@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "io/snapshot/snapshot.hpp"
+#include "io/text/dates.hpp"
 #include "models/workload/trace.hpp"
 
 namespace tenantsim {
@@ -23,14 +24,11 @@ std::optional<StatedTime> parse_stated_time(std::string_view text);
 /// The time that sbatch's --begin means at `now_s`, both on the site's clock. Throws ValueError.
 std::int64_t sbatch_begin_s(std::string_view text, std::int64_t now_s);
 
-/// Seconds since 1970 in a format of strftime.
-std::string clock_text(std::int64_t clock_s, const char* format = "%FT%T");
-
 /// The moment of a snapshot, on the clock of each file.
 struct SnapshotMoment {
   std::int64_t local_s = 0;
   std::int64_t queue_s = 0;
-  std::int64_t history_s = 0;
+  std::int64_t history_s = 0;                ///< On its steady clock.
   std::optional<std::int64_t> utc_offset_s;  ///< Nothing if no file needed it.
   std::string note;                          ///< What was assumed.
 };

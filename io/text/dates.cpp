@@ -79,6 +79,14 @@ bool looks_like_date(std::string_view cell) {
 
 std::optional<Time> parse_date(std::string_view text) { return DateReader::for_days("%Y-%m-%d").read(text); }
 
+bool states_time_zone(std::string_view cell, const std::optional<std::string>& format) {
+  return format == "%s" || cell.find_first_of("+-ZU", cell.find(':')) != std::string_view::npos;
+}
+
+std::string clock_text(std::int64_t clock_s, const char* format) {
+  return date::format(std::locale::classic(), format, date::sys_seconds(std::chrono::seconds(clock_s)));
+}
+
 bool is_missing_time(std::string_view cell) {
   constexpr std::array<std::string_view, 8> kNone{"", "none", "unknown", "null", "nan", "nat", "na", "n/a"};
   return cell.size() < 8 && std::ranges::count(kNone, lower(cell)) > 0;

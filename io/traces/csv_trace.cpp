@@ -10,6 +10,7 @@
 #include "io/text/dates.hpp"
 #include "io/text/time_units.hpp"
 #include "io/traces/column_mapping.hpp"
+#include "io/traces/daylight_saving.hpp"
 #include "io/traces/trace_builder.hpp"
 #include "sim/text.hpp"
 
@@ -134,6 +135,8 @@ Trace read_csv_trace(const TextFile& file, const TraceConfig& config, const Trac
   if (ends_in_total) {
     trace.notes.push_back(fmt::format("{}:{}: left out: a row of totals.", file.name, table.line(table.rows() - 1)));
   }
+  if (dated && start && table.rows() > 0 && !states_time_zone(table.cell(0, submit), config.date_format))
+    note_possible_clock_change(trace, /*has_derived_runtimes=*/false);
   const auto is_day_number = [](std::int64_t ns) { return could_be_day_number(Time{ns}); };
   if (!dated && !config.time_unit && !units.is_named(submit) && !trace.jobs.empty() &&
       std::ranges::all_of(trace.jobs.submits(), is_day_number))

@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "io/text/dates.hpp"
+#include "io/traces/daylight_saving.hpp"
+#include "sim/error.hpp"
 #include "sim/text.hpp"
 
 namespace tenantsim {
@@ -81,6 +83,8 @@ JobLog::JobLog(const CsvTable& table, const TraceConfig& config, const LogFormat
     times_ = read_dates(table, columns, config.date_format, &origin_);
     if (times_.size() > time_columns_.size()) eligible_ = std::move(times_.back());
     times_.resize(time_columns_.size());
+    has_local_times_ = table.rows() > 0 && !states_time_zone(table.cell(0, columns.front()), config.date_format);
+    if (has_local_times_ && shows_clock_changes()) move_to_steady_clock();
   } else {
     for (const std::size_t column : time_columns_) {
       std::vector<std::optional<Time>>& times = times_.emplace_back(table.rows());
@@ -92,6 +96,34 @@ JobLog::JobLog(const CsvTable& table, const TraceConfig& config, const LogFormat
   }
   for (const std::vector<std::optional<Time>>& times : times_) {
     for (const std::optional<Time>& time : times) last_ = std::max(last_, time.value_or(last_));
+  }
+}
+
+bool JobLog::shows_clock_changes() const { return runtime_ && times_.size() > kEndTime; }
+
+void JobLog::move_to_steady_clock() {
+  const auto moved = [](const std::optional<Time>& time, Duration by) {
+    return time ? std::optional(*time + by) : time;
+  };
+  std::vector<LoggedTimes> rows;
+  rows.reserve(table_.rows());
+  for (std::size_t row = 0; row < table_.rows(); ++row) {
+    LoggedTimes& times = rows.emplace_back(LoggedTimes{
+        *times_[kSubmitTime][row] + origin_, eligible_.empty() ? std::nullopt : moved(eligible_[row], origin_),
+        moved(times_[kStartTime][row], origin_), moved(times_[kEndTime][row], origin_)});
+    if (!times.start || !times.end || is_missing_time(table_.cell(row, *runtime_))) continue;
+    try {
+      times.runtime = cells_.duration(row, *runtime_, units_[*runtime_]);
+    } catch (const InputError&) {
+      continue;  // It is refused later, if the row becomes a job.
+    }
+  }
+  clock_changes_ = undo_clock_changes(rows);
+  for (std::size_t row = 0; row < rows.size() && !clock_changes_.empty(); ++row) {
+    times_[kSubmitTime][row] = rows[row].submit - origin_;
+    times_[kStartTime][row] = moved(rows[row].start, Time{} - origin_);
+    times_[kEndTime][row] = moved(rows[row].end, Time{} - origin_);
+    if (!eligible_.empty()) eligible_[row] = moved(rows[row].eligible, Time{} - origin_);
   }
 }
 
@@ -130,7 +162,11 @@ bool JobLog::add_row(std::size_t row, int gpus, bool needs_gpus) {
 
 Trace JobLog::finish() {
   if (format_.dated) start_at_first_submit(origin_);
-  return TraceBuilder::finish();
+  Trace trace = TraceBuilder::finish();
+  trace.clock_changes = clock_changes_;
+  note_clock_changes(trace);
+  if (has_local_times_ && !shows_clock_changes()) note_possible_clock_change(trace, !runtime_);
+  return trace;
 }
 
 }  // namespace tenantsim

@@ -46,6 +46,9 @@ class JobLog : public TraceBuilder {
   Trace finish();
 
  private:
+  bool shows_clock_changes() const;
+  void move_to_steady_clock();
+
   const CsvTable& table_;
   const LogFormat& format_;
   ColumnMapping mapping_;
@@ -60,6 +63,8 @@ class JobLog : public TraceBuilder {
   std::vector<std::optional<Time>> eligible_;            ///< By row, or empty.
   Time last_;
   Time origin_;  ///< The date of time 0, since 1970.
+  bool has_local_times_ = false;
+  std::vector<ClockChange> clock_changes_;
 };
 
 }  // namespace tenantsim

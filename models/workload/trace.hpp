@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "models/workload/clock_change.hpp"
 #include "models/workload/number_style.hpp"
 #include "models/workload/request_list.hpp"
 #include "sim/parameters.hpp"
@@ -67,6 +68,8 @@ struct Trace {
   RequestList jobs;
   std::vector<std::string> notes;        ///< What was left out.
   std::optional<std::int64_t> origin_s;  ///< If its times are dates: its time 0, in seconds since 1970.
+  /// Those that its dates show. Its times and its origin are on the steady clock.
+  std::vector<ClockChange> clock_changes;
 };
 
 /// A reader of one trace format. The readers register themselves in io/, and `workload.trace.format` offers their

@@ -8,7 +8,7 @@
 
 #include <fmt/core.h>
 
-#include "io/snapshot/site_clock.hpp"
+#include "io/text/dates.hpp"
 #include "models/scheduler/records.hpp"
 #include "sim/error.hpp"
 #include "sim/hostlist.hpp"
@@ -67,7 +67,7 @@ class StoredRow {
 class JobExplainer {
  public:
   JobExplainer(const RunResults& run, std::string id)
-      : run_(run), id_(std::move(id)), zero_s_(run.fact("keeps_dates") ? run.fact("time_zero_s") : std::nullopt) {}
+      : run_(run), id_(std::move(id)), clock_(run.fact("keeps_dates") ? run.clock() : RunClock{}) {}
 
   std::string explain() {
     const std::vector<StoredRow> found = rows("jobs", "id");
@@ -94,7 +94,9 @@ class JobExplainer {
 
  private:
   std::string moment(const StoredRow& row, std::string_view column) const {
-    return zero_s_ ? clock_text(std::llround(std::clamp(*zero_s_, 0.0, 1e10) + row.seconds(column))) : row.time(column);
+    if (!clock_.zero) return row.time(column);
+    const Time steady = from_seconds(std::max(0.0, clock_.zero->seconds() + row.seconds(column)));
+    return clock_text(std::llround(clock_reading(clock_.changes, steady).seconds()));
   }
 
   /// A host list if they all have names, and otherwise their numbers.
@@ -237,7 +239,7 @@ class JobExplainer {
 
   const RunResults& run_;
   std::string id_;
-  std::optional<double> zero_s_;  ///< The date of time 0, if the jobs keep the dates of their trace.
+  RunClock clock_;  ///< It has a `zero` if the jobs keep the dates of their trace.
   std::map<std::string, Table> tables_;
   std::string text_;
 };

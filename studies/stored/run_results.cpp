@@ -43,6 +43,20 @@ RunResults::RunResults(const RunSource& source, const ProgressCallback& progress
 
 bool RunResults::has(const std::string& table) const { return std::ranges::count(tables_, table) > 0; }
 
+RunClock RunResults::clock() const {
+  constexpr std::size_t kMostChanges = 200;  // Two a year.
+  RunClock clock;
+  if (const std::optional<double> zero_s = fact("time_zero_s")) clock.zero = from_seconds(std::max(0.0, *zero_s));
+  while (clock.zero && clock.changes.size() < kMostChanges) {
+    const std::optional<double> at_s = fact(fmt::format("clock_change_{}_at_s", clock.changes.size()));
+    const std::optional<double> by_s = fact(fmt::format("clock_change_{}_by_s", clock.changes.size()));
+    if (!at_s || !by_s) break;
+    clock.changes.push_back({kSecond * std::llround(std::clamp(*at_s, 0.0, kNever.seconds())),
+                             from_seconds(std::clamp(*by_s, -kDay.seconds(), kDay.seconds()))});
+  }
+  return clock;
+}
+
 std::optional<double> RunResults::fact(std::string_view name) const {
   if (!has("overview")) return std::nullopt;
   const Table facts = table("overview");

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "io/results/hdf5_file.hpp"
+#include "io/scenario/run_clock.hpp"
 #include "studies/common/command.hpp"
 
 namespace tenantsim {
@@ -32,6 +33,8 @@ class RunResults {
 
   /// A number in the table `overview`, if it is there.
   std::optional<double> fact(std::string_view name) const;
+  /// The clock of its trace, apart from the load factor. It has no `zero` unless the trace has dates.
+  RunClock clock() const;
   bool is_variant() const { return !file_; }
   /// The folder and any variant, for messages.
   const std::string& name() const { return name_; }

@@ -284,9 +284,8 @@ StoredRun::StoredRun(RunResults run) : results(std::move(run)) {
                     "fabric.fidelity=flow.",
                     folder));
   }
-  if (const std::optional<double> zero_s = results.fact("time_zero_s")) {
-    const RunClock clock{from_seconds(std::max(0.0, *zero_s)),
-                         loaded.scenario.workload.trace.value_or(TraceConfig{}).load_factor};
+  if (RunClock clock = results.clock(); clock.zero) {
+    clock.load_factor = loaded.scenario.workload.trace.value_or(TraceConfig{}).load_factor;
     std::vector<FaultEvent>& events = loaded.scenario.faults.events;
     events = with_key_locations(loaded.origins, [&] { return dated_fault_events(events, clock); });
   }

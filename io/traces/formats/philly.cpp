@@ -4,6 +4,7 @@
 #include "io/text/dates.hpp"
 #include "io/text/json_records.hpp"
 #include "io/traces/column_mapping.hpp"
+#include "io/traces/daylight_saving.hpp"
 #include "io/traces/trace_builder.hpp"
 
 namespace tenantsim {
@@ -90,7 +91,10 @@ Trace read_philly(const TextFile& file, const TraceConfig& config) {
     }
   }
   trace.start_at_first_submit(origin);
-  return trace.finish();
+  Trace read = trace.finish();
+  if (table.rows() > 0 && !states_time_zone(table.cell(0, kPhillyTimeColumns.front()), config.date_format))
+    note_possible_clock_change(read, /*has_derived_runtimes=*/true);
+  return read;
 }
 
 const Registry<TraceFormat>::Add kPhilly(
