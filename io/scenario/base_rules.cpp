@@ -18,7 +18,33 @@ bool is_overridden(const Overrides& overrides, const std::string& key) {
 
 auto access_rules_of(const PartitionConfig& own) {
   return std::tie(own.up, own.allow_accounts, own.deny_accounts, own.allow_qos, own.deny_qos, own.min_nodes,
-                  own.max_nodes);
+                  own.max_nodes, own.qos);
+}
+
+template <class Amount>
+bool is_lower_limit(const std::optional<Amount>& now, const std::optional<Amount>& before) {
+  return now && (!before || *now < *before);
+}
+
+bool has_lower_limit(const JobLimit& now, const JobLimit& before) {
+  const auto is_lower = [&](const Named<int>& type) {
+    const auto stated = std::ranges::find(before.gpu_types, type.name, &Named<int>::name);
+    return stated == before.gpu_types.end() || type.value < stated->value;
+  };
+  return is_lower_limit(now.gpus, before.gpus) || is_lower_limit(now.cpus, before.cpus) ||
+         is_lower_limit(now.memory, before.memory) || is_lower_limit(now.nodes, before.nodes) ||
+         std::ranges::any_of(now.gpu_types, is_lower);
+}
+
+/// A number of jobs can reject one only if it is 0.
+bool has_lower_limit(const GroupLimit& now, const GroupLimit& before) {
+  return has_lower_limit(static_cast<const JobLimit&>(now), before) || (now.jobs == 0 && before.jobs != 0) ||
+         is_lower_limit(now.running_gpu_hours, before.running_gpu_hours);
+}
+
+bool has_lower_limit(const SlurmLimits& now, const SlurmLimits& before) {
+  return has_lower_limit(now.total, before.total) || has_lower_limit(now.per_user, before.per_user) ||
+         has_lower_limit(now.per_job, before.per_job);
 }
 
 /// For one pool, or with an empty name for all. It may be null.
@@ -91,7 +117,13 @@ void follow_floors_in_pool(std::vector<Named<TenantConfig>>& tenants, const std:
 }  // namespace
 
 BaseRules::BaseRules(const Scenario& scenario) {
-  if (scenario.scheduler.slurm) partitions_ = scenario.scheduler.slurm->partitions;
+  if (scenario.scheduler.slurm) {
+    partitions_ = scenario.scheduler.slurm->partitions;
+    for (const auto& [name, qos] : scenario.scheduler.slurm->qos) qos_.emplace(name, qos);
+  }
+  for (const auto& [name, tenant] : scenario.tenants) {
+    if (tenant.slurm) associations_.emplace(name, static_cast<const SlurmLimits&>(*tenant.slurm));
+  }
   if (!scenario.scheduler.kueue) return;
   for (const auto& [name, tenant] : scenario.tenants) {
     kueue_tenants_.push_back({name, {}});
@@ -108,6 +140,23 @@ void BaseRules::enforce_changed_access(Scenario& scenario) const {
     if (access_rules_of(partition) != access_rules_of(stated == partitions_.end() ? open : stated->value) &&
         !partition.rejects_logged_jobs.has_value())
       partition.rejects_logged_jobs = true;
+  }
+}
+
+void BaseRules::enforce_lowered_limits(Scenario& scenario) const {
+  if (!scenario.scheduler.slurm) return;
+  const auto enforce = [](SlurmLimits& limits) {
+    limits.rejects_logged_jobs = limits.rejects_logged_jobs.value_or(true);
+  };
+  const QosConfig unlimited;
+  for (auto& [name, qos] : scenario.scheduler.slurm->qos) {
+    const QosConfig& stated = qos_.contains(name) ? qos_.at(name) : unlimited;
+    if (has_lower_limit(qos, stated) || has_lower_limit(qos.per_account, stated.per_account)) enforce(qos);
+  }
+  for (auto& [name, tenant] : scenario.tenants) {
+    const auto stated = associations_.find(name);
+    if (tenant.slurm && has_lower_limit(*tenant.slurm, stated == associations_.end() ? unlimited : stated->second))
+      enforce(*tenant.slurm);
   }
 }
 

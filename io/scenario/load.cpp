@@ -131,6 +131,7 @@ LoadedScenario resolve_scenario(ScenarioSource source) {
   const BaseRules base_rules(loaded.scenario);
   const BasePools base_pools = apply_overrides(loaded, *root);
   base_rules.enforce_changed_access(loaded.scenario);
+  base_rules.enforce_lowered_limits(loaded.scenario);
   base_rules.follow_changed_floors(loaded.scenario, loaded.overrides);
   add_implied_arrivals(loaded.scenario);
   default_gpus_to_catalog_entries(loaded.scenario);

@@ -307,5 +307,38 @@ TEST(ListedReservations, TheLaterOfTwoHasTheNodesThatTheyShare) {
   }
 }
 
+// Job 2 is larger than each limit. Under a limit for a group, it waits until job 1 ends at 100 s.
+TEST(SlurmReplay, TodaysLimitsRejectLoggedJobsOnlyInAWhatIf) {
+  const Scratch scratch;
+  const std::string log =
+      scratch.write("sacct.txt", sacct_of({{.id = "1", .allocated = "cpu=1,gres/gpu=1,node=1"},
+                                           {.id = "2", .submit = 10, .allocated = "cpu=8,gres/gpu=8,mem=8G,node=2"}}));
+  const std::string site =
+      "pools: {main: {nodes: 4, node: {gpus: 8, cpus: 64, memory: 512GiB}}}\nfabric: {fidelity: none}\nworkload: "
+      "{trace: {file: " +
+      log + "}}\n";
+  for (const auto& [limit, start_s] : {std::pair{"per_job: {gpus: 4}", 10},
+                                       {"per_job: {cpus: 4}", 10},
+                                       {"per_job: {memory: 4GiB}", 10},
+                                       {"per_job: {nodes: 1}", 10},
+                                       {"per_user: {gpus: 4}", 100},
+                                       {"total: {nodes: 1}", 100},
+                                       {"per_user: {running_gpu_hours: 0.5}", 100}}) {
+    const std::string passes = "scheduler:\n  slurm:\n    batch_sched_delay: 0s\n    partitions: {p: {}}\n";
+    const std::string of_qos = fmt::format("{}{}    qos: {{normal: {{{}}}}}\n", site, passes, limit);
+    const std::string of_tenant = fmt::format("{}{}tenants: {{lab: {{slurm: {{{}}}}}}}\n", site, passes, limit);
+    for (const auto& [yaml, key] :
+         {std::pair{of_qos, "scheduler.slurm.qos.normal"}, {of_tenant, "tenants.lab.slurm"}}) {
+      const auto state = [&, owner = key](const std::string& text, const std::string& change) {
+        return simulate_yaml(text, {owner + change}).job("2").state;
+      };
+      EXPECT_EQ(simulate_yaml(yaml).start_s("2"), start_s) << yaml;
+      EXPECT_EQ(state(yaml, ".per_user.jobs=5"), JobState::kCompleted) << yaml;
+      EXPECT_EQ(state(yaml, ".rejects_logged_jobs=true"), JobState::kRejected) << yaml;
+      EXPECT_EQ(state(site + passes, fmt::format("={{{}}}", limit)), JobState::kRejected) << yaml;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace tenantsim::testing

@@ -65,9 +65,11 @@ void note_misspelt(const UnusedRules& rules, std::string_view section, const std
 void note_rules_that_logged_jobs_pass(const UnusedRules& rules, const SlurmConfig& slurm) {
   const auto is_logged = [](const JobRequest& job) { return job.slurm || job.recorded_wait; };
   const auto kinds = [&]() -> decltype(auto) { return rules.inputs.trace->jobs.kinds(); };
-  if (!rules.inputs.trace || std::ranges::none_of(kinds(), is_logged))
-    return rules.notes.add(rules.origins.matching("scheduler.slurm.partitions.*.rejects_logged_jobs"),
-                           "no job is from a log");
+  if (!rules.inputs.trace || std::ranges::none_of(kinds(), is_logged)) {
+    for (const std::string owner : {"scheduler.slurm.partitions.*", "scheduler.slurm.qos.*", "tenants.*.slurm"})
+      rules.notes.add(rules.origins.matching(owner + ".rejects_logged_jobs"), "no job is from a log");
+    return;
+  }
   const auto has_one_partition = [&](const JobRequest& job) {
     return is_logged(job) && !has_substring(job.traits.partition, ",");
   };
@@ -80,6 +82,16 @@ void note_rules_that_logged_jobs_pass(const UnusedRules& rules, const SlurmConfi
          {"up", "allow_accounts", "deny_accounts", "allow_qos", "deny_qos", "min_nodes", "max_nodes"}) {
       std::string whole = fmt::format("scheduler.slurm.partitions.{}.{}", name, key);
       if (!partition.rejects_logged_jobs.value_or(false) && rules.origins.has(whole)) keys.push_back(std::move(whole));
+    }
+  }
+  const auto add_per_job = [&](const SlurmLimits& limits, const std::string& key) {
+    if (!limits.rejects_logged_jobs.value_or(false) && rules.origins.has(key + ".per_job"))
+      keys.push_back(key + ".per_job");
+  };
+  if (std::ranges::none_of(slurm.partitions, [](const auto& one) { return one.value.rejects_logged_jobs == true; })) {
+    for (const auto& [name, qos] : slurm.qos) add_per_job(qos, "scheduler.slurm.qos." + name);
+    for (const auto& [name, tenant] : rules.scenario.tenants) {
+      if (tenant.slurm) add_per_job(*tenant.slurm, "tenants." + name + ".slurm");
     }
   }
   rules.notes.add(std::move(keys), "the log's jobs were accepted, and rejects_logged_jobs is not set");

@@ -38,6 +38,9 @@ void SlurmLimits::declare(Parameters& p) {
   p.add("per_user", per_user, "limits on each user's jobs (MaxTRESPerUser, MaxJobs, MaxSubmit)");
   p.add("per_job", per_job, "a job that asks for more is rejected (MaxTRES)");
   p.add("max_time", max_time, "a job with a longer time limit is rejected (MaxWall)").at_least(kSecond);
+  p.add("rejects_logged_jobs", rejects_logged_jobs,
+        "if true, a job that is too large for these limits is rejected even if a log shows that it ran. By default it "
+        "is true only if a variant or --set lowers one of them");
 }
 
 void AssociationConfig::declare(Parameters& p) {
@@ -94,8 +97,9 @@ void PartitionConfig::declare(Parameters& p) {
   p.add("allow_qos", allow_qos, "only jobs of these QOS may use it; by default all");
   p.add("deny_qos", deny_qos, "jobs of these QOS may not use it");
   p.add("rejects_logged_jobs", rejects_logged_jobs,
-        "if true, `up`, `min_nodes`, `max_nodes` and the lists of accounts and QOS apply also to jobs that a log shows "
-        "to have run in it. By default it is true only if a variant or --set changes one of those keys");
+        "if true, `up`, `min_nodes`, `max_nodes`, the lists of accounts and QOS, and all limits on a job's size apply "
+        "also to jobs that a log shows to have run in it. By default it is true only if a variant or --set changes one "
+        "of those keys, or `qos`");
   p.add("exclusive", exclusive, "no two of its jobs share a node (OverSubscribe=EXCLUSIVE)");
   p.add("cpus_per_gpu", cpus_per_gpu, "for a job that states no `cpus` (DefCpuPerGPU)").between(0, 1e6);
   p.add("memory_per_cpu", memory_per_cpu, "for a job that states no `memory` (DefMemPerCPU)");

@@ -41,6 +41,7 @@ struct SlurmLimits {
   GroupLimit per_user;
   JobLimit per_job;
   std::optional<Duration> max_time;
+  std::optional<bool> rejects_logged_jobs;
 
   void declare(Parameters& p);
 };

@@ -151,7 +151,7 @@ class SlurmController final : public Controller {
     const PendingJob* best = nullptr;  // Of its partitions whose limits allow it, the one with the most nodes.
     for (const PendingJob* job = slurm_.pending.find(entry.job->id); job != nullptr; job = job->in_other_partition) {
       if (std::ranges::count(job->where->pools, entry.home) == 0 ||
-          std::ranges::count(job->refused_in, entry.home) > 0 || job->limits->confines(nodes) ||
+          std::ranges::count(job->refused_in, entry.home) > 0 || job->limits->confines(*entry.job, nodes) ||
           slurm_.limits.allowed_from(*job->limits, entry, entry.home, state_.now()) > state_.now())
         continue;
       if (best == nullptr || job->where->nodes.count() > best->where->nodes.count()) best = job;

@@ -20,6 +20,11 @@ bool decide_limit(DecidedLimits& decided, const LimitCounter& counter) {
   return decided.emplace(counter.resource, counter.typed_nodes).second;
 }
 
+std::vector<LimitCounter> owned_by(const SlurmLimits& config, std::vector<LimitCounter> counters) {
+  for (LimitCounter& counter : counters) counter.spares_logged_jobs = !config.rejects_logged_jobs.value_or(false);
+  return counters;
+}
+
 }  // namespace
 
 std::string LimitCounter::name_with_amount() const {
@@ -79,10 +84,11 @@ std::vector<LimitCounter> SlurmLimitTracker::counters_for(const GroupLimit& limi
   return counters;
 }
 
-std::vector<LimitCounter>& SlurmLimitTracker::group(const GroupLimit& limit, const std::string& key,
-                                                    const std::string& owner, const std::string& member) {
+std::vector<LimitCounter>& SlurmLimitTracker::group(const SlurmLimits& config, const GroupLimit& limit,
+                                                    const std::string& key, const std::string& owner,
+                                                    const std::string& member) {
   const auto [entry, is_new] = groups_.try_emplace({&limit, member});
-  if (is_new) entry->second = counters_for(limit, key, owner);
+  if (is_new) entry->second = owned_by(config, counters_for(limit, key, owner));
   return entry->second;
 }
 
@@ -100,7 +106,7 @@ JobLimits SlurmLimitTracker::gather(const JobEntry& entry, int partition) {
     }
   };
   const auto add_for_jobs = [&](const SlurmLimits& config, const std::string& owner) {
-    for (LimitCounter& counter : counters_for(config.per_job, "per_job", owner)) {
+    for (LimitCounter& counter : owned_by(config, counters_for(config.per_job, "per_job", owner))) {
       if (decide_limit(per_job, counter)) limits.per_job.push_back(std::move(counter));
     }
     if (config.max_time && !limits.max_time) limits.max_time.emplace(*config.max_time, owner);
@@ -114,10 +120,11 @@ JobLimits SlurmLimitTracker::gather(const JobEntry& entry, int partition) {
   for (const int number : numbers) {
     const SlurmQos& qos = site_.qos()[to_index(number)];
     const std::string owner = "the QOS " + qos.name;
-    add_group(group(qos.total, "total", owner, ""), total);
-    add_group(group(qos.per_user, "per_user", owner, job.user.empty() ? accounts_[entry.account].name + '/' : job.user),
-              per_user);
-    add_group(group(qos.per_account, "per_account", owner, accounts_[tenant].name), per_account);
+    add_group(group(qos, qos.total, "total", owner, ""), total);
+    add_group(
+        group(qos, qos.per_user, "per_user", owner, job.user.empty() ? accounts_[entry.account].name + '/' : job.user),
+        per_user);
+    add_group(group(qos, qos.per_account, "per_account", owner, accounts_[tenant].name), per_account);
     add_for_jobs(qos, owner);
   }
   for (AccountId id = entry.account; id.valid(); id = accounts_[id].parent) {
@@ -125,8 +132,8 @@ JobLimits SlurmLimitTracker::gather(const JobEntry& entry, int partition) {
     if (found == associations_.end()) continue;
     const auto& [name, config] = *found;
     DecidedLimits by_qos = total;
-    add_group(group(config->total, "total", name, ""), by_qos);
-    add_group(group(config->per_user, "per_user", name, accounts_[entry.account].name), per_user);
+    add_group(group(*config, config->total, "total", name, ""), by_qos);
+    add_group(group(*config, config->per_user, "per_user", name, accounts_[entry.account].name), per_user);
     add_for_jobs(*config, name);
   }
   std::ranges::copy_if(limits.enforced, std::back_inserter(limits.of_nodes),
@@ -169,7 +176,7 @@ std::optional<std::string> SlurmLimitTracker::refusal(const JobLimits& limits, c
     return fmt::format("has a time limit above the max_time of {}", limits.max_time->second);
   const auto exceeds = [&](const LimitCounter& counter) {
     const double seconds = counter.resource == LimitedResource::kRunningGpuTime ? entry.limit.seconds() : 1;
-    return amount(counter, job, pool) * seconds > counter.most + kLimitRounding;
+    return !counter.spares(job) && amount(counter, job, pool) * seconds > counter.most + kLimitRounding;
   };
   for (const LimitCounter& counter : limits.per_job) {
     if (exceeds(counter)) return "needs more than the " + counter.name;
@@ -191,9 +198,10 @@ std::optional<std::string> SlurmLimitTracker::submit_refusal(const JobLimits& li
 Time SlurmLimitTracker::allowed_from(const LimitCounter& counter, const JobEntry& entry, PoolId pool, Time now) const {
   if (counter.resource == LimitedResource::kSubmitted) return now;
   const double more = amount(counter, *entry.job, pool);
+  const double room = counter.room_for(*entry.job, more);
   if (counter.resource == LimitedResource::kNodes && more <= counter.used) return now;  // It may share their nodes.
   if (counter.resource != LimitedResource::kRunningGpuTime)
-    return more > 0 && counter.used + more > counter.most + kLimitRounding ? kNever : now;
+    return room > 0 && counter.used + room > counter.most + kLimitRounding ? kNever : now;
   return counter.when_at_most(counter.most - more * entry.limit.seconds(), now);
 }
 
@@ -212,7 +220,7 @@ bool SlurmLimitTracker::allow_together(std::span<const Component> components, bo
     for (const LimitCounter* counter : limits->enforced) {
       if (counter->resource == LimitedResource::kSubmitted || counter->resource == LimitedResource::kRunningGpuTime)
         continue;
-      const double sum = sums[counter] += amount(*counter, *entry->job, pool);
+      const double sum = counter->room_for(*entry->job, sums[counter] += amount(*counter, *entry->job, pool));
       if (sum > 0 && sum + (alone ? 0 : counter->used) > counter->most + kLimitRounding) return false;
     }
   }

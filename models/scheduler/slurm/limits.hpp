@@ -16,6 +16,7 @@
 #include "models/scheduler/scheduler_setup.hpp"
 #include "models/scheduler/slurm/site.hpp"
 #include "models/scheduler/state/job_table.hpp"
+#include "models/workload/job_route.hpp"
 
 namespace tenantsim {
 
@@ -31,13 +32,18 @@ struct LimitCounter {
   double gpu_ends_s = 0;                 ///< For kRunningGpuTime: the sum of GPUs × the ends of their time limits.
   std::multimap<Time, double> ends;      ///< For kRunningGpuTime: each job's end and GPUs.
   std::unordered_map<int, int> on_node;  ///< For kNodes: the jobs on each node, since a node counts once.
+  bool spares_logged_jobs = true;
 
+  /// Whether the job may be larger than the limit, since a log shows that it ran. It then runs alone.
+  bool spares(const Job& job) const { return spares_logged_jobs && job.route && job.route->was_accepted; }
+  /// How much of the limit must be unused for the job to take this amount.
+  double room_for(const Job& job, double amount) const { return spares(job) ? std::min(amount, most) : amount; }
   /// Such as: per_user.gpus of the QOS high (64).
   std::string name_with_amount() const;
   /// For kRunningGpuTime: the first time from `now` on at which the jobs have at most this many GPU-seconds left.
   Time when_at_most(double gpu_seconds, Time now) const;
   /// For kNodes: whether a job of this many nodes may use only those that are counted already.
-  bool confines(int nodes) const { return used + nodes > most; }
+  bool confines(const Job& job, int nodes) const { return used + room_for(job, nodes) > most; }
 };
 
 /// The limits of the jobs that have the same account, user, QOS and partition.
@@ -49,8 +55,8 @@ struct JobLimits {
   std::optional<std::pair<Duration, std::string>> max_time;  ///< With its owner.
 
   /// Whether any limit keeps a job of this many nodes to those that it counts already.
-  bool confines(int nodes) const {
-    return std::ranges::any_of(of_nodes, [&](const LimitCounter* limit) { return limit->confines(nodes); });
+  bool confines(const Job& job, int nodes) const {
+    return std::ranges::any_of(of_nodes, [&](const LimitCounter* limit) { return limit->confines(job, nodes); });
   }
 };
 
@@ -89,8 +95,8 @@ class SlurmLimitTracker {
   std::vector<LimitCounter> counters_for(const GroupLimit& limit, const std::string& key,
                                          const std::string& owner) const;
   /// The counters of the group with this name, which are made on first use.
-  std::vector<LimitCounter>& group(const GroupLimit& limit, const std::string& key, const std::string& owner,
-                                   const std::string& member);
+  std::vector<LimitCounter>& group(const SlurmLimits& config, const GroupLimit& limit, const std::string& key,
+                                   const std::string& owner, const std::string& member);
   JobLimits gather(const JobEntry& entry, int partition);
   double amount(const LimitCounter& counter, const Job& job, PoolId pool) const;
 

@@ -96,7 +96,7 @@ class MainPass {
     if (slurm_.preemptor.is_on() && !job.entry->is_emergency()) return false;
     // Those choose among all nodes, so they cannot serve a job that a limit keeps to the nodes that it already counts.
     const int nodes = nodes_needed(job.job(), slurm_.state.setup.layout[job.queue->pool()]);
-    if (job.limits->confines(nodes)) return false;
+    if (job.limits->confines(job.job(), nodes)) return false;
     slurm_.keep_to_partition(job);
     if (job.gpus == 0 || !slurm_.passes_limits_in(job, job.queue->pool()) ||
         !slurm_.actions.try_preempt(PreemptionTrigger::kNoRoom, *job.queue, *job.entry)) {

@@ -34,7 +34,7 @@ bool NodeRequest::passes_narrowing(NodeId node) const {
   const Job& job = pending_.job();
   const IsolationRules& isolation = state_.inventory.cluster().isolation_rules();
   const auto keeps_it_off = [&](const LimitCounter* limit) {
-    return limit->confines(nodes_) && !limit->on_node.contains(node.value());
+    return limit->confines(job, nodes_) && !limit->on_node.contains(node.value());
   };
   return pending_.queue->scope.contains(node) && std::ranges::none_of(pending_.limits->of_nodes, keeps_it_off) &&
          (job.pins.empty() || std::ranges::count(job.pins, node, &NodeShare::node) > 0) &&

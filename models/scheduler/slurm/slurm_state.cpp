@@ -28,7 +28,8 @@ bool SlurmState::passes_limits_in(const PendingJob& job, PoolId pool, WaitCause*
     recheck_at(from);
     return fails(WaitCause::kCeiling);
   }
-  if (!job.limits->of_nodes.empty() && job.limits->confines(nodes_needed(job.job(), state.setup.layout[pool])) &&
+  if (!job.limits->of_nodes.empty() &&
+      job.limits->confines(job.job(), nodes_needed(job.job(), state.setup.layout[pool])) &&
       !room_in_pool(state.inventory.cluster(), job, pool, entry.planned_length(), nullptr))
     return fails(WaitCause::kCeiling);
   if (!job.has_quota) return true;
@@ -58,7 +59,7 @@ void SlurmState::note_limits_reached(const PendingJob& job) {
   for (const PoolId pool : job.where->pools) {
     for (const LimitCounter* counter : job.limits->enforced) {
       const bool is_reached = counter->resource == LimitCounter::Resource::kNodes
-                                  ? counter->confines(nodes_needed(job.job(), state.setup.layout[pool]))
+                                  ? counter->confines(job.job(), nodes_needed(job.job(), state.setup.layout[pool]))
                                   : limits.allowed_from(*counter, *job.entry, pool, now()) > now();
       if (is_reached) add(counter->name_with_amount());
     }

@@ -146,9 +146,15 @@ class LimitEntries {
   }
 
   void add_slurm(const std::string& owner, const SlurmLimits& limits, const std::string& user) {
+    is_spared_ = job_.spec->route->was_accepted && !limits.rejects_logged_jobs.value_or(false);
     add_group(owner, "total", "", limits.total);
     add_group(owner, "per_user", user, limits.per_user);
     add_group(owner, "per_job", job_.name, {limits.per_job});
+  }
+
+  double amount_alone(double amount, LimitedUse::Kind kind) const {
+    if (kind == LimitedUse::Kind::kNodes) return static_cast<double>(placed_.allocation.holdings.size());
+    return kind == LimitedUse::Kind::kHoursLeft ? amount * hours(job_.limit) : amount;
   }
 
   void add_group(const std::string& owner, const std::string& kind, const std::string& member,
@@ -156,7 +162,8 @@ class LimitEntries {
     const auto add_first = [&](const std::string& resource, double most, double amount,
                                LimitedUse::Kind counted = LimitedUse::Kind::kSum) {
       const std::string key = kind + '.' + resource;
-      if (decided_.insert(key).second) add(key + " of " + owner + " for " + member, most, amount, counted);
+      if (decided_.insert(key).second && !(is_spared_ && amount_alone(amount, counted) > most))
+        add(key + " of " + owner + " for " + member, most, amount, counted);
     };
     if (limit.gpus) add_first("gpus", *limit.gpus, job_.held_gpus());
     if (limit.cpus) add_first("cpus", *limit.cpus, host_.cpus);
@@ -181,6 +188,7 @@ class LimitEntries {
   HostUse host_;
   std::vector<const Named<AccountConfig>*> accounts_;  ///< The entries of its account and of those above it.
   std::set<std::string> decided_;
+  bool is_spared_ = false;  ///< By the owner that was added last: a logged job may be larger than its limits.
 };
 
 }  // namespace
