@@ -1,6 +1,7 @@
 #include "io/scenario/load.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 #include <fmt/core.h>
 
@@ -119,6 +120,19 @@ void note_nic_limits(LoadedScenario& loaded) {
   }
 }
 
+/// A file with Slurm's settings describes a real site, whose network is in the runtimes of its jobs.
+bool describes_site_with_network(const Scenario& scenario) {
+  return scenario.scheduler.slurm && !scenario.pools.empty() && scenario.fabric.has_network();
+}
+
+void take_trace_as_recorded_on_file(LoadedScenario& loaded) {
+  std::optional<TraceConfig>& trace = loaded.scenario.workload.trace;
+  std::error_code unknown;
+  if (trace && !trace->recorded_on && loaded.scenario.fabric.has_network() &&
+      std::filesystem::is_regular_file(loaded.source.name, unknown))
+    trace->recorded_on = FileName{loaded.source.name};
+}
+
 LoadedScenario resolve_scenario(ScenarioSource source) {
   LoadedScenario loaded{std::move(source)};
   const SideFiles side_files = loaded.side_files;
@@ -129,7 +143,9 @@ LoadedScenario resolve_scenario(ScenarioSource source) {
   read_yaml(loaded.parsed->yaml, loaded.source.name, *root, loaded.origins,
             /*is_stored=*/side_files == SideFiles::kAlreadyIn, drops_variants ? "variants" : "");
   const BaseRules base_rules(loaded.scenario);
+  const bool is_site = side_files == SideFiles::kRead && describes_site_with_network(loaded.scenario);
   const BasePools base_pools = apply_overrides(loaded, *root);
+  if (is_site) take_trace_as_recorded_on_file(loaded);
   base_rules.enforce_changed_access(loaded.scenario);
   base_rules.enforce_lowered_limits(loaded.scenario);
   base_rules.follow_changed_floors(loaded.scenario, loaded.overrides);

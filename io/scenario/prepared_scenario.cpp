@@ -121,10 +121,10 @@ void PreparedScenario::read_job_trace(InputCache& cache) {
   trace = read_once(cache.traces, reading, "workload.trace", read_trace, mode);
   date_trace_window(*trace, config);
   std::string key = write_yaml(*field_of(reading)) + mode;
-  if (config.recorded_on) {  // Corrected once, so that all variants get the same jobs.
-    key = write_yaml(*field_of(config)) + mode + "corrected";
+  if (config.recorded_on) {  // Corrected once for all the variants whose jobs communicate alike.
+    key += settings_of_recording(scenario);
     std::shared_ptr<const Trace>& corrected = cache.traces[key];
-    if (!corrected) corrected = remove_recorded_slowdown(*trace, scenario, cache);
+    if (!corrected) corrected = remove_recorded_slowdown(*trace, *this, cache);
     trace = corrected;
   }
   settle_dates(*this, shaping_notes_);

@@ -33,9 +33,10 @@ void TraceConfig::declare(Parameters& p) {
   p.add("date_format", date_format,
         "the format of submit dates, as for strptime (%s is Unix time); by default recognised from the file");
   numbers.declare(p);
-  p.add("recorded_on", recorded_on,
-        "a scenario file of the cluster on which the trace was recorded; the slowdown that its fabric caused is "
-        "removed from the runtimes");
+  p.add(
+      "recorded_on", recorded_on,
+      "a scenario file of the cluster on which the trace was recorded; the slowdown that its fabric caused is "
+      "removed from the runtimes. By default it is the scenario's own file, if that has scheduler.slurm and a network");
   p.add("fields", fields, "the fields of sacct output that has no header, in order");
   p.add("delimiter", delimiter, "what separates the fields of sacct output; by default as in the header, or |");
   p.add("keep_node_counts", keep_node_counts,

@@ -143,9 +143,9 @@ void diagnose_workload(const PreparedScenario& setup, const Summary& summary, Di
   if (setup.trace) {
     if (!setup.scenario.workload.trace->recorded_on)
       found.notes.emplace_back(
-          "the trace's runtimes are treated as runtimes on an ideal fabric. They already include the slowdown of the "
-          "fabric that they were recorded on, so network slowdown is counted twice. Set workload.trace.recorded_on to "
-          "remove the recorded part.");
+          "nothing says which fabric the trace was recorded on, so its runtimes are taken to be those of an ideal one. "
+          "If that fabric slowed them, network slowdown is counted twice. Set workload.trace.recorded_on to a scenario "
+          "of that cluster.");
     if (!setup.origins.has("workload.comm.share") && summary.all.training_gpu_hours < summary.all.gpu_hours) {
       found.notes.push_back(
           fmt::format("workload.comm.share is not set, so jobs without a share of their own are assumed to "

@@ -7,6 +7,7 @@
 #include "io/files/safe_files.hpp"
 #include "io/import/scenario_text.hpp"
 #include "io/scenario/prepared_scenario.hpp"
+#include "io/scenario/recorded_on.hpp"
 #include "models/workload/account_path.hpp"
 #include "sim/text.hpp"
 
@@ -18,7 +19,8 @@ namespace {
 std::string contents_of_import(const TextFile& scenario, bool has_trace, std::vector<std::string>& notes) {
   InputCache cache;
   const PreparedScenario setup(
-      load_scenario(scenario, has_trace ? Overrides() : Overrides{{"workload.jobs", "[{gpus: 1, runtime: 1s}]"}}),
+      without_default_recording(
+          load_scenario(scenario, has_trace ? Overrides() : Overrides{{"workload.jobs", "[{gpus: 1, runtime: 1s}]"}})),
       cache);
   simulate(setup, 1, {.only_check = true});
   const auto users = std::ranges::count_if(setup.scenario.tenants, is_project_or_user, &Named<TenantConfig>::name);

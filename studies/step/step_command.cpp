@@ -7,6 +7,7 @@
 
 #include "engine/execution.hpp"
 #include "io/scenario/prepared_scenario.hpp"
+#include "io/scenario/recorded_on.hpp"
 #include "models/workload/machines.hpp"
 #include "sim/text.hpp"
 #include "studies/common/run_warnings.hpp"
@@ -55,7 +56,7 @@ bool fits_its_pool(const Job& job, const Pool& pool) {
 CommandOutput step_command(const ScenarioInput& input, const std::optional<std::string>& concurrency) {
   const std::vector<int> clients = parse_concurrency(concurrency);
   InputCache cache;
-  LoadedScenario loaded = input.load();
+  LoadedScenario loaded = without_default_recording(input.load());
   // A run of services alone needs a duration, but a benchmark does not.
   if (!loaded.scenario.duration && !loaded.scenario.has_jobs())
     loaded.scenario.duration = loaded.scenario.warmup + kHour;

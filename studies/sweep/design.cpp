@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 #include <set>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -66,16 +67,23 @@ std::vector<std::string> default_sweep_metrics(const Scenario& scenario) {
   return {"attainment", "gpu_hours"};
 }
 
+Overrides without_studies(Overrides set) {
+  set.insert(set.end(),
+             {{"study", "null"}, {"gate", "null"}, {"checks", "null"}, {"plan", "null"}, {"variants", "null"}});
+  return set;
+}
+
 /// Writes a scenario as text in which each file's name is replaced by a fingerprint of its contents.
 class ContentFingerprints {
  public:
   std::string text_of(LoadedScenario loaded) {
+    auto& trace = loaded.scenario.workload.trace;
+    const std::optional<FileName> recorded_on = trace ? std::exchange(trace->recorded_on, std::nullopt) : std::nullopt;
     const std::string text = write_yaml(*field_of(loaded.scenario), [&](const std::string& path) {
       const auto [entry, added] = of_files_.try_emplace(path);
       return added ? entry->second = fingerprint_of_file(path) : entry->second;
     });
-    const auto& trace = loaded.scenario.workload.trace;
-    return trace && trace->recorded_on ? text + of_scenario(trace->recorded_on->path) : text;
+    return recorded_on ? text + of_scenario(recorded_on->path) : text;
   }
 
  private:
@@ -84,7 +92,7 @@ class ContentFingerprints {
     const auto [entry, added] = of_scenarios_.try_emplace(path);
     if (!added) return entry->second;
     try {
-      LoadedScenario loaded = load_scenario(read_text_file(path, kLargestScenario));
+      LoadedScenario loaded = load_scenario(read_text_file(path, kLargestScenario), without_studies({}));
       loaded.scenario.workload.trace.reset();  // Only its cluster is used.
       return entry->second = fingerprint(text_of(std::move(loaded)));
     } catch (const InputError&) {
@@ -101,11 +109,7 @@ class ContentFingerprints {
 std::string sweep_fingerprint(const LoadedScenario& base, const std::vector<SweepAxis>& axes, const Points& points,
                               std::string_view scheduler_fingerprint) {
   ContentFingerprints contents;
-  const auto text_with = [&](Overrides set) {
-    set.insert(set.end(),
-               {{"study", "null"}, {"gate", "null"}, {"checks", "null"}, {"plan", "null"}, {"variants", "null"}});
-    return contents.text_of(base.with(set));
-  };
+  const auto text_with = [&](const Overrides& set) { return contents.text_of(base.with(without_studies(set))); };
   std::string all = fmt::format("{}\n{}\n{}", TENANTSIM_VERSION, scheduler_fingerprint, text_with({}));
   if (PlanLimits limits = base.scenario.plan.value_or(PlanConfig{}).limits; base.origins.has("plan.limits"))
     all += write_yaml(*field_of(limits));

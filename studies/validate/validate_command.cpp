@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "io/scenario/prepared_scenario.hpp"
+#include "io/scenario/recorded_on.hpp"
 #include "sim/text.hpp"
 #include "studies/common/check.hpp"
 #include "studies/common/variants.hpp"
@@ -19,7 +20,7 @@ Outcome dry_run(const PreparedScenario& setup) {
 
 Validation validate_command(const ScenarioInput& input) {
   InputCache cache;
-  const PreparedScenario setup(input.load(), cache);
+  const PreparedScenario setup(without_default_recording(input.load()), cache);
   const Scenario& scenario = setup.scenario;
   std::vector<std::string> contents{counted(setup.layout.nodes(), "node"), counted(setup.layout.gpus(), "GPU")};
   std::vector<std::string> notes = setup.input_notes();

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
 
 #include "io/text/words.hpp"
 #include "io/traces/trace.hpp"
@@ -338,6 +339,26 @@ TEST(SlurmReplay, TodaysLimitsRejectLoggedJobsOnlyInAWhatIf) {
       EXPECT_EQ(state(site + passes, fmt::format("={{{}}}", limit)), JobState::kRejected) << yaml;
     }
   }
+}
+
+// The site's NICs have half the reference rate, so a share of 0.5 was slowed 1.5 times: 150 s are 100 s at full rate.
+TEST(SlurmReplay, TheSitesOwnFabricSlowsALoggedJobOnce) {
+  const Scratch scratch;
+  scratch.write("sacct.txt", sacct_of({{.id = "1", .end = 150, .allocated = "gres/gpu=2,node=2"}}));
+  const std::string site = scratch.write(
+      "site.yaml",
+      "pools: {main: {nodes: 2, node: {gpus: 1, nic_rate: 200Gbps}}}\nfabric: {kind: ideal}\nscheduler: {slurm: {}}\n"
+      "workload: {trace: {file: sacct.txt}, comm: {share: 0.5}, reference_rate: 400Gbps}\n");
+  const auto ran_s = [](const nlohmann::json& summary) { return summary["gpu_hours"].get<double>() * 3600 / 2; };
+  EXPECT_NEAR(ran_s(ask({"run", site})), 150, 1e-3);
+  EXPECT_NEAR(ran_s(ask({"run", site, "--set", "fabric.fidelity=none"})), 150, 1e-3);
+  const std::string out = scratch.path("out");
+  EXPECT_NEAR(ran_s(ask({"run", site, "--set", "pools.main.node.nic_rate=400Gbps", "--out", out})), 100, 1e-3);
+  EXPECT_NEAR(ran_s(ask({"run", scratch.write("stored.yaml", call({"export", out, "scenario"}).out)})), 100, 1e-3);
+  const nlohmann::json swept = ask({"sweep", site, "--vary", "workload.comm.share=0.1,0.9", "--metric", "gpu_hours",
+                                    "--seeds", "1", "--out", scratch.path("swept")});
+  for (const nlohmann::json& point : swept["points"])
+    EXPECT_NEAR(point["metrics"]["gpu_hours"]["mean"].get<double>() * 3600 / 2, 150, 1e-3);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <filesystem>
 #include <fstream>
 #include <memory>
 #include <optional>
@@ -156,11 +157,13 @@ void commands_agree(const PlacedScenario& scenario, const SimulatedRun& played) 
   const Scratch scratch;
   std::ofstream(scenario.path) << scenario.yaml;
   const Json summary = ask({"run", scenario.path, "--out", scratch.path("out")});
-  EXPECT_EQ(summary, Json::parse(summary_json(played.summary)));
+  // Only a scenario that is in a file can be the one on which its trace was recorded.
+  EXPECT_EQ(summary, Json::parse(summary_json(played.setup->trace ? scenario.play().summary : played.summary)));
   EXPECT_EQ(call({"export", scratch.path("out"), "timeline"}).status, 0);
   for (const JobRecord& record : std::span(played.outcome.jobs).first(played.outcome.jobs.empty() ? 0 : 1))
     EXPECT_EQ(call({"explain", scratch.path("out"), record.job->name}).status, 0);
   const Json topo = ask({"topo", scenario.path});
+  std::filesystem::remove(scenario.path);
   double usd = 0;
   for (const Json& line : topo["bom"]) usd += line["count"].get<double>() * line["each_usd"].get<double>();
   if (!played.setup->bill.has_owned()) {
