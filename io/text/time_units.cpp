@@ -74,7 +74,9 @@ std::optional<Duration> time_unit_in_name(std::string_view name) {
 
 TimeUnits::TimeUnits(const CsvTable& table, std::span<const std::optional<std::size_t>> columns,
                      std::optional<Duration> stated)
-    : units_(table.header().names.size(), stated.value_or(kSecond)), named_(units_.size()) {
+    : units_(table.header().names.size(), stated.value_or(kSecond)),
+      named_(units_.size()),
+      is_stated_(stated.has_value()) {
   bool stated_applies = !stated;
   std::optional<std::size_t> not_in_seconds;
   for (const std::optional<std::size_t>& column : columns) {
@@ -99,14 +101,41 @@ TimeUnits::TimeUnits(const CsvTable& table, std::span<const std::optional<std::s
   std::ranges::fill(units_, *stated);  // The formats' own names end in _s, whatever unit the file uses.
 }
 
-bool could_be_day_number(Time read_as_seconds) {
-  return read_as_seconds > kSecond * 36'000 && read_as_seconds < kSecond * 55'000;  // The years 1998 to 2050.
+void TimeUnits::check_for_day_numbers(const CsvTable& table, const CellParser& cells, std::size_t column) const {
+  if (!is_stated_ && units_[column] == kSecond) refuse_day_numbers(table, cells, column, named_[column]);
 }
 
-void refuse_day_numbers(const CsvTable& table, std::size_t column) {
-  table.refuse(0, column,
-               "these values look like a spreadsheet's date serial numbers (days since 1900). Format the column as "
-               "dates; or, if they are seconds, set `time_unit: 1s` next to `file` in the scenario.");
+void refuse_day_numbers(const CsvTable& table, const CellParser& cells, std::size_t column, bool is_named_seconds,
+                        std::string_view fix) {
+  constexpr Time kFirstDay = kSecond * 36'000;  // The years 1998 to 2050.
+  constexpr Time kLastDay = kSecond * 55'000;
+  constexpr Duration kLongestLog = kSecond * 2'000;  // Five and a half years.
+  std::optional<std::size_t> first_row;
+  Time least = kNever;
+  Time most;
+  bool are_round = true;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    const std::string_view cell = table.cell(row, column);
+    if (cell.empty()) continue;
+    if (cell.find_first_of(":smhd") != std::string_view::npos) return;  // It has a unit of its own.
+    Time time;
+    try {
+      time = cells.duration(row, column, kSecond);
+    } catch (const InputError&) {
+      continue;  // The row is no job's, or it would have been refused.
+    }
+    if (row > 1 && row + 1 == table.rows() &&
+        time > kFirstDay * static_cast<std::int64_t>(std::min<std::size_t>(row, 1000)))
+      break;  // A total.
+    if (time <= kFirstDay || time >= kLastDay) return;
+    first_row = first_row.value_or(row);
+    least = std::min(least, time);
+    most = std::max(most, time);
+    are_round = are_round && time.ns % (kSecond * 10).ns == 0;
+  }
+  if (!first_row || (is_named_seconds && (are_round || most - least > kLongestLog))) return;
+  table.refuse(*first_row, column,
+               fmt::format("these values look like a spreadsheet's date serial numbers (days since 1900). {}", fix));
 }
 
 void require_gpu_count_column(const CsvTable& table, std::size_t column) {

@@ -2,8 +2,10 @@
 
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
+#include "io/text/cell_parser.hpp"
 #include "io/text/csv_table.hpp"
 #include "sim/units.hpp"
 
@@ -17,17 +19,21 @@ class TimeUnits {
   TimeUnits(const CsvTable& table, std::span<const std::optional<std::size_t>> columns, std::optional<Duration> stated);
 
   Duration operator[](std::size_t column) const { return units_[column]; }
-  bool is_named(std::size_t column) const { return named_[column]; }
+  /// Calls refuse_day_numbers(), unless `time_unit` is set or the name gives a unit other than seconds.
+  void check_for_day_numbers(const CsvTable& table, const CellParser& cells, std::size_t column) const;
 
  private:
   std::vector<Duration> units_;
   std::vector<bool> named_;
+  bool is_stated_;
 };
 
-/// Spreadsheets store a date as days since 1900. Read as seconds, years would fall within minutes.
-bool could_be_day_number(Time read_as_seconds);
-/// For a column without a unit in which every time could be one.
-[[noreturn]] void refuse_day_numbers(const CsvTable& table, std::size_t column);
+/// Spreadsheets store a date as days since 1900. Read as seconds, years would fall within minutes. Throws InputError if
+/// the column could be such dates. One whose name says seconds must also look unlike seconds.
+void refuse_day_numbers(
+    const CsvTable& table, const CellParser& cells, std::size_t column, bool is_named_seconds,
+    std::string_view fix =
+        "Format the column as dates; or, if they are seconds, set `time_unit: 1s` next to `file` in the scenario.");
 
 /// Throws InputError if the column's name says that it holds GPU time or parts of GPUs, and not a count.
 void require_gpu_count_column(const CsvTable& table, std::size_t column);

@@ -137,10 +137,7 @@ Trace read_csv_trace(const TextFile& file, const TraceConfig& config, const Trac
   }
   if (dated && start && table.rows() > 0 && !states_time_zone(table.cell(0, submit), config.date_format))
     note_possible_clock_change(trace, /*has_derived_runtimes=*/false);
-  const auto is_day_number = [](std::int64_t ns) { return could_be_day_number(Time{ns}); };
-  if (!dated && !config.time_unit && !units.is_named(submit) && !trace.jobs.empty() &&
-      std::ranges::all_of(trace.jobs.submits(), is_day_number))
-    refuse_day_numbers(table, submit);
+  if (!dated) units.check_for_day_numbers(table, cells, submit);
   return trace;
 }
 

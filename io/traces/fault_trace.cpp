@@ -11,6 +11,7 @@
 #include "io/text/csv_table.hpp"
 #include "io/text/dates.hpp"
 #include "io/text/json.hpp"
+#include "io/text/time_units.hpp"
 #include "metrics/table/checked_json.hpp"
 #include "sim/error.hpp"
 #include "sim/sorting.hpp"
@@ -114,6 +115,9 @@ OutagesByNode read_csv_faults(const TextFile& file, const FaultTraceConfig& conf
     if (outage.length < Duration{})
       table.refuse(row, end, "the fault ends before it starts. Correct start_s or end_s.");
   }
+  refuse_day_numbers(
+      table, cells, start, /*is_named_seconds=*/true,
+      "Write seconds since the start of the run; or, if they are seconds, write the first as in 45000s.");
   if (const auto note = table.unread(names)) notes.push_back(*note);
   return outages;
 }

@@ -93,6 +93,7 @@ JobLog::JobLog(const CsvTable& table, const TraceConfig& config, const LogFormat
         if (!absent) times[row] = cells_.duration(row, column, units_[column]);
       }
     }
+    units_.check_for_day_numbers(table, cells_, time_columns_[kSubmitTime]);
   }
   for (const std::vector<std::optional<Time>>& times : times_) {
     for (const std::optional<Time>& time : times) last_ = std::max(last_, time.value_or(last_));

@@ -64,9 +64,7 @@ RequestTrace read_request_trace(const TextFile& file, const RequestTraceConfig& 
         "requests, or give per_second, input_tokens and output_tokens instead of the trace.",
         file.name));
   }
-  if (!dated && !config.time_unit && !units.is_named(arrival) && could_be_day_number(requests.front().first) &&
-      could_be_day_number(requests.back().first))
-    refuse_day_numbers(table, arrival);
+  if (!dated) units.check_for_day_numbers(table, cells, arrival);
 
   RequestTrace trace{.name = file.name};
   trace.arrivals.reserve(requests.size());

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "io/traces/fault_trace.hpp"
 #include "io/traces/trace.hpp"
 #include "sim/error.hpp"
 
@@ -118,6 +119,22 @@ TEST(Traces, NameTheLineAndTheCauseOfABadRow) {
 TEST(Traces, SayWhatTheyLeftOut) {
   EXPECT_THAT(read_trace({"t.csv", "gpus,submit_s,runtime_s,limit\n0,0,1,2\n1,0,1,2\n"}, {}).notes,
               ElementsAre("t.csv: not read: the column \"limit\".", "t.csv: left out: 1 row without GPUs."));
+}
+
+TEST(Traces, DayNumbersAreNotSecondsWhateverTheColumnIsCalled) {
+  for (const char* rows : {"a,x,1,45731.35,60\nb,x,1,45733.5,60\n", "a,x,1,45731,60\nb,x,1,45790,60\n",
+                           "a,x,1,45731.35,60\nb,x,1,45733.5,60\nTotal,,2,91464.85,120\n"}) {
+    EXPECT_THAT(native(rows), HasSubstr("t.csv:2: submit_s: these values look like a spreadsheet's date serial"));
+  }
+  EXPECT_EQ(read_csv_jobs(std::string(kNativeHeader) + "a,x,1,45731.5,60\n", {.time_unit = kSecond}),
+            "a x 1 45731.5 60;");
+  EXPECT_EQ(native("a,x,1,43200,60\nb,x,1,43260,60\n"), "a x 1 43200 60;b x 1 43260 60;");
+  EXPECT_EQ(native("a,x,1,40001,60\nb,x,1,50001,60\n"), "a x 1 40001 60;b x 1 50001 60;");
+  const auto faults = [](const std::string& row) {
+    return read_fault_trace({"f.csv", "node,start_s,end_s\n" + row}, {});
+  };
+  EXPECT_THAT([&] { faults("0,45731.25,45731.5"); }, ::testing::ThrowsMessage<InputError>(HasSubstr("date serial")));
+  EXPECT_EQ(faults("0,45731s,45800").length, kSecond * 45800);
 }
 
 }  // namespace
