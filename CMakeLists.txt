@@ -47,6 +47,7 @@ find_package(yaml-cpp REQUIRED)
 find_package(ZLIB REQUIRED)
 target_link_libraries(HDF5::HDF5 INTERFACE ${ZLIB_LIBRARIES})  # A static HDF5 needs it.
 find_library(CSV_LIBRARY csv REQUIRED)
+find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js DOC "Chart.js 3, for the report" REQUIRED)
 
@@ -78,7 +79,7 @@ add_layer(models PROFILE warm BATCH 37 USES Boost::headers
 add_layer(engine PROFILE hot BATCH 14 FOLDERS engine USES Boost::headers)
 add_layer(metrics PROFILE warm BATCH 24 FOLDERS metrics USES nlohmann_json::nlohmann_json)
 add_layer(io_traces PROFILE warm BATCH 28 FOLDERS io/text io/traces
-          USES Boost::headers date::date nlohmann_json::nlohmann_json ${CSV_LIBRARY})
+          USES Boost::headers date::date nlohmann_json::nlohmann_json ${CSV_LIBRARY} ${UTF8PROC_LIBRARY})
 add_layer(io_profiles PROFILE warm BATCH 20 FOLDERS io/profiles USES nlohmann_json::nlohmann_json ZLIB::ZLIB)
 target_include_directories(io_profiles SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 add_layer(io_snapshot PROFILE warm BATCH 20 FOLDERS io/snapshot

@@ -62,6 +62,9 @@ build yaml-cpp -DYAML_CPP_BUILD_{CONTRIB,TESTS,TOOLS}=OFF -DYAML_BUILD_SHARED_LI
 unpack pugixml "$notices/pugixml.txt"
 build pugixml
 
+unpack utf8proc "$notices/utf8proc.txt"
+build utf8proc
+
 unpack onetbb "$prefix/share/doc/libtbb-dev/copyright"
 build onetbb -DBUILD_SHARED_LIBS=ON -DTBB_{STRICT,TEST,ENABLE_IPO}=OFF -DTBBMALLOC_BUILD=OFF \
   -DTBB_DISABLE_HWLOC_AUTOMATIC_SEARCH=ON

@@ -200,7 +200,8 @@ def test_the_wheel_has_every_notice_and_nothing_of_the_machine_that_built_it():
     with zipfile.ZipFile(WHEEL) as wheel:
         files = {name: wheel.read(name) for name in wheel.namelist()}
     notices = {name.removeprefix("tenantsim/notices/"): text for name, text in files.items() if "/notices/" in name}
-    bundled = "boost chart cli11 csv date eigen fmt hdf5 json mimalloc protozero pugixml pybind11 stdc++ tbb yaml zlib"
+    bundled = "boost chart cli11 csv date eigen fmt hdf5 json mimalloc protozero pugixml pybind11 stdc++ tbb utf8proc"
+    bundled += " yaml zlib"
     assert [name for name in bundled.split() if not any(name in notice for notice in notices)] == []
     named = {name.decode() for text in notices.values() for name in re.findall(rb"common-licenses/[-.\w]*\w", text)}
     assert named and named <= notices.keys()

@@ -16,6 +16,7 @@
 #include "io/scenario/walk.hpp"
 #include "io/scenario/yaml_reader.hpp"
 #include "io/scenario/yaml_writer.hpp"
+#include "io/text/unicode.hpp"
 #include "models/workload/machines.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"
@@ -209,7 +210,7 @@ Override parse_override(std::string_view text) {
     throw InputError(
         fmt::format("command line: {} is not KEY=VALUE. Write, for example, fabric.kind=roce.", quote(text)));
   }
-  return {std::string(trim(text.substr(0, equals))), std::string(trim(text.substr(equals + 1)))};
+  return {composed_name(trim(text.substr(0, equals))), std::string(trim(text.substr(equals + 1)))};
 }
 
 }  // namespace tenantsim

@@ -15,6 +15,7 @@
 #include "io/scenario/schema.hpp"
 #include "io/scenario/unset_mark.hpp"
 #include "io/scenario/walk.hpp"
+#include "io/text/unicode.hpp"
 #include "models/workload/request.hpp"
 #include "sim/error.hpp"
 #include "sim/spelling.hpp"
@@ -134,7 +135,7 @@ class SettingsReader {
     std::vector<YamlEntry> merged;
     std::set<std::string> seen;
     for (std::size_t i = 0; i < node.keys.size(); ++i) {
-      const YamlEntry entry{node.keys[i]->text, node.keys[i]->line, node.values[i]};
+      const YamlEntry entry{composed_name(node.keys[i]->text), node.keys[i]->line, node.values[i]};
       count(entry.line, key);
       check_name(entry.name, entry.line, key);
       if (entry.name.empty()) refuse(entry.line, key, "a key is empty, or is not text. Put its name in quotes.");
@@ -214,7 +215,7 @@ class SettingsReader {
       if (!allows_ambiguous_points_ && field.type() != Field::Type::kText)
         refuse_grouped(parameter.key, field.type(), node.text);
       const bool is_file = field.type() == Field::Type::kFile;
-      parameter.assign(field, is_file ? (file_.parent_path() / node.text).string() : node.text);
+      parameter.assign(field, is_file ? (file_.parent_path() / node.text).string() : composed_name(node.text));
     } catch (const ValueError& error) {
       refuse(line, key, error.what());
     }
@@ -338,7 +339,7 @@ void read_yaml(const std::string& text, const std::filesystem::path& file, Field
 
 std::vector<std::string> apply_override(const Override& change, Field& root, KeyLocations& origins) {
   SettingsReader reader(origins, change.file, change.line);
-  reader.read_at(change.key, reader.parse(change.value).root(), root, {}, "");
+  reader.read_at(composed_name(change.key), reader.parse(change.value).root(), root, {}, "");
   return reader.removed();
 }
 

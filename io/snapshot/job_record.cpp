@@ -10,6 +10,7 @@
 #include "io/import/site.hpp"
 #include "io/site/mig_name.hpp"
 #include "io/text/slurm_memory.hpp"
+#include "io/text/unicode.hpp"
 #include "io/text/words.hpp"
 #include "models/cluster/gpu_part.hpp"
 #include "models/cluster/pool.hpp"
@@ -197,6 +198,8 @@ void add_job_record(SlurmJobRecord record, Hostlists& hostlists, QueueSnapshot& 
   using enum SnapshotJob::State;
   SnapshotJob& job = record.job;
   if (job.state != kNotSubmitted) job.state = state_of_record(record.states);
+  for (std::string* name : {&job.user, &job.account, &job.partition, &job.qos, &job.reservation})
+    *name = composed_name(*name);
   job.resources = resources_of_record(record);
   if (job.leader == 0) job.leader = job.number;
   if (job.id.empty()) job.id = std::to_string(job.leader);

@@ -10,6 +10,7 @@
 #include "io/snapshot/readers.hpp"
 #include "io/text/json.hpp"
 #include "io/text/json_records.hpp"
+#include "io/text/unicode.hpp"
 #include "io/text/words.hpp"
 #include "metrics/table/checked_json.hpp"
 #include "sim/error.hpp"
@@ -218,8 +219,8 @@ std::vector<ShareUsage> read_sshare_json(const TextFile& file) {
     for (const nlohmann::json& json : root["shares"].member("shares")) {
       const SlurmJsonObject row(json);
       const bool is_user = row.has_word("type", {"user"});
-      rows.push_back({row.text(is_user ? "parent" : "name"), is_user ? row.text("name") : "",
-                      row.number("usage", 0, 0x1p64).value_or(0)});
+      rows.push_back({composed_name(row.text(is_user ? "parent" : "name")),
+                      is_user ? composed_name(row.text("name")) : "", row.number("usage", 0, 0x1p64).value_or(0)});
     }
   });
   return rows;

@@ -5,6 +5,7 @@
 
 #include "io/snapshot/readers.hpp"
 #include "io/text/csv_table.hpp"
+#include "io/text/unicode.hpp"
 #include "io/text/words.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"
@@ -65,7 +66,7 @@ std::vector<ShareUsage> read_sshare(const TextFile& file) {
     const bool is_grouped = cell.size() > 4 && cell[cell.size() - 4] == '.';
     const double amount = is_grouped ? -1 : to_number(cell).value_or(-1);
     if (amount < 0) table.refuse(row, usage, fmt::format("{} is not a whole number. {}", quote(cell), kSshareExport));
-    rows.push_back({std::string(trim(table.cell(row, account))), std::string(trim(table.cell(row, user))), amount});
+    rows.push_back({composed_name(trim(table.cell(row, account))), composed_name(trim(table.cell(row, user))), amount});
   }
   return rows;
 }

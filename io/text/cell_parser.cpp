@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "io/text/unicode.hpp"
 #include "io/text/words.hpp"
 #include "models/workload/request.hpp"
 #include "sim/error.hpp"
@@ -153,7 +154,7 @@ std::string CellParser::name(std::size_t row, std::optional<std::size_t> column)
         fmt::format("{} is longer than {} bytes, or contains a NUL byte. Shorten it, or look for a stray quote.",
                     quote(cell), kLongestName));
   }
-  return std::string(cell);
+  return composed_name(cell);
 }
 
 }  // namespace tenantsim

@@ -6,6 +6,7 @@
 #include <csv.h>
 #include <fmt/core.h>
 
+#include "io/text/unicode.hpp"
 #include "models/workload/job.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"
@@ -18,7 +19,7 @@ constexpr std::size_t kLongestCsvHeader = 65'536;
 constexpr std::size_t kMaxCells = 200'000'000;
 
 std::string column_key(std::string_view name) {
-  std::string key = lower(trim(name));
+  std::string key = lower(composed_name(trim(name)));
   std::ranges::replace_if(key, [](char c) { return c == ' ' || c == '-'; }, '_');
   return key;
 }

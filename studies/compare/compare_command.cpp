@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "io/text/unicode.hpp"
 #include "studies/compare/comparison_results.hpp"
 #include "studies/compare/comparison_rows.hpp"
 
@@ -50,7 +51,8 @@ CommandResults compare_command(const CompareRequest& request) {
                             .details = request.output.needs_all_tables(),
                             .progress = request.progress};
   for (const Variant& variant : variants.all) {
-    const auto own = request.own_parts_of_variant.find(variant.name);
+    const auto own = std::ranges::find(request.own_parts_of_variant, composed_name(variant.name),
+                                       [](const auto& entry) { return composed_name(entry.first); });
     const OwnParts& parts = own == request.own_parts_of_variant.end() ? request.own_parts : own->second;
     options.schedulers.push_back(scheduler_edit(parts, variant.setup->scenario));
   }

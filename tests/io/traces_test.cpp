@@ -4,6 +4,7 @@
 #include "io/traces/fault_trace.hpp"
 #include "io/traces/trace.hpp"
 #include "sim/error.hpp"
+#include "tests/support/harness.hpp"
 
 namespace tenantsim {
 namespace {
@@ -135,6 +136,23 @@ TEST(Traces, DayNumbersAreNotSecondsWhateverTheColumnIsCalled) {
   };
   EXPECT_THAT([&] { faults("0,45731.25,45731.5"); }, ::testing::ThrowsMessage<InputError>(HasSubstr("date serial")));
   EXPECT_EQ(faults("0,45731s,45800").length, kSecond * 45800);
+}
+
+// The ceiling lets one job run at a time, so the third starts at 200 s only if all three are the one tenant's.
+TEST(Traces, BothWaysToWriteAnAccentAreOneName) {
+  const Scratch scratch;
+  const std::string composed = "\u00e9quipe";
+  const std::string decomposed = "e\u0301quipe";
+  scratch.write(decomposed + ".csv",
+                fmt::format("id,{0},gpus,submit_s,runtime_s\na,{0},1,0,100\nb,{1},1,0,100\n", decomposed, composed));
+  for (const std::string& name : {composed, decomposed}) {
+    const SimulatedRun simulated =
+        simulate_yaml(batch(1) + jobs({"id: c, gpus: 1, submit: 1s, runtime: 100s, tenant: " + name}),
+                      {"workload.trace.file=" + scratch.path(decomposed + ".csv"),
+                       "workload.trace.columns.tenant=" + name, "tenants." + name + ".quota.ceiling=1"});
+    EXPECT_EQ(simulated.outcome.tenants, std::vector{composed});
+    EXPECT_EQ(simulated.start_s("c"), 200);
+  }
 }
 
 }  // namespace
