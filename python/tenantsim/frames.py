@@ -57,11 +57,14 @@ def _sort_keys(values: "pd.Index[Any]") -> Any:
     return values.to_numpy() if pd.api.types.is_numeric_dtype(values) else values.factorize()[0]
 
 
-def _estimate(runs: pd.DataFrame, metric: str) -> list[float]:
-    return _core.estimate(metric, lambda name: runs[name].astype(float).tolist() if name in runs else [])
+def _estimate(runs: pd.DataFrame, metric: str, is_sweep: bool) -> list[float]:
+    """As in a sweep's summary, seeds that all agree give no interval."""
+    mean, low, high = _core.estimate(metric, lambda name: runs[name].astype(float).tolist() if name in runs else [])
+    seeds_agree = max(mean - low, high - mean) <= 1e-9 * abs(mean)
+    return [mean, np.nan, np.nan] if is_sweep and seeds_agree else [mean, low, high]
 
 
-def estimates_of(runs: pd.DataFrame, keys: list[str], metrics: list[str]) -> pd.DataFrame:
+def estimates_of(runs: pd.DataFrame, keys: list[str], metrics: list[str], is_sweep: bool) -> pd.DataFrame:
     for metric in metrics:
         if metric not in runs:
             nearest = difflib.get_close_matches(metric, list(runs.columns), cutoff=0)
@@ -69,7 +72,7 @@ def estimates_of(runs: pd.DataFrame, keys: list[str], metrics: list[str]) -> pd.
     groups = runs.groupby(keys, sort=False, observed=True)
     parts = {
         metric: pd.DataFrame(
-            [_estimate(own, metric) for _, own in groups],
+            [_estimate(own, metric, is_sweep) for _, own in groups],
             index=groups[metric].size().index,
             columns=["mean", "low", "high"],
         )

@@ -86,9 +86,8 @@ class Results:
 
         if "runs" not in self.tables:
             raise ValueError("only a comparison or a sweep has several seeds. Read the metric from the `summary`.")
-        return estimates_of(
-            self["runs"], self.summary.get("keys", ["variant"]), list(metrics) or self._default_metrics()
-        )
+        keys = self.summary.get("keys", ["variant"])
+        return estimates_of(self["runs"], keys, list(metrics) or self._default_metrics(), "keys" in self.summary)
 
     def plot(self, metric: str | None = None, *, ax: Axes | None = None, label: str = "") -> Axes:
         """For a comparison or a sweep, plots a metric with its intervals. For a run, plots where the GPU-hours went.

@@ -40,6 +40,14 @@ def starts(results):
     return results["jobs"].set_index("id").start_s.to_dict()
 
 
+def test_a_sweep_of_fixed_jobs_has_no_intervals():
+    swept = ts.sweep(batch(("a", 8, 0, 100), ("b", 8, 0, 100)), vary={"pools.main.nodes": [1, 2]}, seeds=3)
+    waits = swept.estimates("wait_s.mean")["wait_s.mean"]
+    assert waits["mean"].tolist() == [50, 0]
+    assert waits[["low", "high"]].isna().all(axis=None)
+    swept.plot("wait_s.mean")
+
+
 class Shortest(ts.QueueOrder):
     def rank(self, job):
         return job.limit_s

@@ -147,7 +147,10 @@ NumberFormat SweepAnalysis::style(std::string_view metric) const {
 }
 
 Estimate SweepAnalysis::mean(std::string_view metric, std::span<const std::size_t> points) const {
-  return estimate(metric, sampler({points.begin(), points.end()}));
+  Estimate value = estimate(metric, sampler({points.begin(), points.end()}));
+  // Seeds that all agree are one observation, as on a fixed trace, and say nothing of how far another could differ.
+  if (value.margin() <= kRounding * std::abs(value.mean)) value.interval.reset();
+  return value;
 }
 
 Estimate SweepAnalysis::difference(std::string_view metric, std::size_t point, std::size_t from) const {

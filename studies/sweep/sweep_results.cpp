@@ -104,7 +104,8 @@ std::string sentence_on_runner_up(const SweepAnalysis& sweep, const std::vector<
   const Estimate lead = sweep.difference(metric, order[1], order[0]);
   if (lead.interval && lead.margin() == 0 && lead.mean == 0)
     return fmt::format(" It is the same at {}.", sweep.name(order[1]));
-  if (lead.interval && lead.margin() == 0) return " Every seed gives the same lead.";
+  if (lead.interval && lead.margin() == 0)
+    return " Every seed gives the same lead, so a real difference cannot be told from an accident of timing.";
   if (lead.interval && !lead.within_noise()) return "";
   return fmt::format(" Its lead over {} is inconclusive.", sweep.name(order[1]));
 }
@@ -128,6 +129,19 @@ std::string sweep_answer(const SweepAnalysis& sweep, const std::string& metric) 
                      higher_is_better(metric).value_or(false) ? "highest" : "lowest", sweep.name(best), among,
                      value_text(sweep.mean(metric, best), sweep.style(metric)),
                      sentence_on_runner_up(sweep, order, metric), cause);
+}
+
+std::string note_on_intervals(const SweepAnalysis& sweep, const std::string& metric) {
+  for (std::size_t point = 0; point < sweep.points(); ++point) {
+    if (const Estimate value = sweep.mean(metric, point); sweep.seeds(point) < 2 || value.empty || value.interval)
+      continue;
+    return fmt::format(
+        "where every seed gives the same {}, it has no interval. A trace has the same jobs for every seed, unless "
+        "workload.arrival_jitter or workload.trace.resample is set.",
+        printable(metric));
+  }
+  return "the intervals cover the variation between seeds, but not errors in the model's assumptions. A trace's "
+         "arrival times vary between seeds only if workload.arrival_jitter is set.";
 }
 
 Diagnostics diagnostics_of_runs(const SweepDesign& design, const RequiredRuns& required) {
@@ -195,9 +209,7 @@ MergedSweep merge_sweep(const std::filesystem::path& folder) {
   const SweepAnalysis sweep(runs, design.keys);
   Diagnostics diagnostics = diagnostics_of_runs(design, required);
   diagnostics.warnings = sweep_warnings(design, required, sweep, std::move(diagnostics.warnings));
-  diagnostics.notes.emplace_back(
-      "the intervals cover the variation between seeds, but not errors in the model's assumptions. A trace's arrival "
-      "times vary between seeds only if workload.arrival_jitter is set.");
+  diagnostics.notes.push_back(note_on_intervals(sweep, metrics.front()));
   const std::size_t points = sweep.points();
   const auto failed =
       to_index(std::ranges::count_if(required.runs, [](const RunRecord* run) { return !run->error.empty(); }));

@@ -55,15 +55,15 @@ TEST_F(ArrivalJitter, GivesAFixedTraceAnIntervalAndLeavesRunExact) {
 }
 
 TEST_F(ArrivalJitter, ActsInASweepThatAsksForIt) {
-  const auto width = [&](const std::string& jitter) {
-    const nlohmann::json ends =
-        ask({"sweep", scratch.write("s.yaml", yaml), "--vary", "scheduler.policy=fifo,sjf", "--metric", "wait_s.mean",
-             "--out", scratch.path(jitter), "--set",
-             "workload.arrival_jitter=" + jitter})["points"][0]["metrics"]["wait_s.mean"]["ci95"];
-    return ends[1].get<double>() - ends[0].get<double>();
+  const auto swept = [&](const std::string& jitter) {
+    return ask({"sweep", scratch.write("s.yaml", yaml), "--vary", "scheduler.policy=fifo,sjf", "--metric",
+                "wait_s.mean", "--out", scratch.path(jitter), "--set", "workload.arrival_jitter=" + jitter});
   };
-  EXPECT_GT(width("1m"), 0.1);
-  EXPECT_EQ(width("null"), 0);
+  const nlohmann::json ends = swept("1m")["points"][0]["metrics"]["wait_s.mean"]["ci95"];
+  EXPECT_GT(ends[1].get<double>() - ends[0].get<double>(), 0.1);
+  const nlohmann::json fixed = swept("null");
+  EXPECT_TRUE(fixed["points"][0]["metrics"]["wait_s.mean"]["ci95"].is_null());
+  EXPECT_NE(fixed["notes"].dump().find("it has no interval"), std::string::npos);
 }
 
 }  // namespace
