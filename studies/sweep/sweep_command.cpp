@@ -1,13 +1,17 @@
 #include "studies/sweep/sweep_command.hpp"
 
+#include <algorithm>
+#include <set>
 #include <sstream>
 #include <utility>
 
 #include <fmt/core.h>
 
+#include "io/text/words.hpp"
 #include "metrics/table/checked_json.hpp"
 #include "metrics/table/json_text.hpp"
 #include "sim/text.hpp"
+#include "studies/common/quoted_rates.hpp"
 #include "studies/common/variants.hpp"
 #include "studies/sweep/design.hpp"
 #include "studies/sweep/sweep_results.hpp"
@@ -47,6 +51,35 @@ Shard parse_shard(const std::string& text) {
   return shard;
 }
 
+/// Prices each kind of hardware among the points. Throws InputError.
+void refuse_quotes_at_two_rates(SweepContext& context) {
+  const auto lacks_rate = [](const Named<ItemConfig>& item) { return item.value.usd && !item.value.rate; };
+  if (std::ranges::none_of(context.base.scenario.costing().items, lacks_rate)) return;
+  const auto may_change_rates = [](const Override& change) {
+    return is_one_of(change.key.substr(0, change.key.find('.')), {"pools", "topology", "fabric", "storage", "costs"});
+  };
+  QuotedRates rates;
+  std::set<std::vector<std::string>> seen;
+  for (std::size_t point = 0; point < context.design.points.size(); ++point) {
+    const Overrides own = context.design.settings_of(point);
+    std::vector<std::string> hardware;
+    for (const Override& change : own) {
+      if (may_change_rates(change)) hardware.push_back(change.value);
+    }
+    if (hardware.empty() || seen.contains(hardware)) continue;
+    Overrides set = context.common;
+    set.insert(set.end(), own.begin(), own.end());
+    std::optional<PreparedScenario> setup;
+    try {
+      setup.emplace(context.base.with(set), context.cache);
+    } catch (const InputError&) {
+      continue;  // Its runs record the error.
+    }
+    seen.insert(std::move(hardware));
+    rates.add(*setup, own);
+  }
+}
+
 std::string failed_runs_message(std::size_t failed) {
   if (failed == 0) return "";
   return fmt::format("{} failed, so the sweep is incomplete.", counted(static_cast<std::int64_t>(failed), "run"));
@@ -65,6 +98,7 @@ SweepOutput sweep_command(const SweepRequest& request) {
       with_key_locations(base.origins, [&] { return sweep_design_of(base, request.scheduler_fingerprint); });
   SweepContext context{base, design, request.own_parts, request.progress_of_run, pin_arrivals(base)};
   context.common.push_back({"variants", "null"});
+  refuse_quotes_at_two_rates(context);
 
   const std::unique_ptr<Ranks> ranks = request.may_use_mpi ? join_ranks(shard.count > 1) : nullptr;
   if (ranks && ranks->own() > 0) {

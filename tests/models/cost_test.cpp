@@ -395,6 +395,13 @@ TEST(Cost, AQuoteThatDesignsShareAtTwoRatesMustSayWhichItIsFor) {
     EXPECT_THAT(call({command, file, "--seeds", "1", "--set", search}).err,
                 HasSubstr("s.yaml:2: costs.items.roce-nic: one design buys it at"));
   }
+  const auto sweep = [&](const std::string& axis, const std::string& out, const std::string& setting = "seed=1") {
+    return call({"sweep", file, "--vary", axis, "--seeds", "1", "--out", scratch.path(out), "--set", setting});
+  };
+  const std::string nodes = "pools.main.node=dgx-h100,dgx-b300";
+  EXPECT_THAT(sweep(nodes, "a").err, HasSubstr("s.yaml:2: costs.items.roce-nic: one design buys it at"));
+  EXPECT_EQ(sweep(nodes, "a", "costs.items.roce-nic.rate=400Gbps").status, 0);
+  EXPECT_EQ(sweep("pools.main.nodes=2,4", "b").status, 0);
   EXPECT_EQ(call({"validate", file, "--set", "costs.items.roce-nic.rate=400Gbps"}).status, 0);
   EXPECT_EQ(
       call({"validate", file, "--set", "variants.new={pools.main.node: dgx-b300, costs.items.roce-nic.usd: 1}"}).status,
