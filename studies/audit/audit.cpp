@@ -59,18 +59,26 @@ class Auditor {
         has_budget_(options.moments == kAffordableMoments),
         audit_{.requested = options.moments} {}
 
-  Audit run(const std::function<std::optional<Contest>()>& enter,
-            const std::function<AuditedDesign(std::size_t)>& design_of) {
+  Audit run(const ContestAfterAudit& enter, const std::function<AuditedDesign(std::size_t)>& design_of) {
     if (wanted_ == 0) return refused("the audit is turned off");
     if (options_.runs.has_moments && has_budget_ && budget_left() < kLeastAuditBudget)
       return refused(std::string(kRunsTooShort));
-    const std::optional<Contest> contest = options_.runs.has_moments ? enter() : std::nullopt;
+    std::optional<Contest> contest = options_.runs.has_moments ? enter(audit_) : std::nullopt;
     if (contest) choose_designs(*contest, design_of);
     if (leaders_.empty())
       return refused(
           "no leading design depends on the flow model, which takes a real fabric and jobs that communicate over it");
-    for (std::size_t i = 0; std::cmp_less(i, wanted_); ++i) prepare(leaders_[i % leaders_.size()], i);
-    play_all();
+    replay_leaders(options_.progress);
+    // A design that the corrections promote gets moments, and a budget for them, of its own.
+    wanted_ = std::min(wanted_, kMomentsOfADesign);
+    while (!audit_.found_errors().empty()) {
+      leaders_.clear();
+      contest = enter(audit_);
+      if (contest) add_leader(*contest, odds_of(*contest).order.front(), design_of);
+      if (leaders_.empty()) break;
+      work_ = 0;
+      replay_leaders({});
+    }
     return std::move(audit_);
   }
 
@@ -85,24 +93,37 @@ class Auditor {
     return std::move(audit_);
   }
 
-  double budget_left() const { return kAuditPartOfRuns * options_.runs.work - work_; }
+  double budget_left() const {
+    return kAuditPartOfRuns * options_.runs.work * wanted_ / moments_wanted(options_.moments) - work_;
+  }
 
-  /// Designs with the same network share one audit.
+  void replay_leaders(const std::function<void(double)>& progress) {
+    prepared_.clear();
+    for (std::size_t i = 0; std::cmp_less(i, wanted_); ++i) prepare(leaders_[i % leaders_.size()], i);
+    play_all(progress);
+  }
+
   void choose_designs(const Contest& contest, const std::function<AuditedDesign(std::size_t)>& design_of) {
     const Odds odds = odds_of(contest);
     for (std::size_t place = 0; place < odds.order.size(); ++place) {
       const std::size_t index = odds.order[place];
       const bool has_room = std::ssize(leaders_) < std::max(2, wanted_ / kMomentsOfADesign);
       if (place >= 2 && (odds.chances[index] < kLeadingChance || !has_room)) break;
-      const Contender& contender = contest.contenders[index];
-      if (contender.network.empty() || std::ranges::count(audit_.networks, contender.network, &AuditedNetwork::key) > 0)
-        continue;
-      const AuditedDesign design = design_of(index);
-      std::vector<const Moment*> moments = moments_in_turn(design.samples);
-      if (moments.empty()) continue;
-      audit_.networks.push_back(network_of(contest, contender));
-      leaders_.push_back({&contender, design.inputs, std::move(moments)});
+      add_leader(contest, index, design_of);
     }
+  }
+
+  /// Designs with the same network share one audit.
+  void add_leader(const Contest& contest, std::size_t index,
+                  const std::function<AuditedDesign(std::size_t)>& design_of) {
+    const Contender& contender = contest.contenders[index];
+    if (contender.network.empty() || std::ranges::count(audit_.networks, contender.network, &AuditedNetwork::key) > 0)
+      return;
+    const AuditedDesign design = design_of(index);
+    std::vector<const Moment*> moments = moments_in_turn(design.samples);
+    if (moments.empty()) return;
+    audit_.networks.push_back(network_of(contest, contender));
+    leaders_.push_back({&contender, design.inputs, std::move(moments)});
   }
 
   void prepare(LeadingDesign& design, std::size_t number) {
@@ -139,15 +160,14 @@ class Auditor {
     return fits || !has_budget_ ? "" : std::string(kMomentTooLarge);
   }
 
-  void play_all() {
+  void play_all(const std::function<void(double)>& progress) {
     std::atomic<double> done = 0;
     run_in_parallel(prepared_.size(), options_.threads, [&](std::size_t i) {
       double reported = 0;
       const auto report = [&](double fraction) {
         const double total = done += fraction - std::exchange(reported, fraction);
-        if (!options_.progress) return;
-        options_.progress(
-            std::lerp(progress_before_audit(wanted_), 1.0, total / static_cast<double>(prepared_.size())));
+        if (!progress) return;
+        progress(std::lerp(progress_before_audit(wanted_), 1.0, total / static_cast<double>(prepared_.size())));
       };
       AuditedMoment& row = audit_.moments[prepared_[i].row];
       const auto fail = [&](const std::exception& error) {
@@ -206,8 +226,8 @@ std::vector<FoundError> Audit::found_errors() const {
   return found;
 }
 
-Audit audit_of(const std::function<std::optional<Contest>()>& enter,
-               const std::function<AuditedDesign(std::size_t)>& design_of, const AuditOptions& options) {
+Audit audit_of(const ContestAfterAudit& enter, const std::function<AuditedDesign(std::size_t)>& design_of,
+               const AuditOptions& options) {
   return Auditor(options).run(enter, design_of);
 }
 

@@ -93,9 +93,12 @@ struct AuditOptions {
   std::function<void(double)> progress;  ///< The study's, which the audit takes to 1. Called from any thread.
 };
 
-/// Audits the likeliest winners of the contest that `enter` returns, if it returns any. `design_of` takes the position
-/// of a contender. Neither is called if no moment can be afforded.
-Audit audit_of(const std::function<std::optional<Contest>()>& enter,
-               const std::function<AuditedDesign(std::size_t)>& design_of, const AuditOptions& options);
+/// A study's contest, if it has one, corrected for what an audit has found so far.
+using ContestAfterAudit = std::function<std::optional<Contest>(const Audit&)>;
+
+/// Audits the likeliest winners of the contest, and then any design that the corrections move into the lead.
+/// `design_of` takes the position of a contender. Neither is called if no moment can be afforded.
+Audit audit_of(const ContestAfterAudit& enter, const std::function<AuditedDesign(std::size_t)>& design_of,
+               const AuditOptions& options);
 
 }  // namespace tenantsim

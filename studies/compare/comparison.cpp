@@ -39,16 +39,18 @@ constexpr auto kSensitivityEdits = std::to_array<JobEdit>({
 });
 
 /// `samples` are by variant and then by seed, and those of the sensitivity cases follow.
-Audit audit_leaders(const Comparison& comparison, std::span<const AuditSample> samples,
-                    const ComparisonOptions& options) {
+Audit audit_leaders(Comparison& comparison, std::span<const AuditSample> samples, const ComparisonOptions& options) {
   const auto design_of = [&](std::size_t v) {
     const Variant& variant = comparison.variants.all[v];
     return AuditedDesign{variant.setup, samples.subspan(v * to_index(options.seeds), to_index(options.seeds))};
   };
   SampleTotals runs;
   runs.add(samples);
-  return audit_of([&] { return contest_of(comparison); }, design_of,
-                  {options.audit, options.threads, runs, options.progress});
+  const auto contest_after = [&](const Audit& so_far) {
+    comparison.audit = so_far;
+    return contest_of(comparison);
+  };
+  return audit_of(contest_after, design_of, {options.audit, options.threads, runs, options.progress});
 }
 
 }  // namespace

@@ -322,9 +322,12 @@ class DesignSearch {
     const auto design_of = [&](std::size_t i) {
       return AuditedDesign{std::make_shared<const PreparedScenario>(plan_.setup_of(best[i]->set)), best[i]->samples};
     };
-    plan_.audit = audit_of([&] { return plan_.verdict ? std::optional(plan_.verdict->contest) : std::nullopt; },
-                           design_of, {plan_.audit.requested, threads_, runs, progress});
-    if (!plan_.audit.found_errors().empty()) plan_.verdict.emplace(contest_among(plan_, best));
+    const auto contest_after = [&](const Audit& so_far) {
+      plan_.audit = so_far;
+      if (!so_far.found_errors().empty()) plan_.verdict.emplace(contest_among(plan_, best));
+      return plan_.verdict ? std::optional(plan_.verdict->contest) : std::nullopt;
+    };
+    plan_.audit = audit_of(contest_after, design_of, {plan_.audit.requested, threads_, runs, progress});
   }
 
   Plan& plan_;

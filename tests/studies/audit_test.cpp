@@ -103,6 +103,19 @@ TEST_F(Auditing, TheSignOfAnErrorTurnsTheVerdict) {
               0.705, 0.01);
 }
 
+// Flows rank the two timid designs first, so only they are chosen. Their corrections put `sound` in the lead.
+TEST_F(Auditing, ADesignThatACorrectionPromotesIsAuditedToo) {
+  const std::string timid = "fabric.kind: roce, fabric.roce.dcqcn: {kmin: 1KB, pmax: 1, rise_period: 10ms, kmax: ";
+  const std::string yaml = rivals + "variants:\n  sound: {fabric.kind: infiniband, costs.staff_usd_per_year: 20000}\n" +
+                           "  timid: {" + timid + "2KB}}\n  shy: {" + timid + "3KB}}\n";
+  const Json summary = ask(words(yaml, {"--audit", "8"}));
+  EXPECT_EQ(summary["cheapest"]["variant"], "sound");
+  const Json& moments = summary["audit"]["moments"];
+  ASSERT_EQ(moments.size(), 11U);
+  for (std::size_t i = 0; i < moments.size(); ++i) EXPECT_EQ(moments[i]["design"] == "sound", i >= 8) << i;
+  EXPECT_NEAR(summary["audit"]["mean_errors"]["sound"], 0, 0.02);
+}
+
 // Flow fidelity ignores the settings of congestion control, here one that slows down at once and hardly recovers.
 TEST_F(Auditing, TellsApartDesignsThatDifferOnlyForPackets) {
   const Json summary = ask(words(rivals + "variants:\n  tuned: {fabric.kind: roce}\n  timid: {fabric.kind: roce, "
