@@ -98,7 +98,7 @@ void set_gpus_of_record(const SlurmJobRecord& record, const std::string& tres, S
 }
 
 SnapshotResources resources_of_record(const SlurmJobRecord& record) {
-  const bool is_allocated = record.job.state == SnapshotJob::State::kRunning && !record.allocated_tres.empty();
+  const bool is_allocated = record.job.holds_nodes() && !record.allocated_tres.empty();
   const std::string& tres = is_allocated ? record.allocated_tres : record.requested_tres;
   const auto count_of = [&](std::string_view name) {
     return resource_count(tres_value(tres, name).value_or("1"), name);
@@ -208,7 +208,7 @@ void add_job_record(SlurmJobRecord record, Hostlists& hostlists, QueueSnapshot& 
   if (job.throttle == 0) job.throttle.reset();
   job.required_nodes = hostlists.expand(record.required_nodes);
   job.excluded_nodes = hostlists.expand(record.excluded_nodes);
-  if (job.state == kRunning) {
+  if (job.holds_nodes()) {
     job.nodes = hostlists.expand(record.nodes);
     if (record.gres_on_nodes.size() == job.nodes.size() && job.resources.fraction == 1) {
       job.gpus_on_nodes.reserve(job.nodes.size());
@@ -216,7 +216,8 @@ void add_job_record(SlurmJobRecord record, Hostlists& hostlists, QueueSnapshot& 
     }
   }
   if (job.state == kWaiting) job.start_s = 0;  // It is Slurm's own estimate.
-  queue.latest_s = std::max({queue.latest_s, job.submit_s, job.state == kRunning ? job.start_s : 0});
+  queue.latest_s =
+      std::max({queue.latest_s, job.submit_s, job.holds_nodes() ? std::max(job.start_s, job.suspend_s) : 0});
   if (job.task || record.waiting_tasks.empty()) {
     queue.jobs.push_back(std::move(job));
   } else if (job.state != kEnded) {

@@ -72,10 +72,10 @@ class ShownJob {
   }
 
   std::int64_t last_evaluation_s() const { return time("LastSchedEval"); }
-  /// For a running job, its start plus its runtime.
+  /// For a running job that was never suspended, its start plus its runtime.
   std::optional<std::int64_t> ran_until_s() const {
     const std::string ran = text("JobState") == "RUNNING" ? text("RunTime") : "";
-    if (ran.empty() || ran == "INVALID") return std::nullopt;
+    if (ran.empty() || ran == "INVALID" || time("SuspendTime") != 0) return std::nullopt;
     return time("StartTime") + slurm_time(ran, "RunTime").ns / kSecond.ns;
   }
 
@@ -140,7 +140,9 @@ class ShownJob {
                     .submit_s = time("SubmitTime"),
                     .eligible_s = time("EligibleTime"),
                     .accrue_s = time("AccrueTime"),
-                    .start_s = time("StartTime")};
+                    .start_s = time("StartTime"),
+                    .suspend_s = time("SuspendTime"),
+                    .ran_before_s = count("SecsPreSuspend").value_or(0)};
     if (!is_one_of(text("TimeLimit"), {"UNLIMITED", "Partition_Limit"}))
       job.limit = slurm_time(text("TimeLimit"), "TimeLimit");
     job.resources.segment_nodes = count("SegmentSize").value_or(0);

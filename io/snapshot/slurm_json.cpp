@@ -92,7 +92,9 @@ SnapshotJob plain_fields_in_json(const SlurmJsonObject& in) {
                   .submit_s = in.time("submit_time"),
                   .eligible_s = in.time("eligible_time"),
                   .accrue_s = in.time("accrue_time"),
-                  .start_s = in.time("start_time")};
+                  .start_s = in.time("start_time"),
+                  .suspend_s = in.time("suspend_time"),
+                  .ran_before_s = in.time("pre_sus_time")};
   if (job.number == 0 || job.submit_s == 0) throw ValueError("the job has no job_id or no submit_time.");
   if (job.user.empty()) job.user = in.text("user_id");
   // Some versions print a negative nice value as an unsigned one.

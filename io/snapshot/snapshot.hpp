@@ -58,6 +58,8 @@ struct SnapshotJob {
   std::int64_t eligible_s = 0;
   std::int64_t accrue_s = 0;  ///< From when its age counts for its priority.
   std::int64_t start_s = 0;
+  std::int64_t suspend_s = 0;     ///< When it was last suspended or resumed.
+  std::int64_t ran_before_s = 0;  ///< For how long it had run by then.
 
   SnapshotResources resources;
   std::vector<std::string> nodes;  ///< Where it runs.
@@ -65,6 +67,7 @@ struct SnapshotJob {
   std::vector<std::string> required_nodes;
   std::vector<std::string> excluded_nodes;
 
+  bool holds_nodes() const { return state == State::kRunning || state == State::kSuspended; }
   bool waits() const { return state == State::kWaiting || state == State::kNotSubmitted; }
 };
 

@@ -83,7 +83,7 @@ void Scheduler::restore_usage(const std::string& tenant, const std::string& proj
 void Scheduler::note_ended(const Job& job, bool completed) {
   if (controller_) controller_->ended(state_.jobs[job.id]);
   if (!job.holds) return;
-  held_.note_ended(state_.jobs[job.id], completed);
+  held_.note_ended(state_.jobs[job.id], completed, now());
   repeat_pass_ = true;
   wake_at(now());
 }
@@ -172,7 +172,7 @@ void Scheduler::start(const JobEntry& entry, const JobQueue& queue, Allocation a
   count_idle_time();
   state_.inventory.hold(pool, allocation);
   availability_.mark_changed(pool);
-  if (!entry.pool.valid()) held_.note_started(job);
+  if (!entry.pool.valid()) held_.note_started(job, since);
   const RunningJob& running =
       state_.jobs.start(job.id, since, pool, queue.reservation() != nullptr, std::move(allocation));
   if (!entry.in_reservation) state_.quotas.charge(entry);

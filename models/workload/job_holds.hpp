@@ -15,7 +15,8 @@ struct Dependency {
   Kind kind = Kind::kCompletion;
   std::uint64_t key = 0;  ///< Of the other job's name, or of an array's.
   std::string name;
-  int tasks = 1;  ///< An array has started, ended or completed when all have, and has failed if any has.
+  int tasks = 1;   ///< An array has started, ended or completed when all have, and has failed if any has.
+  Duration delay;  ///< For kStart: how long after the start.
 };
 
 /// What ties a job's start to a time or to other jobs. Most jobs have none of it.

@@ -24,6 +24,16 @@ Dependency::Kind take_dependency_kind(std::string& item) {
   return Dependency::Kind::kCompletion;
 }
 
+/// Removes the +MINUTES of after:ID+MINUTES.
+Duration take_dependency_delay(std::string& name) {
+  constexpr double kMostMinutes = 1e7;
+  const std::size_t plus = name.rfind('+');
+  const double minutes = plus == std::string::npos ? -1 : to_number(name.substr(plus + 1)).value_or(-1);
+  if (minutes < 0 || minutes > kMostMinutes) return {};
+  name.erase(plus);
+  return from_seconds(minutes * kMinute.seconds());
+}
+
 }  // namespace
 
 void JobTies::add(std::size_t position, const JobRequest& request, const Job& job, const std::string& array) {
@@ -52,12 +62,15 @@ void JobTies::resolve_dependencies(const JobList& jobs, const Refuse& refuse) {
   for (auto& [position, tied] : tied_) {
     for (std::string& name : tied.after) {
       const Dependency::Kind kind = take_dependency_kind(name);
+      const bool may_be_delayed =
+          kind == Dependency::Kind::kStart && !positions.contains(name) && !arrays_.contains(name);
+      const Duration delay = may_be_delayed ? take_dependency_delay(name) : Duration{};
       if (const auto job = positions.find(name); job != positions.end()) {
-        tied.holds.after.push_back({kind, jobs.packed()[job->second].key, name});
+        tied.holds.after.push_back({kind, jobs.packed()[job->second].key, name, 1, delay});
         tied_[job->second].holds.awaited = true;
         tied_[job->second].dependents.push_back(position);
       } else if (const auto array = arrays_.find(name); array != arrays_.end()) {
-        tied.holds.after.push_back({kind, key_of(name), name, static_cast<int>(array->second.tasks.size())});
+        tied.holds.after.push_back({kind, key_of(name), name, static_cast<int>(array->second.tasks.size()), delay});
         array->second.dependents.push_back(position);
       } else if (!tied.is_from_file) {
         refuse(position, "after", fmt::format("no job or array is called {}. Give the `id` of one.", quote(name)));

@@ -117,7 +117,7 @@ void JobRequest::declare(Parameters& p) {
   p.add("begin", begin, "the earliest time at which the job may start, like Slurm's --begin");
   p.add("after", after,
         "jobs or arrays that must complete first. As in Slurm's --dependency, `afterany:ID` waits for any end, "
-        "`afternotok:ID` for a failure and `after:ID` for the start");
+        "`afternotok:ID` for a failure and `after:ID` for the start, or `after:ID+MINUTES` for that long after it");
   p.add("array", array, "makes the job an array of identical tasks");
   p.add("together", together,
         "under scheduler.slurm: jobs with the same name here start at the same time, as the components of a "

@@ -1,6 +1,7 @@
 #include "studies/forecast/dependencies.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <unordered_map>
 
@@ -17,7 +18,16 @@ constexpr std::size_t kMostDependencyLinks = 5'000'000;
 
 class DependencyResolver {
  public:
-  explicit DependencyResolver(const QueueSnapshot& queue) : jobs_(queue.jobs) {
+  DependencyResolver(const QueueSnapshot& queue, const ObservedJobs& observed, const SnapshotMoment& moment)
+      : jobs_(queue.jobs), moment_(moment) {
+    for (std::size_t past = 0; past < observed.history.size(); ++past) {
+      const std::string_view id = observed.history[past].id;
+      const Time start = observed.jobs[observed.first_of_history() + past].start.value();
+      for (const std::string_view name : {id, id.substr(0, id.find_first_of("_+"))}) {
+        Time& last = logged_starts_.try_emplace(name, start).first->second;
+        last = std::max(last, start);
+      }
+    }
     for (std::size_t index = 0; index < jobs_.size(); ++index) {
       const SnapshotJob& job = jobs_[index];
       const std::string leader = std::to_string(job.leader);
@@ -62,16 +72,38 @@ class DependencyResolver {
     for (std::size_t word = 1; word < words.size(); ++word) {
       std::string name = replace_all(words[word].substr(0, words[word].find('+')), "_*", "");
       if (is_task_by_task && job.task) name += fmt::format("_{}", *job.task);
-      const auto others = named_.find(name);
-      if (others == named_.end()) {
+      const Duration delay = kind == "after" ? delay_in(words[word]) : Duration{};
+      const auto logged = delay > Duration{} ? logged_starts_.find(name) : logged_starts_.end();
+      if (logged != logged_starts_.end()) wait_until(logged->second + delay, open);
+      if (const auto others = named_.find(name); others != named_.end()) {
+        for (const std::size_t other : others->second) {
+          if (other != index) add_link({kind, other, delay}, open);
+        }
+      } else if (!is_task_by_task && logged == logged_starts_.end()) {
         // Slurm drops a dependency once it is met, so this is a job that the snapshot does not show.
-        if (!is_task_by_task)
-          open.obstacle = fmt::format("waits for the job {}, which is not in the queue", printable(name));
-        continue;
+        open.obstacle = fmt::format("waits for the job {}, which is not in the queue", printable(name));
       }
-      for (const std::size_t other : others->second) {
-        if (jobs_[other].state != SnapshotJob::State::kEnded && other != index) open.links.push_back({kind, other});
-      }
+    }
+  }
+
+  /// The minutes of ID+MINUTES.
+  static Duration delay_in(std::string_view word) {
+    constexpr double kMostMinutes = 1e7;
+    const std::size_t plus = word.find('+');
+    if (plus == std::string_view::npos) return {};
+    return kMinute * std::llround(std::clamp(to_number(word.substr(plus + 1)).value_or(0), 0.0, kMostMinutes));
+  }
+
+  static void wait_until(Time time, OpenDependencies& open) {
+    open.earliest = std::max(open.earliest.value_or(time), time);
+  }
+
+  void add_link(const OpenDependencies::Link& link, OpenDependencies& open) const {
+    const SnapshotJob& other = jobs_[link.job];
+    if (link.delay > Duration{} && !other.waits()) {
+      wait_until(since_snapshot(other.start_s == 0 ? other.submit_s : other.start_s, moment_) + link.delay, open);
+    } else if (other.state != SnapshotJob::State::kEnded) {
+      open.links.push_back(link);
     }
   }
 
@@ -88,14 +120,17 @@ class DependencyResolver {
   }
 
   const std::vector<SnapshotJob>& jobs_;
+  const SnapshotMoment& moment_;
+  std::unordered_map<std::string_view, Time> logged_starts_;  ///< Of an array, the last.
   std::unordered_map<std::string, std::vector<std::size_t>> named_;
   std::map<std::pair<std::string, std::string>, std::vector<std::size_t>> namesakes_;
 };
 
 }  // namespace
 
-std::vector<OpenDependencies> open_dependencies(const QueueSnapshot& queue) {
-  const DependencyResolver resolver(queue);
+std::vector<OpenDependencies> open_dependencies(const QueueSnapshot& queue, const ObservedJobs& observed,
+                                                const SnapshotMoment& moment) {
+  const DependencyResolver resolver(queue, observed, moment);
   std::vector<OpenDependencies> all(queue.jobs.size());
   std::size_t links = 0;
   for (std::size_t index = 0; index < all.size(); ++index) {

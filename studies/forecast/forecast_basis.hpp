@@ -19,7 +19,7 @@ struct ForecastBasis {
         moment(std::move(when)),
         log_name(log.name),
         observed(observe_jobs(queue, log, moment)),
-        dependencies(open_dependencies(queue)),
+        dependencies(open_dependencies(queue, observed, moment)),
         runtimes(observed.jobs),
         arrivals(observed, runtimes, moment.local_s) {}
 

@@ -99,7 +99,7 @@ void warn_of_unsimulated_reasons(const Forecast& forecast, Diagnostics& diagnost
 void warn_if_saved_before_stated_time(const ForecastBasis& basis, Diagnostics& diagnostics) {
   const Time last_event = since_snapshot(basis.queue.latest_s, basis.moment);
   const auto overdue = std::ranges::count_if(basis.queue.jobs, [&](const SnapshotJob& job) {
-    if (job.state != SnapshotJob::State::kRunning || !job.limit || job.start_s == 0) return false;
+    if (job.state != SnapshotJob::State::kRunning || !job.limit || job.start_s == 0 || job.suspend_s != 0) return false;
     const Time end = since_snapshot(job.start_s, basis.moment) + *job.limit;
     return end > last_event && end < Time{} - kHour;
   });

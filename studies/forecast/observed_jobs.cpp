@@ -32,6 +32,12 @@ std::uint64_t key_of_submitter(const std::string& user, const std::string& accou
   return user.empty() ? mix(key_of(account), 0) : key_of(user);
 }
 
+/// When the job would have started to have run as long as it has. Suspension counts neither as work nor for the limit.
+std::int64_t unbroken_start_s(const SnapshotJob& job, const SnapshotMoment& moment) {
+  if (job.suspend_s == 0) return job.start_s == 0 ? job.submit_s : job.start_s;
+  return (job.state == SnapshotJob::State::kSuspended ? moment.queue_s : job.suspend_s) - job.ran_before_s;
+}
+
 ObservedJob observed_in_queue(const SnapshotJob& job, const SnapshotMoment& moment) {
   using enum SnapshotJob::State;
   const std::optional<Time> eligible = eligible_time(job, moment);
@@ -42,12 +48,12 @@ ObservedJob observed_in_queue(const SnapshotJob& job, const SnapshotMoment& mome
                    .gpus = job.resources.gpus,
                    .limit = job.limit,
                    .queued = std::min(Time{}, eligible.value_or(Time{}))};
-  if (job.state == kRunning) {
-    seen.start = std::min(since_snapshot(job.start_s == 0 ? job.submit_s : job.start_s, moment), Time{-1});
+  if (job.holds_nodes()) {
+    seen.start = std::min(since_snapshot(unbroken_start_s(job, moment), moment), Time{-1});
     seen.ran = Time{} - *seen.start;
   }
   const bool is_free_to_run = job.state == kWaiting && eligible && *eligible <= Time{} && !job.throttle;
-  seen.may_recur = (job.state == kRunning || is_free_to_run) && job.reservation.empty();
+  seen.may_recur = (job.holds_nodes() || is_free_to_run) && job.reservation.empty();
   return seen;
 }
 

@@ -50,12 +50,14 @@ class QueueRestater {
   }
 
   QueueRequests finish() {
+    std::vector<std::size_t> suspended;
     for (std::size_t position = 0; position < jobs_.size(); ++position) {
       if (jobs_[position].state == SnapshotJob::State::kRunning) add_running(position);
-      if (jobs_[position].state == SnapshotJob::State::kSuspended) suspended_.push_back(jobs_[position].id);
+      if (jobs_[position].state == SnapshotJob::State::kSuspended) suspended.push_back(position);
       if (jobs_[position].state == SnapshotJob::State::kNotSubmitted) warn_of_unknown_exclusions(jobs_[position]);
       if (jobs_[position].waits()) result_.obstacles[position] = own_obstacle(position);
     }
+    add_suspended(suspended);
     pass_obstacles_to_dependents();
     for (std::size_t position = 0; position < jobs_.size(); ++position) {
       if (jobs_[position].waits() && result_.obstacles[position].empty()) add_waiting(position);
@@ -192,6 +194,7 @@ class QueueRestater {
       is_simulated_[position] = true;
       const double part = static_cast<double>(shares.size()) / static_cast<double>(job.nodes.size());
       request.cpus = static_cast<int>(std::ceil(part * request.cpus.value_or(1)));
+      if (result_.resumes_after.contains(position)) request.cpus = 0;
       if (request.memory) request.memory = Bytes{std::llround(part * request.memory->value())};
       request.shape.clear();
       for (const NodeShare& share : shares) request.shape.push_back(share.gpus);
@@ -205,6 +208,32 @@ class QueueRestater {
       request.recorded_wait = Duration{};
       for (const NodeShare& share : shares) holders_[share.node].push_back(request.id);
       result_.requests.push_back({position, std::move(request), std::move(shares)});
+    }
+  }
+
+  /// A suspended job keeps its GPUs and memory, and gives its CPUs to the jobs for which Slurm suspended it.
+  void add_suspended(const std::vector<std::size_t>& positions) {
+    constexpr std::int64_t kTimeToSuspendS = 60;
+    std::map<std::string_view, std::vector<std::size_t>> running_on;
+    for (std::size_t other = 0; other < jobs_.size() && !positions.empty(); ++other) {
+      if (jobs_[other].state != SnapshotJob::State::kRunning) continue;
+      for (const std::string& node : jobs_[other].nodes) running_on[node].push_back(other);
+    }
+    for (const std::size_t position : positions) {
+      const SnapshotJob& job = jobs_[position];
+      std::set<std::size_t> takers;
+      for (const std::string& node : job.nodes) {
+        for (const std::size_t other : running_on[node]) {
+          if (std::max(jobs_[other].start_s, jobs_[other].suspend_s) + kTimeToSuspendS >= job.suspend_s)
+            takers.insert(other);
+        }
+      }
+      if (takers.empty()) {
+        resumed_at_once_.push_back(job.id);
+      } else {
+        result_.resumes_after[position] = {takers.begin(), takers.end()};
+      }
+      add_running(position);
     }
   }
 
@@ -264,15 +293,13 @@ class QueueRestater {
     for (std::size_t position = 0; position < jobs_.size(); ++position) {
       for (const OpenDependencies::Link& link : basis_.dependencies[position].links)
         dependents[link.job].push_back(position);
-      if (!result_.obstacles[position].empty() || jobs_[position].state == SnapshotJob::State::kSuspended)
-        blocking.push_back(position);
+      if (!result_.obstacles[position].empty()) blocking.push_back(position);
     }
     for (std::size_t next = 0; next < blocking.size(); ++next) {
       const std::size_t blocker = blocking[next];
       for (const std::size_t dependent : dependents[blocker]) {
         if (!result_.obstacles[dependent].empty()) continue;
-        result_.obstacles[dependent] = fmt::format("waits for the job {}, which {}", jobs_[blocker].id,
-                                                   jobs_[blocker].waits() ? "has no forecast" : "is suspended");
+        result_.obstacles[dependent] = fmt::format("waits for the job {}, which has no forecast", jobs_[blocker].id);
         blocking.push_back(dependent);
       }
     }
@@ -298,7 +325,8 @@ class QueueRestater {
     QueueRequest added{position, request_of(position)};
     JobRequest& request = added.request;
     const std::optional<Time> eligible = eligible_time(job, basis_.moment);
-    if (eligible > Time{}) request.begin = eligible;
+    if (const auto begin = std::max(eligible, basis_.dependencies[position].earliest); begin > Time{})
+      request.begin = begin;
     wait_for_required_nodes(job, request);
     if (request.slurm) {
       const Time aged_from =
@@ -307,9 +335,10 @@ class QueueRestater {
       request.slurm->held_for = request.submit - submits_[position];
     }
     if (job.component) request.together = std::to_string(job.leader);
-    for (const auto& [kind, other] : basis_.dependencies[position].links) {
+    for (const auto& [kind, other, delay] : basis_.dependencies[position].links) {
       if (jobs_[other].waits() || is_simulated_[other]) {
         request.after.push_back(fmt::format("{}:{}", kind, jobs_[other].id));
+        if (delay > Duration{}) request.after.back() += fmt::format("+{}", delay.ns / kMinute.ns);
       } else if (kind != "after") {
         added.after_ends.push_back(other);
       }
@@ -332,8 +361,11 @@ class QueueRestater {
       result_.warnings.push_back("running jobs are cut to fit on " +
                                  node_list_note(sorted_host_names(overfull_nodes_), "with fewer GPUs than they hold"));
     }
-    if (!suspended_.empty())
-      result_.notes.push_back(fmt::format("suspended jobs are left out: {}.", abbreviated_list(suspended_)));
+    if (!resumed_at_once_.empty()) {
+      result_.warnings.push_back(
+          fmt::format("nothing shows when these suspended jobs will be resumed, so they are taken to resume now: {}.",
+                      abbreviated_list(resumed_at_once_)));
+    }
   }
 
   const ForecastBasis& basis_;
@@ -350,7 +382,7 @@ class QueueRestater {
   std::map<NodeId, std::vector<std::string>> holders_;  ///< The running jobs on each node.
   std::set<std::string> unknown_nodes_;
   std::set<std::string> overfull_nodes_;
-  std::vector<std::string> suspended_;
+  std::vector<std::string> resumed_at_once_;
   QueueRequests result_;
 };
 

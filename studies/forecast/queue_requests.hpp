@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,8 @@ struct QueueRequests {
   std::vector<QueueRequest> requests;
   /// By position: why a waiting job has no request. It completes "the job ...".
   std::vector<std::string> obstacles;
+  /// By the position of a suspended job: the running jobs that took its nodes, after whose ends it resumes.
+  std::map<std::size_t, std::vector<std::size_t>> resumes_after;
   std::vector<std::string> warnings;
   std::vector<std::string> notes;
 };

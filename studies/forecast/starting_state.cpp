@@ -91,6 +91,7 @@ class StartingStateBuilder {
     drain_closed_nodes();
     QueueRequests queue = requests_of_queue(basis_, inputs_);
     state_.obstacles = std::move(queue.obstacles);
+    state_.resumes_after = std::move(queue.resumes_after);
     state_.diagnostics = {std::move(queue.warnings), std::move(queue.notes)};
     Workload workload = route(queue.requests);
     state_.tenants = std::move(workload.tenants);
@@ -243,16 +244,28 @@ StartingState::StartingState(const ForecastBasis& basis, LoadedScenario loaded, 
 Workload StartingState::draw_workload(const ForecastBasis& basis, std::uint64_t seed) const {
   Workload workload{tenants};
   workload.jobs.packed().reserve(jobs.size());
+  const auto work_left = [&](std::size_t position) {
+    return basis.runtimes.draw(position, seed) - basis.observed.jobs[position].ran;
+  };
+  const auto pause_of = [&](std::size_t position) {
+    Duration pause;
+    if (const auto takers = resumes_after.find(position); takers != resumes_after.end()) {
+      for (const std::size_t taker : takers->second) pause = std::max(pause, work_left(taker));
+    }
+    return pause;
+  };
   for (const QueuedJob& queued : jobs) {
     Job job = queued.job;
     job.runtime = basis.runtimes.draw(queued.position, seed);
     // A job that is past its limit ends when the draw says, and one that took a default limit keeps to it.
     if (basis.observed.jobs[queued.position].start) job.limit = std::max(job.limit, job.runtime);
-    job.runtime = std::min(job.runtime, job.limit);
+    const Duration pause = pause_of(queued.position);
+    job.runtime = std::min(job.runtime, job.limit) + pause;
+    job.limit += pause;
     if (!queued.after_ends.empty()) {
       const auto holds = std::make_shared<JobHolds>(job.holds ? *job.holds : JobHolds{});
       for (const std::size_t other : queued.after_ends)
-        holds->begin = std::max(holds->begin, basis.runtimes.draw(other, seed) - basis.observed.jobs[other].ran);
+        holds->begin = std::max(holds->begin, pause_of(other) + work_left(other));
       job.holds = holds;
     }
     workload.jobs.push_back(std::move(job));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -35,7 +36,8 @@ struct StartingState {
   InitialState initial;
   std::unordered_map<std::size_t, Job> repeatable;  ///< By the position of an observed job: a new job like it.
   std::vector<std::string> obstacles;               ///< As in QueueRequests.
-  std::size_t closed_nodes = 0;                     ///< Those of the site that the snapshot has down or drained.
+  std::map<std::size_t, std::vector<std::size_t>> resumes_after;  ///< Likewise.
+  std::size_t closed_nodes = 0;  ///< Those of the site that the snapshot has down or drained.
   Diagnostics diagnostics;
 };
 

@@ -155,12 +155,46 @@ TEST_F(ForecastTest, SaysWhyAJobHasNoForecast) {
   EXPECT_EQ(median(forecast({"--horizon=31d"})["7"]), 30 * 86'400);
 }
 
+// Job 1 has 40 minutes left, and resumes when job 2 ends in 50. Job 3 has 45 left, and job 4, which was resumed, 30.
+TEST_F(ForecastTest, ASuspendedJobKeepsItsGpusUntilItHasResumedAndEnded) {
+  const auto suspend = [](Json& job, int minutes_ago, int ran_minutes) -> Json& {
+    job.update({{"suspend_time", kForecastNowS - 60L * minutes_ago}, {"pre_sus_time", 60 * ran_minutes}});
+    return job;
+  };
+  suspend(add_running(1, 8, "g1", 30, 60), 10, 20)["job_state"] = "SUSPENDED";
+  add_running(2, 0, "g1", 10, 60)["tres_alloc_str"] = "cpu=64,node=1";
+  suspend(add_running(3, 4, "g2", 20, 60), 5, 15)["job_state"] = "SUSPENDED";
+  suspend(add_running(4, 4, "g2", 100, 60), 20, 10);
+  add_waiting(5, 8, 600);
+  add_waiting(6, 8, 600);
+  add_waiting(7, 0, 10)["dependency"] = "afterany:4(unfulfilled)";
+  add_waiting(8, 0, 10)["dependency"] = "afterok:1(unfulfilled)";
+  const Json jobs = forecast();
+  EXPECT_EQ(median(jobs["5"]), 2700);
+  EXPECT_EQ(median(jobs["6"]), 5400);
+  EXPECT_EQ(median(jobs["7"]), 1800);
+  EXPECT_EQ(median(jobs["8"]), 5400);
+  EXPECT_THAT(call(words({})).err, HasSubstr("taken to resume now: 3."));
+}
+
+TEST_F(ForecastTest, ADelayCountsFromTheOtherJobsStart) {
+  add_running(1, 8, "g1", 50, 60);
+  add_waiting(2, 1, 60)["eligible_time"] = kForecastNowS + 100;
+  add_running(3, 1, "g2", 5, 60)["job_state"] = "COMPLETED";
+  more_history = "4|ana|lab|TIMEOUT|2025-03-14T06:00:00|2025-03-14T06:00:00|2025-03-14T07:00:00|01:00:00|gres/gpu=1\n";
+  for (const auto& [id, after] : {std::pair{11, "1+70"}, {12, "2+10"}, {13, "3+20"}, {14, "4+125"}, {15, "1+30"}})
+    add_waiting(id, 1, 5)["dependency"] = fmt::format("after:{}(unfulfilled)", after);
+  const Json jobs = forecast();
+  for (const auto& [id, start_s] : {std::pair{"11", 1200}, {"12", 700}, {"13", 900}, {"14", 300}, {"15", 0}})
+    EXPECT_EQ(median(jobs[id]), start_s) << id;
+  EXPECT_EQ(jobs["11"]["waits_for"], "dependency");
+}
+
 TEST_F(ForecastTest, GoesOnFromAMessySnapshot) {
   add_running(1, 6, "g1", 50, 60);
   add_running(2, 6, "g1", 40, 60);             // The node has only eight.
   add_running(3, 16, "g2,elsewhere", 61, 60);  // Past its limit.
   add_running(4, 8, "g2", 5, 60)["job_state"] = "COMPLETING";
-  add_running(5, 8, "g2", 5, 60)["job_state"] = "SUSPENDED";
   add_waiting(6, 8, 60);
   add_waiting(7, 8, 60);
   const Json jobs = forecast();
@@ -169,7 +203,6 @@ TEST_F(ForecastTest, GoesOnFromAMessySnapshot) {
   const std::string said = call(words({})).err;
   EXPECT_THAT(said, HasSubstr("that the site does not have: elsewhere"));
   EXPECT_THAT(said, HasSubstr("with fewer GPUs than they hold: g1"));
-  EXPECT_THAT(said, HasSubstr("suspended jobs are left out: 5"));
 }
 
 TEST_F(ForecastTest, AWhatIfIsComparedWithNoChangeAndAddsToTheNodesThatAreDown) {

@@ -1,5 +1,7 @@
 #include "models/scheduler/state/held_jobs.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "models/workload/job_holds.hpp"
@@ -36,6 +38,10 @@ std::optional<HeldJobs::Release> HeldJobs::check(const JobEntry& entry, Time now
       other.dependents.push_back(&entry);
       return std::nullopt;
     }
+    if (const Time due = other.last_start + dependency.delay; now < due) {
+      hold_until(entry, due);
+      return std::nullopt;
+    }
     if (const bool completed = other.completed == other.tasks;
         dependency.kind == (completed ? kFailure : kCompletion)) {
       return {{&entry, fmt::format("depends on the job {}, which {}", dependency.name,
@@ -66,10 +72,19 @@ void HeldJobs::count_awaited(const Job& job, int Awaited::* count) {
   }
 }
 
-void HeldJobs::note_ended(const JobEntry& entry, bool completed) {
+void HeldJobs::note_started(const Job& job, Time start) {
+  if (!job.holds || !job.holds->awaited) return;
+  for (const std::uint64_t key : {job.key, job.holds->array}) {
+    if (key != 0) awaited_[key].last_start = std::max(awaited_[key].last_start, start);
+  }
+  count_awaited(job, &Awaited::started);
+}
+
+void HeldJobs::note_ended(const JobEntry& entry, bool completed, Time now) {
   const Job& job = *entry.job;
   if (!job.holds) return;
-  if (!entry.pool.valid()) note_started(job);  // In Slurm, a job that is cancelled before its start meets `after` too.
+  if (!entry.pool.valid())
+    note_started(job, now);  // In Slurm, a job that is cancelled before its start meets `after` too.
   if (completed) count_awaited(job, &Awaited::completed);
   count_awaited(job, &Awaited::ended);
   if (counted_.erase(job.id.value()) == 0) return;

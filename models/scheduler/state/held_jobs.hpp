@@ -29,8 +29,8 @@ class HeldJobs {
   /// For a job that was running at time 0, in place of hold().
   void add_running(const Job& job);
   /// Call this for its first start only.
-  void note_started(const Job& job) { count_awaited(job, &Awaited::started); }
-  void note_ended(const JobEntry& entry, bool completed);
+  void note_started(const Job& job, Time start);
+  void note_ended(const JobEntry& entry, bool completed, Time now);
 
   /// A job that is no longer held, if there is one.
   std::optional<Release> take_release(Time now);
@@ -44,6 +44,7 @@ class HeldJobs {
     int started = 0;
     int ended = 0;
     int completed = 0;
+    Time last_start = Time{} - kNever;
     std::vector<const JobEntry*> dependents;
   };
   struct Throttled {
