@@ -8,6 +8,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "app/checked_output.hpp"
 #include "app/exit_status.hpp"
 #include "app/installed_folders.hpp"
 #include "app/out_of_memory.hpp"
@@ -73,10 +74,15 @@ int parse_and_run(std::vector<std::string>& words, const Console& console) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error, console.out, console.err) == 0 ? 0 : kBadInput;
   }
+  CheckedOutput checked(console.out);
+  std::ostream out(&checked);
   for (const auto& [parser, command] : commands) {
-    if (parser->parsed()) command->run(console);
+    if (parser->parsed()) command->run({out, console.err, console.interactive});
   }
-  if (!console.out.flush()) throw RunError("cannot write to standard output.");
+  if (!out.flush()) {
+    const std::error_code cause = checked.cause();
+    throw RunError("cannot write to standard output" + (cause ? ": " + cause.message() : "") + ". Send it elsewhere.");
+  }
   return 0;
 }
 

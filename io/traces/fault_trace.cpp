@@ -14,6 +14,7 @@
 #include "io/text/time_units.hpp"
 #include "metrics/table/checked_json.hpp"
 #include "sim/error.hpp"
+#include "sim/ids.hpp"
 #include "sim/sorting.hpp"
 #include "sim/text.hpp"
 
@@ -53,6 +54,15 @@ FaultEvent read_fault_event(const nlohmann::json& event) {
           node.is_string() ? node.get<std::string>() : node.dump()};
 }
 
+/// The text from its first line that is neither empty nor a comment.
+std::string_view after_leading_comments(std::string_view text) {
+  for (std::string_view rest = text; !rest.empty(); text = rest) {
+    const std::string_view line = trim(take_line(rest));
+    if (!line.empty() && !line.starts_with('#') && !line.starts_with("//")) break;
+  }
+  return text;
+}
+
 OutagesByNode read_json_faults(const TextFile& file) {
   constexpr int kDeepest = 16;
   std::vector<FaultEvent> faults;
@@ -69,7 +79,12 @@ OutagesByNode read_json_faults(const TextFile& file) {
     return false;
   };
   try {
-    const nlohmann::json emptied = nlohmann::json::parse(file.text, take);
+    // Empty lines stand for the comments, so that an error has the file's line.
+    const std::string_view json = after_leading_comments(file.text);
+    const auto lines = std::ranges::count(std::string_view(file.text).substr(0, file.text.size() - json.size()), '\n');
+    const std::string text = std::string(to_index(lines), '\n').append(json);
+    const nlohmann::json emptied =
+        nlohmann::json::parse(text, take, /*allow_exceptions=*/true, /*ignore_comments=*/true);
   } catch (const nlohmann::json::exception& error) {
     refuse(json_error_text(error));
   } catch (const ValueError& error) {
@@ -133,8 +148,8 @@ std::optional<std::size_t> parse_node_number(const std::string& name) {
 
 FaultTrace read_fault_trace(const TextFile& file, const FaultTraceConfig& config) {
   FaultTrace trace;
-  const std::string_view text = trim(file.text);
-  const OutagesByNode outages = text.starts_with('[') || text.starts_with('{')
+  const std::string_view text = trim(after_leading_comments(file.text));
+  const OutagesByNode outages = text.starts_with('[') || text.starts_with('{') || text.starts_with("/*")
                                     ? read_json_faults(file)
                                     : read_csv_faults(file, config, trace.notes);
   if (outages.empty()) throw InputError(fmt::format("{}: the file lists no faults. Add at least one.", file.name));

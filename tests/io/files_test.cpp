@@ -384,5 +384,15 @@ TEST_F(Files, RunningOutOfMemoryIsSaid) {
   EXPECT_FALSE(fs::exists(out));
 }
 
+TEST(StandardOutput, AFailedWriteGivesItsCause) {
+  const Scratch scratch;
+  const std::string file = scratch.write("s.yaml", batch(1) + jobs({"gpus: 1, runtime: 1h"}));
+  for (const std::string& command : {std::string("schema"), "run " + file + " --out " + scratch.path("out")}) {
+    const CommandResult full = shell("(" + program() + ' ' + command + " >/dev/full)");
+    EXPECT_EQ(full.status, 3);
+    EXPECT_THAT(full.out, ::testing::HasSubstr("cannot write to standard output: No space left on device."));
+  }
+}
+
 }  // namespace
 }  // namespace tenantsim::testing

@@ -140,6 +140,7 @@ TEST(Traces, DayNumbersAreNotSecondsWhateverTheColumnIsCalled) {
 
 // The ceiling lets one job run at a time, so the third starts at 200 s only if all three are the one tenant's.
 TEST(Traces, BothWaysToWriteAnAccentAreOneName) {
+  using namespace tenantsim::testing;
   const Scratch scratch;
   const std::string composed = "\u00e9quipe";
   const std::string decomposed = "e\u0301quipe";
@@ -153,6 +154,15 @@ TEST(Traces, BothWaysToWriteAnAccentAreOneName) {
     EXPECT_EQ(simulated.outcome.tenants, std::vector{composed});
     EXPECT_EQ(simulated.start_s("c"), 200);
   }
+}
+
+TEST(Traces, ACommentBeforeAListOfFaultsIsSkipped) {
+  const std::string events = R"([{"node_id": 0, "event_time": 2, "event_type": "fault_start"}])";
+  for (const std::string comment : {"# March\n\n", "// March\r\n", "/* March,\n   rack 3 */ "})
+    EXPECT_EQ(read_fault_trace({"f.json", comment + events}, {}).nodes.at(0).at(0).start, kDay * 2) << comment;
+  EXPECT_THAT([] { read_fault_trace({"f.json", "# March\n[\n{oops"}, {}); },
+              ::testing::ThrowsMessage<InputError>(HasSubstr("line 3")));
+  EXPECT_EQ(read_fault_trace({"f.csv", "# [March]\nnode,start_s,end_s\n0,5,9\n"}, {}).length, kSecond * 9);
 }
 
 }  // namespace
