@@ -29,6 +29,7 @@ struct Sample {
   double bytes = 0;
   double seconds = 0;
   std::function<double(const GpuSpec&)> predict;
+  std::string shape = {};  ///< Of a GEMM, as "m × n × k".
 };
 
 /// What a log or a probe's profile holds.

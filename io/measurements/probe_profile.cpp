@@ -21,6 +21,9 @@ using Json = nlohmann::json;
 
 constexpr int kProfileVersion = 1;
 constexpr double kBytesBeyondCaches = 256e6;  // The model has no caches, so smaller copies would mislead it.
+// A shorter GEMM runs from the caches, and a profile may have timed how fast the host calls cuBLAS, which takes up to
+// 15 us.
+constexpr double kShortestGemmS = 20e-6;
 constexpr auto kProbeTests =
     std::to_array<std::string_view>({"launch", "memory_copy", "peer_copy", "flag_round_trip", "gemm", "all_reduce",
                                      "all_gather", "reduce_scatter", "gemm_beside_collective", "nccl"});
@@ -39,10 +42,12 @@ std::optional<Sample> kernel_sample(const std::string& test, const Json& entry) 
     const double bytes = positive_member(entry, "bytes");
     return Sample{bytes, seconds, [bytes](const GpuSpec& gpu) { return stream_s(bytes, gpu); }};
   }
-  if (test == "gemm" && entry.at("type") != "float") {
-    return Sample{0, seconds,
-                  [m = positive_member(entry, "m"), n = positive_member(entry, "n"),
-                   k = positive_member(entry, "k")](const GpuSpec& gpu) { return gemm_s(m, n, k, gpu); }};
+  if (test == "gemm" && entry.at("type") != "float" && seconds >= kShortestGemmS) {
+    const double m = positive_member(entry, "m");
+    const double n = positive_member(entry, "n");
+    const double k = positive_member(entry, "k");
+    return Sample{0, seconds, [m, n, k](const GpuSpec& gpu) { return gemm_s(m, n, k, gpu); },
+                  fmt::format("{} × {} × {}", m, n, k)};
   }
   if (test == "gemm_beside_collective") {
     // The collective ran during the whole GEMM, so all of the GEMM's time is overlapped with communication.

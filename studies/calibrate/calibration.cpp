@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
+#include <iterator>
+#include <map>
 #include <memory>
 #include <set>
 
@@ -173,6 +175,36 @@ std::vector<CrossValidation> cross_validate(const FitStart& start, std::span<con
   return rows;
 }
 
+/// Leaves out a fifth of the shapes at a time. All types of one shape go together, since they take the same time.
+ErrorSummary cross_validate_gemms(const FitStart& start, std::span<const SeriesFit> all) {
+  constexpr std::size_t kFolds = 5;
+  std::vector<SeriesFit> kernels;
+  std::map<std::string, std::size_t> fold_of;
+  for (const SeriesFit& series : all) {
+    if (series.kind != Kind::kKernel) continue;
+    kernels.push_back(series);
+    for (const Sample& sample : series.samples) {
+      if (!sample.shape.empty()) fold_of.try_emplace(sample.shape, fold_of.size() % kFolds);
+    }
+  }
+  if (fold_of.size() < kFolds) return {};
+  std::vector<double> errors;
+  for (std::size_t fold = 0; fold < kFolds; ++fold) {
+    const auto is_unseen = [&](const Sample& sample) {
+      return !sample.shape.empty() && fold_of.at(sample.shape) == fold;
+    };
+    std::vector<SeriesFit> seen = kernels;
+    SeriesFit unseen;
+    for (SeriesFit& series : seen) {
+      std::ranges::copy_if(series.samples, std::back_inserter(unseen.samples), is_unseen);
+      std::erase_if(series.samples, is_unseen);
+    }
+    const FittedGpu fit = fit_series(start, seen, [](const SeriesFit&) { return true; });
+    std::ranges::copy(errors_with(fit.gpu, unseen), std::back_inserter(errors));
+  }
+  return summarise_errors(std::move(errors));
+}
+
 }  // namespace
 
 ErrorSummary summarise_errors(std::vector<double> errors) {
@@ -214,6 +246,7 @@ Calibration fit_calibration(IdleCluster& cluster, const FitStart& start, std::sp
         "and that the scenario describes their cluster.");
   }
   result.cross_validation = cross_validate(start, result.series, result.warnings);
+  result.unseen_gemms = cross_validate_gemms(start, result.series);
   if (result.errors(Role::kFitted).median > kPoorMedianError) {
     result.warnings.emplace_back(
         "the model fits these logs poorly. Check that they come from one cluster, and that the scenario has its NICs, "

@@ -28,6 +28,8 @@ struct Calibration {
   FittedGpu fit;
   std::vector<SeriesFit> series;
   std::vector<CrossValidation> cross_validation;
+  /// The error on each shape of GEMM, when the constants are fitted without it.
+  ErrorSummary unseen_gemms;
   std::vector<std::string> warnings;
 
   ErrorSummary errors(SeriesFit::Role role) const;

@@ -75,11 +75,12 @@ void add_series_errors(Body& body, const Calibration& calibration, std::span<con
 
 void add_residuals(Body& body, const Calibration& calibration, std::span<const MeasurementFile> files) {
   TextTable table{.text_columns = 2};
-  table.add({"file", "test", "bytes", "measured, µs", "predicted, µs", "error"});
+  table.add({"file", "test", "bytes or shape", "measured, µs", "predicted, µs", "error"});
   for (const SeriesFit& series : calibration.series) {
     for (std::size_t i = 0; i < series.samples.size(); ++i) {
       const Sample& sample = series.samples[i];
-      table.add({base_name(files[series.source].file), series.test, fmt::format("{:.0f}", sample.bytes),
+      table.add({base_name(files[series.source].file), series.test,
+                 sample.bytes > 0 ? fmt::format("{:.0f}", sample.bytes) : sample.shape,
                  fmt::format("{:.1f}", sample.seconds * 1e6),
                  fmt::format("{:.1f}", sample.seconds * 1e6 * (1 + series.errors[i])),
                  signed_error_text(series.errors[i])});
@@ -101,9 +102,12 @@ void add_overall_errors(Body& body, const Calibration& calibration) {
   add("on the held-out logs", held_out);
   for (const CrossValidation& row : calibration.cross_validation)
     add(fmt::format("on {}, when fitted on the other node counts", counted(row.nodes, "node")), row.errors);
+  add("on GEMMs, when fitted on the other shapes", calibration.unseen_gemms);
   body.add(Heading{"The overall error"});
   body.add(std::move(table));
-  if (calibration.cross_validation.empty() && held_out.points == 0)
+  const bool has_collectives =
+      std::ranges::any_of(calibration.series, [](const SeriesFit& each) { return each.op.has_value(); });
+  if (has_collectives && calibration.cross_validation.empty() && held_out.points == 0)
     body.add(Caption{"No node count could be left out of the fit, so its error on other node counts is not known."});
 }
 
@@ -145,7 +149,8 @@ Document calibration_document(const Calibration& calibration, std::span<const Me
 std::string calibration_json(const Calibration& calibration, std::span<const MeasurementFile> files) {
   nlohmann::ordered_json json{{"fitted", json_of(calibration.errors(Role::kFitted))},
                               {"held_out", json_of(calibration.errors(Role::kHeldOut))},
-                              {"left_out", nlohmann::json::array()}};
+                              {"left_out", nlohmann::json::array()},
+                              {"unseen_gemms", json_of(calibration.unseen_gemms)}};
   for (const CrossValidation& row : calibration.cross_validation) {
     json["left_out"].emplace_back(json_of(row.errors))["nodes"] = row.nodes;
   }

@@ -171,6 +171,37 @@ TEST_F(Calibrate, FitsAProbesKernels) {
               HasSubstr("probe.json:2: this is not valid JSON"));
 }
 
+// Measured on an H200, whose host needed 10 to 14 us for each call. The copy reached 82% of the memory's 4,800 GB/s.
+TEST_F(Calibrate, TakesNoHostsDelayForTheGpus) {
+  std::string rows =
+      R"({"test": "launch", "median_us": 5.26}, {"test": "memory_copy", "bytes": 2147483648, "median_us": 543.9})";
+  for (const auto& [side, us] : std::vector<std::pair<int, double>>{
+           {128, 14.49}, {256, 12.18}, {512, 9.71}, {1024, 13.99}, {4096, 165.09}, {8192, 1416.96}}) {
+    rows += fmt::format(R"(, {{"test": "gemm", "type": "bfloat16", "m": {0}, "n": {0}, "k": {0}, "median_us": {1}}})",
+                        side, us);
+  }
+  const Json json = Json::parse(calibrate({profile_with(rows), "--json", "--set", "pools.main.node=dgx-h200"}).out);
+  EXPECT_NEAR(fitted(json, "compute.launch"), 5.26, 0.3);
+  EXPECT_NEAR(fitted(json, "compute.memory_efficiency"), 0.83, 0.01);
+  EXPECT_NEAR(fitted(json, "compute.matmul_efficiency"), 0.84, 0.05);
+}
+
+// Of five shapes, one takes twice as long as the others' constants say. A fit without it predicts half of its time.
+TEST_F(Calibrate, PredictsEachShapeOfGemmWithoutIt) {
+  const GpuSpec gpu = load_scenario({"s.yaml", read_file(scenario)}).scenario.gpus.front().value;
+  std::string rows = R"({"test": "launch", "median_us": 4})";
+  for (const int side : {2048, 4096, 6144, 8192, 16384}) {
+    for (const char* type : {"half", "bfloat16"}) {
+      rows += fmt::format(R"(, {{"test": "gemm", "type": "{0}", "m": {1}, "n": {1}, "k": {1}, "median_us": {2}}})",
+                          type, side, 1e6 * gemm_s(side, side, side, gpu) * (side == 16384 ? 2 : 1));
+    }
+  }
+  const Json errors = Json::parse(calibrate({profile_with(rows), "--json"}).out)["unseen_gemms"];
+  EXPECT_EQ(errors["rows"], 10);
+  EXPECT_NEAR(errors["p90"].get<double>(), 0.5, 0.001);
+  EXPECT_THAT(calibrate({profile_with(rows), "--residuals"}).out, HasSubstr("6144 × 6144 × 6144"));
+}
+
 // NCCL's own figures for a Simple ring are 3.4 us a hop over NVLink and 5.7 over PCIe, where LL's over NVLink is 0.6.
 TEST_F(Calibrate, TakesAFlagsRoundTripForTwoHopsOfSimple) {
   const auto hop_us = [&](double round_trip_us, const std::string& node) {
