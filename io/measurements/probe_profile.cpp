@@ -7,9 +7,9 @@
 #include <utility>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "io/text/json.hpp"
+#include "metrics/table/checked_json.hpp"
 #include "models/compute/kernels.hpp"
 #include "sim/error.hpp"
 #include "sim/text.hpp"

@@ -6,9 +6,9 @@
 #include <set>
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include "io/scenario/calibration_file.hpp"
+#include "metrics/table/checked_json.hpp"
 #include "metrics/table/json_text.hpp"
 #include "render/number_text.hpp"
 #include "sim/text.hpp"
