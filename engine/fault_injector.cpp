@@ -58,6 +58,13 @@ FaultInjector::FaultInjector(JobLifecycle& jobs, std::deque<ServiceLifecycle>& s
     throw SettingError("faults.checks.length", "it leaves no time between checks. Shorten it.");
   }
   context_.on_timeout = [this](JobId job) { time_out(job); };
+  if (planes_ != nullptr) {
+    planes_->streams().time_out_after(
+        [this](int job) {
+          return jobs_.scheduler().state().jobs[JobId(job)].job->transport_timeout.value_or(config_.transport_timeout);
+        },
+        [this](int job, LinkId link) { time_out(JobId(job), link); });
+  }
   context_.on_slow = [this](JobId job) { check_job(job); };
   next_fault_.set(generator_.next());
   next_check_.set(config_.checks.every.value_or(kNever));
@@ -147,7 +154,8 @@ void FaultInjector::take_out_of_service(ActiveFault& active, Duration expected) 
   }
   for (ServiceLifecycle& service : services_) service.change_faults(fault.units, 1);
   jobs_.interrupt(jobs_.scheduler().state().jobs.running_on(fault.units),
-                  fault.kind == Kind::kHardware ? nodes_of_units(fault.units) : std::vector<NodeId>(), active.record);
+                  fault.kind == Kind::kHardware ? nodes_of_units(fault.units) : std::vector<NodeId>(), active.record,
+                  fault.length == kNever);
 }
 
 void FaultInjector::return_to_service(ActiveFault& active) {
@@ -247,18 +255,23 @@ void FaultInjector::fail_links(ActiveFault& active) {
   });
 }
 
-void FaultInjector::time_out(JobId job) {
+void FaultInjector::time_out(JobId job, LinkId under_storage) {
   const Execution& stalled = jobs_.execution(job);
   std::size_t cause = 0;
+  bool is_permanent = false;
   std::vector<NodeId> broken;
   for (const auto& [record, active] : active_) {
-    if (active.fault.kind != Kind::kLinkDown || !stalled.crosses(active.fault.links)) continue;
+    const std::vector<LinkId>& links = active.fault.links;
+    if (active.fault.kind != Kind::kLinkDown ||
+        (!stalled.crosses(links) && std::ranges::count(links, under_storage) == 0))
+      continue;
     cause = record;
+    is_permanent = active.fault.length == kNever;
     for (const Unit& unit : active.fault.units) {
       if (stalled.allocation().touches({&unit, 1})) broken.push_back(unit.node);
     }
   }
-  jobs_.interrupt({&job, 1}, broken, cause);
+  jobs_.interrupt({&job, 1}, broken, cause, is_permanent);
 }
 
 void FaultInjector::check_all() {

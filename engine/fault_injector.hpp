@@ -53,7 +53,8 @@ class FaultInjector {
   void change_links(ActiveFault& active, int sign);
   void update_links(std::span<const LinkId> links);
   void fail_links(ActiveFault& active);
-  void time_out(JobId job);
+  /// `under_storage` is the link that has cut its storage traffic, if that is what has stalled.
+  void time_out(JobId job, LinkId under_storage = {});
 
   void check_all();
   void check_job(JobId job);

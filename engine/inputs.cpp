@@ -57,6 +57,19 @@ std::shared_ptr<const FaultTrace> map_to_own_hosts(std::shared_ptr<const FaultTr
   return own;
 }
 
+bool has_dated_events(const FaultsConfig& faults) {
+  return std::ranges::any_of(faults.events, [](const FaultEvent& event) { return !event.at.date.empty(); });
+}
+
+void script_fault_events(Inputs& inputs) {
+  Scenario& scenario = inputs.scenario;
+  for (FaultEvent& event : scenario.faults.events) {  // Slurm keeps a reservation's nodes from when it is made.
+    if (scenario.scheduler.slurm && !event.notice) event.notice = kNever;
+  }
+  inputs.scripted_faults =
+      script_faults(scenario.faults, inputs.layout, scenario.links_fail() ? &*inputs.topology : nullptr);
+}
+
 double gpu_speed_of(const ServiceConfig& service, const Layout& layout, std::span<const Named<GpuSpec>> gpus) {
   const auto pool =
       service.pool.empty() ? layout.pools().begin() : std::ranges::find(layout.pools(), service.pool, &Pool::name);
@@ -146,7 +159,7 @@ double ServiceSetup::speed() const { return plan ? plan->replicas(is_prefill).sp
 Inputs::Inputs(Scenario settings)
     : scenario(std::move(settings)), layout(scenario.pools), storage(scenario.storage.value_or(StorageConfig{})) {
   if (scenario.needs_topology()) topology = scenario.cable(layout);
-  set_fault_events(scenario.faults.events);
+  if (!has_dated_events(scenario.faults)) script_fault_events(*this);
   add_services(*this);
   const TenantTree tree(scenario.tenants);
   for (const auto& [name, tenant] : scenario.tenants) {
@@ -169,11 +182,9 @@ void Inputs::set_flows(std::shared_ptr<const FlowList> listed) {
 }
 
 void Inputs::set_fault_events(std::vector<FaultEvent> events) {
-  for (FaultEvent& event : events) {  // Slurm keeps a reservation's nodes from the moment at which it is made.
-    if (scenario.scheduler.slurm && !event.notice) event.notice = kNever;
-  }
+  if (!has_dated_events(scenario.faults)) return;
   scenario.faults.events = std::move(events);
-  scripted_faults = script_faults(scenario.faults, layout, scenario.links_fail() ? &*topology : nullptr);
+  script_fault_events(*this);
 }
 
 void Inputs::set_fault_trace(std::shared_ptr<const FaultTrace> recorded) {
@@ -227,7 +238,8 @@ Workload workload_of(const Inputs& inputs, std::uint64_t seed, const std::functi
       {scenario.workload, inputs.tenants, inputs.trace.get(), inputs.streams, scenario.duration.value_or(kNever),
        reservation_owners(scenario), other_tenants, scenario.gpus, scenario.gpu_sharing, scenario.fabric.has_network(),
        scenario.scheduler.kueue ? FlavorRouter(inputs.accounts, inputs.layout)
-                                : job_routing(scenario.scheduler, inputs.layout)},
+                                : job_routing(scenario.scheduler, inputs.layout),
+       scenario.scheduler.changes_pools()},
       inputs.layout, seed);
   if (edit) built.jobs.edit_each(edit);
   if (scenario.workload.backlog) check_backlog(built.jobs, inputs.layout);

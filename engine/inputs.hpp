@@ -41,7 +41,8 @@ struct Inputs {
 
   /// Throws InputError for a flow that the network could never deliver.
   void set_flows(std::shared_ptr<const FlowList> listed);
-  /// In place of the scenario's, once their dates have become times. Throws SettingError.
+  /// The scenario's, once their dates have become times. If any has a date, there are no `scripted_faults` until then.
+  /// Throws SettingError.
   void set_fault_events(std::vector<FaultEvent> events);
   /// A trace that names the scenario's hosts is mapped to those nodes. Throws SettingError.
   void set_fault_trace(std::shared_ptr<const FaultTrace> recorded);

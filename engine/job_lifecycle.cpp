@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <string_view>
 #include <unordered_map>
 #include <utility>
@@ -76,6 +77,8 @@ void JobLifecycle::restore(const InitialState& initial, Misfits misfits) {
     JobRecord& record = outcome_.jobs.back();
     record.edit_notes().start_before_zero = state.start;
     record.done = record.edit_notes().work_before_zero = state.work_done;
+    // It was planned before the initial state gave it an age.
+    if (layout_.pools().size() > 1) as_planned_.emplace(job.id, job).first->second.age = {};
     try {
       scheduler_.restore_running(job, state.gpus, state.start);
     } catch (const ValueError& error) {
@@ -177,14 +180,11 @@ void JobLifecycle::start(const RunningJob& running, Duration delay) {
 
 Duration JobLifecycle::scale_to_pool(JobRecord& record, PoolId pool) {
   Job& job = live_[record.job->id].job;
-  const Duration age = job.age;
-  if (record.start_before_zero()) job.age = {};  // It was planned before the initial state gave it an age.
-  if (speeds_.gain(job, pool) != 1) as_planned_.try_emplace(job.id, job);
-  job.age = age;
+  if (speeds_.changes(job, pool)) as_planned_.try_emplace(job.id, job);
   const auto planned = as_planned_.find(job.id);
   if (planned == as_planned_.end()) return {};
   const Job before = std::exchange(job, speeds_.in_pool(planned->second, pool));
-  job.age = age;
+  job.age = before.age;
   job.limit = std::max(job.limit, before.limit);
   const auto scaled = [&](Duration work) {
     return before.speed == job.speed ? work
@@ -288,7 +288,7 @@ Duration JobLifecycle::evict(const Job& job, const Eviction& eviction) {
                                    : (progress_ == "lost" ? KeptWork::kNothing : KeptWork::kCheckpointed));
 }
 
-void JobLifecycle::require_progress(const JobRecord& record) const {
+void JobLifecycle::require_progress(const JobRecord& record, std::size_t fault, bool is_permanent) const {
   // A job with even a 1% chance to reach a checkpoint fails this many times in a row in only 1 of 23,000 tries.
   constexpr std::size_t kMaxAttemptsWithoutProgress = 1000;
   if (scenario_.cut() < kNever || record.attempts.size() < kMaxAttemptsWithoutProgress ||
@@ -296,13 +296,31 @@ void JobLifecycle::require_progress(const JobRecord& record) const {
     return;
   const auto kept_any = [](const Attempt& attempt) { return attempt.kept > Duration{}; };
   if (std::any_of(record.attempts.end() - kMaxAttemptsWithoutProgress, record.attempts.end(), kept_any)) return;
+  const auto last = std::ranges::find(outcome_.interruptions.rbegin(), outcome_.interruptions.rend(), record.job->id,
+                                      &Interruption::job);
+  // A failed link stops a job each time that it restarts, but that is one fault, and it ends with the repair.
+  if (last != outcome_.interruptions.rend() && last->fault == fault) {
+    if (!is_permanent) return;
+    throw RunError(
+        fmt::format("the job {} is stalled by the fault of {} each time that it restarts. Give the fault a `for`, or "
+                    "set a duration.",
+                    quote(record.job->name), outcome_.faults[fault].place));
+  }
+  std::set<std::size_t> faults{fault};
+  for (const Interruption& earlier : outcome_.interruptions) {
+    if (earlier.job != record.job->id) continue;
+    if (kept_any(record.attempts[earlier.attempt])) faults = {fault};
+    faults.insert(earlier.fault);
+  }
+  if (faults.size() < kMaxAttemptsWithoutProgress) return;
   throw RunError(
       fmt::format("faults stopped the job {} {} times in a row before it had saved any work, and it may never end. "
                   "Give it checkpoints, or more frequent ones, or set a duration.",
                   quote(record.job->name), with_commas(kMaxAttemptsWithoutProgress)));
 }
 
-void JobLifecycle::interrupt(std::span<const JobId> jobs, std::span<const NodeId> broken, std::size_t fault) {
+void JobLifecycle::interrupt(std::span<const JobId> jobs, std::span<const NodeId> broken, std::size_t fault,
+                             bool is_permanent) {
   std::vector<Interrupted> stopped;
   stopped.reserve(jobs.size());
   for (const JobId id : jobs) {
@@ -311,7 +329,7 @@ void JobLifecycle::interrupt(std::span<const JobId> jobs, std::span<const NodeId
     ++record.restarts;
     const Duration done = close_attempt(record, KeptWork::kCheckpointed);
     stopped.push_back({id, done, record.attempts.back().allocation.unpacked()});
-    require_progress(record);
+    require_progress(record, fault, is_permanent);
   }
   scheduler_.recover(stopped, broken, scenario_.faults.restart);
   for (const JobId id : jobs) {

@@ -43,7 +43,7 @@ class JobLifecycle final : private SchedulerHost {
   /// The job must be running.
   Execution& execution(JobId id) { return live_[id].attempt->execution; }
   /// The fault with this number stops these running jobs. They lose the work since their last checkpoints, and restart.
-  void interrupt(std::span<const JobId> jobs, std::span<const NodeId> broken, std::size_t fault);
+  void interrupt(std::span<const JobId> jobs, std::span<const NodeId> broken, std::size_t fault, bool is_permanent);
   /// A node starts (`sign` is 1) or stops (-1) running at this fraction of its speed.
   void slow_down(NodeId node, double speed, int sign);
   /// Pauses every running job for a health check.
@@ -108,7 +108,7 @@ class JobLifecycle final : private SchedulerHost {
   void end(JobId id, JobState state);
   void count_end(const Job& job);
   /// Throws RunError if faults stop the job so often that a simulation without a duration might never end.
-  void require_progress(const JobRecord& record) const;
+  void require_progress(const JobRecord& record, std::size_t fault, bool is_permanent) const;
 
   int first_gpu_of(const Allocation& allocation) const;
   /// Gives the GPUs the MIG layout that the allocation needs. Returns whether any had a different one.
@@ -123,7 +123,7 @@ class JobLifecycle final : private SchedulerHost {
   Outcome& outcome_;
   JobSource& job_source_;
   PoolSpeeds speeds_;
-  std::map<JobId, Job> as_planned_;  ///< The live jobs that have run at another speed.
+  std::map<JobId, Job> as_planned_;  ///< The live jobs that may have run otherwise than was planned.
   RunContext context_;
   Time cutoff_;
   std::string progress_;

@@ -125,9 +125,11 @@ struct ServingInterval : ServiceLevel {
   int replicas = 0;
   int prefill_replicas = 0;
   double transfer_s = 0;  ///< To send one request's KV cache.
+  double gain = 1;        ///< The mean capacity of its replicas ÷ that of one in their own pool.
 };
 
-/// Of one of Inputs::services. The intervals of prefill replicas have only their times, `replicas` and `busy_replicas`.
+/// Of one of Inputs::services. The intervals of prefill replicas have only their times, `replicas`, `busy_replicas`
+/// and `gain`.
 struct ServiceRecord {
   std::vector<Allocation> replicas;            ///< The fixed ones, allocated at the start.
   std::vector<std::pair<Time, Time>> outages;  ///< Periods in which one of those was down.

@@ -129,13 +129,19 @@ void ServiceLifecycle::open_interval() {
   interval_ = {.start = now(),
                .rate = rate,
                .replicas = static_cast<int>(serving.size()),
-               .prefill_replicas = static_cast<int>(prefill.size())};
+               .prefill_replicas = static_cast<int>(prefill.size()),
+               .gain = replicas_.mean_gain()};
+  moved_ = replicas_.moved();
+  if (prefill_) {
+    moved_prefill_ = prefill_->moved();
+    prefill_gain_ = prefill_->mean_gain();
+  }
   caches_per_step_ = 0;
   if (serving.empty() || (prefill_ && prefill.empty()) || rate == 0) return;
   if (requests().size.count > 0) send_requests(prefill_ ? prefill : serving, rate);
   if (context_.network == nullptr || requests().kv_cache.count == 0) return;
   send_caches(cache_traffic_of(context_.inputs, number_, serving, prefill),
-              prefill_ ? setup_.plan->prefilled_rate(rate, static_cast<int>(prefill.size())) : rate);
+              prefill_ ? setup_.plan->prefilled_rate(rate, static_cast<int>(prefill.size()), moved_prefill_) : rate);
 }
 
 void ServiceLifecycle::send_requests(std::span<const Allocation* const> replicas, double rate) {
@@ -188,7 +194,8 @@ void ServiceLifecycle::close_interval() {
   solve(interval, delivered);
   replicas_.record().intervals.push_back(interval);
   if (!prefill_) return;
-  ServingInterval own{.start = interval.start, .end = interval.end, .replicas = interval.prefill_replicas};
+  ServingInterval own{
+      .start = interval.start, .end = interval.end, .replicas = interval.prefill_replicas, .gain = prefill_gain_};
   own.busy_replicas = interval.busy_prefill_replicas;
   prefill_->record().intervals.push_back(own);
 }
@@ -198,14 +205,16 @@ void ServiceLifecycle::solve(ServingInterval& interval, double delivered) const 
   interval.rate = rate_at(interval.start + from_seconds((interval.end - interval.start).seconds() / 2));
   if (!setup_.plan) {
     if (caches_per_step_ > 0) delivered = std::min(delivered, caches_per_step_ / (interval.transfer_s * rate_at_start));
-    interval.attainment =
-        delivered * requests().attainment(interval.rate * delivered, interval.replicas, interval.transfer_s);
-    interval.busy_replicas =
-        interval.rate * interval.attainment * requests().service_time.seconds() / requests().concurrency;
+    interval.attainment = delivered * requests().attainment(interval.rate * delivered, interval.replicas,
+                                                            interval.transfer_s, interval.gain);
+    interval.busy_replicas = interval.rate * interval.attainment * requests().service_time.seconds() / interval.gain /
+                             requests().concurrency;
     return;
   }
   interval.transfer_s = std::max(interval.transfer_s, setup_.plan->least_transfer_s());
   ServingLoad load{interval.rate * delivered, interval.replicas, interval.prefill_replicas, interval.transfer_s};
+  load.moved = moved_;
+  load.moved_prefill = moved_prefill_;
   if (caches_per_step_ > 0) load.transfers_per_s = caches_per_step_ / interval.transfer_s;
   static_cast<ServiceLevel&>(interval) = setup_.plan->level_at(load);
   interval.attainment *= delivered;

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "engine/job_lifecycle.hpp"
 #include "engine/replica_set.hpp"
@@ -53,6 +54,10 @@ class ServiceLifecycle {
   std::optional<ReplicaSet> prefill_;
 
   std::optional<ServingInterval> interval_;
+  // Of that interval, as ReplicaSet describes them.
+  std::vector<PoolId> moved_;
+  std::vector<PoolId> moved_prefill_;
+  double prefill_gain_ = 1;
   RunId caches_;
   double caches_per_step_ = 0;  ///< 0 if none crosses the fabric in this interval.
   double cache_steps_ = 0;

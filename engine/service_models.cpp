@@ -79,14 +79,16 @@ class IdleEngineLinks {
   std::map<int, std::vector<Group>> groups_;
 };
 
-ReplicaHardware hardware_of_replica(const Inputs& inputs, std::size_t number) {
+/// In its own pool, unless another is given.
+ReplicaHardware hardware_of_replica(const Inputs& inputs, std::size_t number, const Pool* other = nullptr) {
   const ServiceConfig& service = inputs.services[number].value;
-  const Pool& pool = pool_of_service(inputs, service);
+  const Pool& pool = other != nullptr ? *other : pool_of_service(inputs, service);
   if (service.gpus > pool.gpus()) throw SettingError("gpus", "its pool has no room for it. Give it fewer GPUs.");
   const GpuSpec& gpu = gpu_of(pool, inputs.scenario.gpus);
   const Named<GpuSpec>* reference = find_gpu(inputs.scenario.gpus, gpu_name(pool.reference()));
   const auto collectives = [&inputs, &pool, &gpu,
-                            split = ranks_of_split_replica(inputs, number, pool)](int gpus) -> EngineCollectives {
+                            split = other != nullptr ? std::nullopt : ranks_of_split_replica(inputs, number, pool)](
+                               int gpus) -> EngineCollectives {
     std::vector<Rank> ranks = split ? *split : packed_ranks(pool, gpus, pool.node.gpus);
     return [links = std::make_shared<IdleEngineLinks>(inputs, pool, gpu, std::move(ranks))](
                Op op, int size, double bytes) { return links->seconds(op, size, bytes); };
@@ -101,6 +103,22 @@ ReplicaHardware hardware_of_replica(const Inputs& inputs, std::size_t number) {
           Rate{node.nic_rate.bytes_per_s * node.cards() / node.gpus},
           pair_rate,
           collectives};
+}
+
+/// Lays the added replicas out in each other pool that can run them.
+void add_other_pools(const Inputs& inputs, const ServingConfig& service, std::size_t number, ServingPlan& plan) {
+  const SchedulerConfig& scheduler = inputs.scenario.scheduler;
+  if (!service.requests || !scheduler.changes_pools() || scheduler.slurm) return;
+  for (std::size_t index = 0; index < inputs.layout.pools().size(); ++index) {
+    const Pool& pool = inputs.layout.pools()[index];
+    if (&pool == &pool_of_service(inputs, inputs.services[number].value)) continue;
+    try {
+      plan.add_pool(PoolId(index), inputs.service_setups[number].is_prefill, service, *service.requests,
+                    hardware_of_replica(inputs, number, &pool));
+    } catch (const SettingError&) {
+      continue;  // No replica goes there.
+    }
+  }
 }
 
 }  // namespace
@@ -119,8 +137,11 @@ std::shared_ptr<const ServingPlan> plan_service(const Inputs& inputs, std::size_
                     std::int64_t{service.gpus} * service.replicas + std::int64_t{other.gpus} * other.replicas <=
                         pool.node.nvlink_count();
   }
-  return std::make_shared<ServingPlan>(service, service.requests.value_or(RequestsConfig{}), setup.trace.get(), own,
-                                       prefill ? &*prefill : nullptr, on_one_nvlink);
+  auto plan = std::make_shared<ServingPlan>(service, service.requests.value_or(RequestsConfig{}), setup.trace.get(),
+                                            own, prefill ? &*prefill : nullptr, on_one_nvlink);
+  add_other_pools(inputs, service, number, *plan);
+  if (setup.prefill) add_other_pools(inputs, service, *setup.prefill, *plan);
+  return plan;
 }
 
 CacheTraffic cache_traffic_of(const Inputs& inputs, std::size_t number, std::span<const Allocation* const> replicas,

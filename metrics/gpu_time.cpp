@@ -12,7 +12,10 @@ namespace {
 
 /// The fraction of a job's stated runtime in which it communicates without computing.
 double exposed_share(const PackedJob& job, const Attempt& attempt, bool has_network) {
-  if (job.spec->plan) return job.spec->plan->reference.communication_s() / job.spec->plan->reference.step_s();
+  if (job.spec->plan) {
+    const StepTime& step = job.spec->plan->on(attempt.allocation.first_node()).reference;
+    return step.communication_s() / step.step_s();
+  }
   return has_network && attempt.allocation.nodes() > 1 ? job.spec->comm.share : 0;
 }
 
@@ -64,6 +67,15 @@ double unused_gpu_hours(int replica_gpus, const ServiceRecord& service, Time fro
   double replica_h = 0;
   for (const ServingInterval& interval : service.intervals) {
     replica_h += std::max(0.0, interval.replicas - interval.busy_replicas) *
+                 hours(std::max(from, interval.end) - std::max(from, interval.start));
+  }
+  return replica_gpus * replica_h;
+}
+
+double gained_gpu_hours(int replica_gpus, const ServiceRecord& service, Time from) {
+  double replica_h = 0;
+  for (const ServingInterval& interval : service.intervals) {
+    replica_h += (interval.gain - 1) * interval.busy_replicas *
                  hours(std::max(from, interval.end) - std::max(from, interval.start));
   }
   return replica_gpus * replica_h;

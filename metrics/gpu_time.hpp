@@ -50,6 +50,9 @@ double part_after(Time warmup, const Attempt& attempt);
 
 /// The GPU-hours after `from` in which a service's replicas were ready but had no request to serve.
 double unused_gpu_hours(int replica_gpus, const ServiceRecord& service, Time from);
+/// What its busy replicas did in other pools beyond what they would have done in their own, in GPU-hours of their own.
+/// It is negative on slower GPUs.
+double gained_gpu_hours(int replica_gpus, const ServiceRecord& service, Time from);
 
 /// The hours for which a service's fixed replicas were up and down, summed over the replicas.
 struct ReplicaHours {

@@ -40,7 +40,8 @@ void add_job_columns(TableBuilder<JobRecord>& table, const Inputs& inputs, const
   table.integer("restarts", "count", [](Row r) { return r.restarts; });
   table.text("reason", [](Row r) { return r.notes ? std::string_view(r.notes->reason) : ""; });
   table.text("pool", [&](Row r) -> std::string_view {
-    if (!r.job->spec->route || r.attempts.empty()) return inputs.layout[r.job->pool].name;
+    if (!r.job->spec->route || !r.job->spec->route->is_under_slurm() || r.attempts.empty())
+      return inputs.layout[r.job->pool].name;
     return inputs.layout.pool_at(r.attempts.back().allocation.first_node()).name;
   });
   table.text("user", [](Row r) -> std::string_view { return r.job->spec->user; });
@@ -92,7 +93,8 @@ void add_operations_columns(TableBuilder<JobRecord>& table) {
 /// Slurm's model records which limits a job reached. Otherwise it was one of the ceilings over the job.
 std::string limits_that_held(const JobRecord& record, const Outcome& outcome) {
   if (record.waited[to_index(WaitCause::kCeiling)] == Duration{}) return "";
-  if (record.job->spec->route) return record.notes ? record.notes->limits_reached : "";
+  if (record.job->spec->route && record.job->spec->route->is_under_slurm())
+    return record.notes ? record.notes->limits_reached : "";
   std::vector<std::string> names;
   for (AccountId id = record.account; id.valid(); id = outcome.accounts[id.index()].parent) {
     const Account& account = outcome.accounts[id.index()];

@@ -76,7 +76,7 @@ struct AttemptHours {
       network = std::max(0.0, job.spec->comm.share * gpu_hours(attempt.work) +
                                   gpu_hours(attempt.fabric_delay() + attempt.contention_delay()));
     }
-    const StepPlan* plan = job.spec->plan.get();
+    const StepPlan* plan = job.spec->plan ? &job.spec->plan->on(attempt.allocation.first_node()) : nullptr;
     trains = plan != nullptr && plan->trains();
     if (!trains) return;
     const double step_s = plan->reference.step_s();
@@ -129,9 +129,9 @@ class JobsTally {
       totals_.waited_s[cause] += record.waited[cause].seconds();
   }
 
-  void add_service_hours(double gpu_hours, double unused, double speed, PoolId pool) {
+  void add_service_hours(double gpu_hours, double unused, double gained, double speed, PoolId pool) {
     totals_.gpu_hours += gpu_hours;
-    totals_.useful_gpu_hours += weights_[pool.index()] * speed * (gpu_hours - unused);
+    totals_.useful_gpu_hours += weights_[pool.index()] * speed * (gpu_hours - unused + gained);
     working_gpu_hours_ += gpu_hours - unused;
     runtime_gpu_hours_ += gpu_hours - unused;
     unused_gpu_hours_ += unused;
@@ -250,8 +250,9 @@ void summarise_jobs(const Inputs& inputs, const Outcome& outcome, const std::vec
     const ServiceRecord& service = outcome.services[i];
     const double gpu_hours = inputs.services[i].value.gpus * replica_hours(service, warmup, outcome.end).up;
     const double unused = unused_gpu_hours(inputs.services[i].value.gpus, service, warmup);
+    const double gained = gained_gpu_hours(inputs.services[i].value.gpus, service, warmup);
     for (JobsTally* tally : {&all, &tenants[service.replicas.front().tenant.index()]})
-      tally->add_service_hours(gpu_hours, unused, inputs.service_setups[i].speed(),
+      tally->add_service_hours(gpu_hours, unused, gained, inputs.service_setups[i].speed(),
                                inputs.layout.pool_or_first(inputs.services[i].value.pool));
   }
 

@@ -37,7 +37,9 @@ std::vector<std::size_t> number_joined_pools(const Inputs& inputs, const Outcome
   std::set<const JobRoute*> seen;
   for (const JobRecord& record : outcome.jobs) {
     const PackedJob& job = *record.job;
-    if (!job.spec->route || job.gpus == 0 || !seen.insert(job.spec->route.get()).second) continue;
+    if (!job.spec->route || !job.spec->route->is_under_slurm() || job.gpus == 0 ||
+        !seen.insert(job.spec->route.get()).second)
+      continue;
     const NodeBits& nodes = job.spec->route->nodes;
     for (std::size_t node = nodes.find_first(); node != NodeBits::npos; node = nodes.find_next(node))
       join_pools(layout.pool_of(NodeId(static_cast<int>(node))), job.pool);

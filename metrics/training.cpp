@@ -16,7 +16,7 @@ namespace tenantsim {
 void StepsDone::add(const JobRecord& record) {
   ++jobs;
   for (const Attempt& attempt : record.attempts) {
-    steps += attempt.work.seconds() / plan->reference.step_s();
+    steps += attempt.work.seconds() / plan->on(attempt.allocation.first_node()).reference.step_s();
     fabric_s += attempt.fabric_delay().seconds();
     contention_s += attempt.contention_delay().seconds();
   }

@@ -89,9 +89,23 @@ void Streams::attach_to_flows(Stream& stream) {
     for (const Use& use : links_->uses(*spec.crossing)) {
       traffic.uses.push_back({use.resource, use.amount * traffic.sender_part});
     }
-    if (links_->last_route() == RouteState::kCut) return stream.set_rate(0);
+    if (links_->last_route() == RouteState::kCut) {
+      start_timeout(stream);
+      return stream.set_rate(0);
+    }
   }
+  stream.timeout_.reset();
   stream.demand_ = flows_->add_stream(std::move(traffic));
+}
+
+void Streams::start_timeout(Stream& stream) {
+  const StreamSpec& spec = stream.spec_;
+  if (stream.timeout_ || !timeout_ || spec.owner < 0) return;
+  // This stage comes after the repairs of the same instant, so a stall of exactly the timeout passes.
+  stream.timeout_
+      .emplace(events_, Stage::kArrival,
+               [this, &spec] { on_timeout_(spec.owner, links_->dead_link(*spec.crossing).value_or(LinkId())); })
+      .set(events_.now() + timeout_(spec.owner));
 }
 
 void Streams::detach(Stream& stream) {

@@ -9,6 +9,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "models/network/flow/flow_engine.hpp"
@@ -41,6 +42,11 @@ class Streams {
   void cross_as_packets(TransferEngine& engine) { packets_ = &engine; }
   /// Call this after links have failed or been repaired.
   void reroute();
+  /// When a failed link has cut a job's stream for `timeout(owner)`, calls `on_timeout` with its owner and that link.
+  void time_out_after(std::function<Duration(int)> timeout, std::function<void(int, LinkId)> on_timeout) {
+    timeout_ = std::move(timeout);
+    on_timeout_ = std::move(on_timeout);
+  }
 
  private:
   friend class Stream;
@@ -48,6 +54,7 @@ class Streams {
   void attach(Stream& stream);
   Footprint footprint_of_crossing(const StreamSpec& spec, std::span<const Use> own_uses) const;
   void attach_to_flows(Stream& stream);
+  void start_timeout(Stream& stream);
   void detach(Stream& stream);
 
   EventQueue& events_;
@@ -60,6 +67,8 @@ class Streams {
   TransferEngine* packets_ = nullptr;
   std::map<std::uint64_t, Stream*> crossing_;  ///< The streams that cross the fabric as flows, by serial number.
   std::uint64_t started_ = 0;
+  std::function<Duration(int)> timeout_;
+  std::function<void(int, LinkId)> on_timeout_;
 };
 
 /// A stream runs until it ends or is destroyed. Its callbacks may destroy it.
@@ -96,6 +105,7 @@ class Stream {
   TransferId packets_;
   Timer chunk_timer_;
   Timer notify_rate_;
+  std::optional<Timer> timeout_;  ///< While it is cut.
 };
 
 }  // namespace tenantsim

@@ -68,6 +68,8 @@ struct SchedulerConfig {
   /// Whether the placement may look at where nodes are in the fabric, and at the load on uplinks.
   bool reads_topology() const;
   bool reads_load() const;
+  /// Whether a job may run in another pool than its own.
+  bool changes_pools() const { return !fallback.empty() || slurm || kueue; }
   /// What an evicted job keeps: lost, kept or checkpoint.
   std::string progress() const;
   SchedulerParts make_parts() const;

@@ -67,9 +67,9 @@ double RequestsConfig::rate_at(Time time) const {
   return per_second.value_or(0) * (1 + daily_swing * std::cos(2 * std::numbers::pi * (days - peak_hour / 24)));
 }
 
-double RequestsConfig::attainment(double rate, int replicas, double transfer_s) const {
-  const double patience_s = (objective - first_response).seconds() - transfer_s;
-  return served_in_time(rate, service_time.seconds(), replicas * concurrency, patience_s);
+double RequestsConfig::attainment(double rate, int replicas, double transfer_s, double gain) const {
+  const double patience_s = (objective - from_seconds(first_response.seconds() / gain)).seconds() - transfer_s;
+  return served_in_time(rate, service_time.seconds() / gain, replicas * concurrency, patience_s);
 }
 
 void AutoscaleConfig::declare(Parameters& p) {

@@ -41,8 +41,8 @@ struct RequestsConfig {
   /// The mean rate with its daily cycle. It does not follow a trace.
   double rate_at(Time time) const;
   /// SLO attainment without a model: the fraction of requests whose first token comes within the objective, if a KV
-  /// cache takes `transfer_s` to move.
-  double attainment(double rate, int replicas, double transfer_s) const;
+  /// cache takes `transfer_s` to move, and the replicas are on average `gain` times as fast as in their own pool.
+  double attainment(double rate, int replicas, double transfer_s, double gain) const;
 };
 
 struct AutoscaleConfig {

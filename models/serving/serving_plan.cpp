@@ -62,6 +62,12 @@ InferenceEngine engine_on(const ServedModel& model, EngineRole role, const Infer
   return {model, role, config, hardware.gpu, hardware.collectives(model.gpus())};
 }
 
+const ReplicaParallelism& split_of_replicas(const InferenceConfig& config, bool prefill) {
+  const std::optional<PrefillConfig>& own = config.prefill;
+  if (prefill && own && (own->gpus || own->tp || own->ep != 1)) return *own;
+  return config;  // NOLINT(bugprone-return-const-ref-from-parameter): callers pass no temporary.
+}
+
 /// The fraction of requests that meet the objectives in two stages, if `between` of the objective passes between them.
 double met_in_both(const EngineSteadyState& first, const EngineSteadyState& second, double between) {
   const double steps_left = std::round((1 - between) * EngineSteadyState::kSteps);
@@ -102,9 +108,7 @@ ServingPlan::ServingPlan(const InferenceConfig& config, const RequestsConfig& re
       model, config, config, prefill == nullptr ? EngineRole::kBoth : EngineRole::kDecode, own, mix_, requests);
   if (prefill == nullptr || !config.prefill) return;
 
-  const bool is_like_the_others = !config.prefill->gpus && !config.prefill->tp && config.prefill->ep == 1;
-  const ReplicaParallelism& split =
-      is_like_the_others ? static_cast<const ReplicaParallelism&>(config) : *config.prefill;
+  const ReplicaParallelism& split = split_of_replicas(config, /*prefill=*/true);
   prefill_ = within("prefill", [&] {
     return std::make_unique<ReplicaModel>(model, config, split, EngineRole::kPrefill, *prefill, mix_, requests);
   });
@@ -117,8 +121,50 @@ ServingPlan::ServingPlan(const InferenceConfig& config, const RequestsConfig& re
                               on_one_nvlink ? 0 : gpu_bytes / std::min(own.nic_rate, prefill->nic_rate).bytes_per_s);
 }
 
-double ServingPlan::prefilled_rate(double rate, int prefill_replicas) const {
-  return prefill_replicas == 0 ? 0 : rate * prefill_->at(rate / prefill_replicas).served;
+void ServingPlan::add_pool(PoolId pool, bool prefill, const InferenceConfig& config, const RequestsConfig& requests,
+                           const ReplicaHardware& hardware) {
+  const EngineRole role = prefill ? EngineRole::kPrefill : (has_prefill() ? EngineRole::kDecode : EngineRole::kBoth);
+  const Transformer model(config.model.value_or(ModelConfig{}));
+  elsewhere_.emplace(std::pair(pool, prefill),
+                     std::make_unique<ReplicaModel>(model, config, split_of_replicas(config, prefill), role, hardware,
+                                                    mix_, requests));
+}
+
+const ReplicaModel* ServingPlan::replicas_in(PoolId pool, bool prefill) const {
+  const auto found = elsewhere_.find({pool, prefill});
+  return found == elsewhere_.end() ? nullptr : found->second.get();
+}
+
+double ServingPlan::mean_capacity(bool prefill, int count, std::span<const PoolId> moved) const {
+  const double own = replicas(prefill).capacity();
+  double more = 0;
+  for (const PoolId pool : moved) more += replicas_in(pool, prefill)->capacity() - own;
+  return own + more / count;
+}
+
+EngineSteadyState ServingPlan::steady_state(bool prefill, double rate, int count, std::span<const PoolId> moved) const {
+  if (moved.empty()) return replicas(prefill).at(rate / count);
+  const double capacity = count * mean_capacity(prefill, count, moved);
+  EngineSteadyState all;
+  const auto add = [&](const ReplicaModel& model, double number) {
+    const EngineSteadyState one = model.at(rate * model.capacity() / capacity);
+    const double part = number * model.capacity() / capacity;
+    all.served += part * one.served;
+    all.served_input += part * one.served_input;
+    all.served_output += part * one.served_output;
+    all.ttft_s += part * one.served * one.ttft_s;
+    all.tpot_s += part * one.served * one.tpot_s;
+    all.decoding_s += part * one.served * one.decoding_s;
+    for (std::size_t i = 0; i < all.met.size(); ++i) all.met[i] += part * one.met[i];
+  };
+  add(replicas(prefill), static_cast<double>(count - std::ssize(moved)));
+  for (const PoolId pool : moved) add(*replicas_in(pool, prefill), 1);
+  for (double* mean : {&all.ttft_s, &all.tpot_s, &all.decoding_s}) *mean = ratio(*mean, all.served);
+  return all;
+}
+
+double ServingPlan::prefilled_rate(double rate, int prefill_replicas, std::span<const PoolId> moved) const {
+  return prefill_replicas == 0 ? 0 : rate * steady_state(/*prefill=*/true, rate, prefill_replicas, moved).served;
 }
 
 ServiceLevel ServingPlan::level_at(const ServingLoad& load) const {
@@ -127,13 +173,15 @@ ServiceLevel ServingPlan::level_at(const ServingLoad& load) const {
   EngineSteadyState before{.served = 1, .served_input = 1, .served_output = 1};
   double delivered = 1;
   if (prefill_) {
-    before = prefill_->at(load.rate / load.prefill_replicas);
-    level.busy_prefill_replicas =
-        std::min<double>(load.prefill_replicas, load.rate * before.served_input / prefill_->capacity());
+    before = steady_state(/*prefill=*/true, load.rate, load.prefill_replicas, load.moved_prefill);
+    const double capacity = mean_capacity(/*prefill=*/true, load.prefill_replicas, load.moved_prefill);
+    level.busy_prefill_replicas = std::min<double>(load.prefill_replicas, load.rate * before.served_input / capacity);
     if (load.rate * before.served > load.transfers_per_s)
       delivered = load.transfers_per_s / (load.rate * before.served);
   }
-  const EngineSteadyState own = own_->at(load.rate * before.served * delivered / load.replicas);
+  const EngineSteadyState own =
+      steady_state(/*prefill=*/false, load.rate * before.served * delivered, load.replicas, load.moved);
+  const double own_capacity = mean_capacity(/*prefill=*/false, load.replicas, load.moved);
   level.attainment =
       prefill_ ? delivered * met_in_both(before, own, ratio(load.transfer_s, objective_s_)) : own.attainment();
   level.served = before.served * delivered * own.served;
@@ -141,7 +189,7 @@ ServiceLevel ServingPlan::level_at(const ServingLoad& load) const {
   const double output_part = before.served_output * delivered * own.served_output;
   level.input_tokens_per_s = load.rate * input_part * mix_.mean_input;
   level.output_tokens_per_s = load.rate * output_part * mix_.mean_output;
-  level.busy_replicas = std::min<double>(load.replicas, load.rate * (input_part + output_part) / 2 / own_->capacity());
+  level.busy_replicas = std::min<double>(load.replicas, load.rate * (input_part + output_part) / 2 / own_capacity);
   level.ttft_s = before.ttft_s + load.transfer_s + own.ttft_s;
   level.tpot_s = own.tpot_s;
   // The rate and the time are estimates, so under saturation their product can be a little more than is possible.

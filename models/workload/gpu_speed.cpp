@@ -5,11 +5,11 @@
 #include "models/workload/job_holds.hpp"
 #include "models/workload/job_route.hpp"
 #include "models/workload/machines.hpp"
+#include "models/workload/steps/step_plan.hpp"
 #include "sim/statistics.hpp"
 #include "sim/text.hpp"
 
 namespace tenantsim {
-namespace {
 
 double speed_ratio(const NodeConfig& node, const NodeConfig& other, std::span<const Named<GpuSpec>> gpus) {
   const Named<GpuSpec>* own = find_gpu(gpus, gpu_name(node));
@@ -17,8 +17,6 @@ double speed_ratio(const NodeConfig& node, const NodeConfig& other, std::span<co
   if (own == nullptr || reference == nullptr) return 1;
   return own->value.speed_against_h100() / reference->value.speed_against_h100();
 }
-
-}  // namespace
 
 std::string undescribed_gpu(const Pool& pool, std::span<const Named<GpuSpec>> gpus) {
   std::string own = gpu_name(pool.node);
@@ -95,17 +93,34 @@ void PoolSpeeds::plan(Job& job) const {
 }
 
 double PoolSpeeds::gain(const Job& planned, PoolId pool) const {
-  if (planned.plan || planned.gpus == 0 || planned.job_class == JobClass::kReplica) return 1;
+  if (planned.gpus == 0 || planned.job_class == JobClass::kReplica) return 1;  // A replica's service scales its work.
+  if (planned.plan) {
+    const StepPlan& own = *planned.plan;
+    const StepPlan& there = own.on(NodeId(layout_[pool].first_node));
+    if (!own.counts_steps && planned.job_class == JobClass::kInteractive) return 1;
+    return is_same_in_all_pools_ && !own.counts_steps ? there.speed / own.speed
+                                                      : own.reference.step_s() / there.reference.step_s();
+  }
   if (is_same_in_all_pools_) return speeds_differ_ ? speeds_[pool.index()] / planned_speed(planned) : 1;
   return pool == planned.pool ? 1 : speed_ratio(layout_[pool].node, layout_[planned.pool].node, gpus_);
 }
 
+bool PoolSpeeds::changes(const Job& planned, PoolId pool) const {
+  if (!planned.plan) return gain(planned, pool) != 1;
+  return &planned.plan->on(NodeId(layout_[pool].first_node)) != planned.plan.get();
+}
+
 Job PoolSpeeds::in_pool(const Job& planned, PoolId pool) const {
   Job job = planned;
-  if (gain(planned, pool) == 1) return job;
-  job.age = {};  // Only what is left of it runs here.
-  compute_at_speed(job, gain(planned, pool), layout_[pool], has_network_);
-  job.age = planned.age;
+  job.age = {};
+  if (!changes(planned, pool)) return job;
+  if (planned.plan) {
+    job.plan = {planned.plan, &planned.plan->on(NodeId(layout_[pool].first_node))};
+    job.comm = job.plan->summary();
+    run_at_speed(job, gain(planned, pool));
+  } else {
+    compute_at_speed(job, gain(planned, pool), layout_[pool], has_network_);
+  }
   job.limit = std::max(planned.limit, job.limit);
   if (!job.holds) return job;
   JobHolds holds = *job.holds;

@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include "models/workload/gpu_speed.hpp"
+#include "models/workload/job_route.hpp"
 #include "sim/error.hpp"
 
 namespace tenantsim {
 
 JobPlans::JobPlans(const WorkloadSources& sources, const Layout& layout, std::uint64_t seed)
-    : planner_(layout, sources.gpus, sources.config.reference_rate),
+    : layout_(layout),
+      planner_(layout, sources.gpus, sources.config.reference_rate, sources.jobs_change_pools),
       seed_(seed),
       for_all_{sources.config.training, "workload.training"} {
   StepPlanner::check(for_all_.models, for_all_.key);
@@ -41,16 +43,30 @@ StepPlanner::Plan JobPlans::own_plan(const JobRequest& request, std::size_t posi
                        fmt::format("the job's steps already determine its runtime. Leave out `runtime` or `{}`.",
                                    request.collective ? "repeat" : "steps"));
   }
-  if (request.profile) return planner_.plan(*request.profile, key + "profile", job.gpus, job.pool);
-  if (request.collective) return planner_.plan(*request.collective, key + "collective", job.gpus, job.pool);
-  return request.training ? planner_.plan(*request.training, key + "training", job.gpus, job.pool)
-                          : planner_.plan(*request.halo, key + "halo", job.gpus, job.pool);
+  const auto plan = [&](const auto& config, const char* section) {
+    return planner_.plan_anywhere(config, key + section, job.gpus, job.pool, request.steps().has_value());
+  };
+  if (request.profile) return plan(*request.profile, "profile");
+  if (request.collective) return plan(*request.collective, "collective");
+  return request.training ? plan(*request.training, "training") : plan(*request.halo, "halo");
 }
 
 StepPlanner::Plan JobPlans::inherited_plan(const Choices& choices, const Job& job) {
   if (choices.collective != nullptr) return planner_.shared(*choices.collective, choices.key, job.gpus, job.pool);
   if (choices.models.empty()) return nullptr;
   return planner_.choose(choices.models, choices.key, job.gpus, job.pool, Random(seed_, "model", job.key).uniform());
+}
+
+void JobPlans::avoid_pools_that_refuse(Job& job) {
+  std::vector<PoolId> closed;
+  for (std::size_t pool = 0; pool < job.plan->in_pools.size(); ++pool) {
+    if (!job.plan->in_pools[pool].refusal.empty()) closed.emplace_back(pool);
+  }
+  if (closed.empty() || job.refusal) return;
+  std::shared_ptr<const JobRoute>& route = routes_[{job.route ? job.route->number : -1, closed}];
+  // The routes that jobs had before have numbers below kMaxJobs.
+  if (!route) route = route_without(job.route.get(), closed, layout_, kMaxJobs + static_cast<int>(routes_.size()));
+  job.route = route;
 }
 
 void JobPlans::apply(const JobRequest& request, std::size_t position, const std::string& tenant, Job& job) {
@@ -62,8 +78,9 @@ void JobPlans::apply(const JobRequest& request, std::size_t position, const std:
   }
   if (!job.plan) return;
   if (!job.plan->refusal.empty()) job.refusal = {job.plan, &job.plan->refusal};
+  avoid_pools_that_refuse(job);
   const double step_s = job.plan->reference.step_s();
-  job.comm = {std::string(job.plan->kind()), job.plan->network_wait_s / step_s, 0, from_seconds(step_s)};
+  job.comm = job.plan->summary();
   run_at_speed(job, job.job_class == JobClass::kInteractive && !request.steps() ? 1 : job.plan->speed);
   if (const std::optional<std::int64_t> steps = request.steps()) {
     job.runtime = from_seconds(static_cast<double>(*steps) * step_s);

@@ -1,8 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <string>
 #include <unordered_map>
+#include <utility>
+#include <vector>
 
 #include "models/workload/step_planner.hpp"
 #include "models/workload/workload.hpp"
@@ -28,11 +32,16 @@ class JobPlans {
   StepPlanner::Plan own_plan(const JobRequest& request, std::size_t position, const Job& job) const;
   /// Null if none of the choices applies to the job.
   StepPlanner::Plan inherited_plan(const Choices& choices, const Job& job);
+  /// Keeps the job out of the other pools whose GPUs cannot run its plan.
+  void avoid_pools_that_refuse(Job& job);
 
+  const Layout& layout_;
   StepPlanner planner_;
   std::uint64_t seed_;
   Choices for_all_;
   std::unordered_map<std::string_view, Choices> by_tenant_;  ///< Only tenants that override workload.training.
+  /// By the number of the route that they narrow, and the pools that they leave out.
+  std::map<std::pair<int, std::vector<PoolId>>, std::shared_ptr<const JobRoute>> routes_;
 };
 
 }  // namespace tenantsim

@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "models/workload/job_route.hpp"
 #include "sim/random.hpp"
 #include "sim/text.hpp"
 
@@ -38,7 +39,7 @@ Duration take_dependency_delay(std::string& name) {
 
 void JobTies::add(std::size_t position, const JobRequest& request, const Job& job, const std::string& array) {
   const bool requeues = request.slurm && !request.slurm->requeues.empty() && request.runtime > Duration{};
-  const bool together = job.route && !request.together.empty();
+  const bool together = job.route && job.route->is_under_slurm() && !request.together.empty();
   if (!request.begin && request.after.empty() && !request.array && !together && !requeues) return;
   Tied& tied = tied_[position] = {.after = request.after, .is_from_file = request.is_from_file()};
   JobHolds& holds = tied.holds;

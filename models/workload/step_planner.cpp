@@ -1,5 +1,6 @@
 #include "models/workload/step_planner.hpp"
 
+#include <algorithm>
 #include <numeric>
 #include <utility>
 
@@ -120,6 +121,35 @@ StepPlanner::Plan StepPlanner::plan(const ProfileConfig& config, const std::stri
   });
 }
 
+StepPlanner::Plan StepPlanner::with_other_pools(const std::function<Plan(PoolId)>& plan_in, PoolId pool,
+                                                bool counts_steps) const {
+  Plan own = plan_in(pool);
+  if (!jobs_change_pools_) return own;
+  const auto all = std::make_shared<std::vector<StepPlan>>(layout_.pools().size());
+  for (std::size_t index = 0; index < all->size(); ++index) {
+    StepPlan& there = (*all)[index];
+    const Pool& nodes = layout_.pools()[index];
+    try {
+      if (PoolId(index) == pool) {
+        there = *own;
+      } else if (own->gpus <= nodes.gpus()) {
+        there = *plan_in(PoolId(index));
+      }
+    } catch (const SettingError& error) {
+      there.refusal = error.what();
+    }
+    there.in_pools = *all;
+    there.first_node = NodeId(nodes.first_node);
+    there.counts_steps = counts_steps;
+  }
+  return {all, &(*all)[pool.index()]};
+}
+
+bool StepPlanner::is_too_large(int gpus, PoolId pool) const {
+  const auto holds = [&](const Pool& nodes) { return gpus <= nodes.gpus(); };
+  return jobs_change_pools_ ? std::ranges::none_of(layout_.pools(), holds) : !holds(layout_[pool]);
+}
+
 void StepPlanner::check(std::span<const ModelChoice> choices, const std::string& key) {
   for (std::size_t i = 0; i < choices.size(); ++i) {
     const ModelChoice& choice = choices[i];
@@ -146,14 +176,14 @@ std::vector<StepPlanner::Weighted> StepPlanner::suited(std::span<const ModelChoi
     const std::string own = fmt::format("{}.{}", key, i);
     if (!within(own, [&] { return has_valid_layout(for_any_size(choice), gpus); })) continue;
     if (std::exchange(highest, choice.min_gpus) < choice.min_gpus) plans.clear();
-    plans.push_back({plan(choice, own, gpus, pool), choice.weight});
+    plans.push_back({plan_anywhere(choice, own, gpus, pool), choice.weight});
   }
   return plans;
 }
 
 StepPlanner::Plan StepPlanner::choose(std::span<const ModelChoice> choices, const std::string& key, int gpus,
                                       PoolId pool, double draw) {
-  if (gpus > layout_[pool].gpus()) return nullptr;  // It will be rejected.
+  if (is_too_large(gpus, pool)) return nullptr;  // It will be rejected.
   const auto [entry, added] = suited_.try_emplace({choices.data(), gpus, pool});
   if (added) entry->second = suited(choices, key, gpus, pool);
   double total = 0;
@@ -167,9 +197,9 @@ StepPlanner::Plan StepPlanner::choose(std::span<const ModelChoice> choices, cons
 }
 
 StepPlanner::Plan StepPlanner::shared(const RepeatedCollective& config, const std::string& key, int gpus, PoolId pool) {
-  if (gpus < 2 || gpus > layout_[pool].gpus()) return nullptr;
+  if (gpus < 2 || is_too_large(gpus, pool)) return nullptr;
   Plan& known = shared_[{&config, gpus, pool}];
-  if (!known) known = plan(config, key, gpus, pool);
+  if (!known) known = plan_anywhere(config, key, gpus, pool);
   return known;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -21,13 +22,23 @@ class StepPlanner {
  public:
   using Plan = std::shared_ptr<const StepPlan>;
 
-  StepPlanner(const Layout& layout, std::span<const Named<GpuSpec>> gpus, std::optional<Rate> reference_rate)
-      : layout_(layout), gpus_(gpus), reference_rate_(reference_rate) {}
+  StepPlanner(const Layout& layout, std::span<const Named<GpuSpec>> gpus, std::optional<Rate> reference_rate,
+              bool jobs_change_pools = false)
+      : layout_(layout),
+        gpus_(gpus),
+        reference_rate_(reference_rate),
+        jobs_change_pools_(jobs_change_pools && layout.pools().size() > 1) {}
 
   Plan plan(const TrainingConfig& config, const std::string& key, int gpus, PoolId pool) const;
   Plan plan(const HaloConfig& config, const std::string& key, int gpus, PoolId pool) const;
   Plan plan(const RepeatedCollective& config, const std::string& key, int gpus, PoolId pool) const;
   Plan plan(const ProfileConfig& config, const std::string& key, int gpus, PoolId pool) const;
+  /// The same with StepPlan::in_pools, if jobs change pools. An error in another pool becomes the refusal there.
+  template <class Config>
+  Plan plan_anywhere(const Config& config, const std::string& key, int gpus, PoolId pool,
+                     bool counts_steps = false) const {
+    return with_other_pools([&](PoolId in) { return plan(config, key, gpus, in); }, pool, counts_steps);
+  }
 
   /// Throws for an entry whose layout is not valid for any job size.
   static void check(std::span<const ModelChoice> choices, const std::string& key);
@@ -45,12 +56,16 @@ class StepPlanner {
   /// `work_on` gives the step's work on a pool, whose GPU it is also given.
   template <class WorkOn>
   Plan finish(StepPlan plan, PoolId pool, WorkOn work_on) const;
+  Plan with_other_pools(const std::function<Plan(PoolId)>& plan_in, PoolId pool, bool counts_steps) const;
+  /// Whether no pool that a job of this one may use has so many GPUs.
+  bool is_too_large(int gpus, PoolId pool) const;
   std::vector<Weighted> suited(std::span<const ModelChoice> choices, const std::string& key, int gpus,
                                PoolId pool) const;
 
   const Layout& layout_;
   std::span<const Named<GpuSpec>> gpus_;
   std::optional<Rate> reference_rate_;
+  bool jobs_change_pools_;
   std::map<std::tuple<const ModelChoice*, int, PoolId>, std::vector<Weighted>> suited_;
   std::map<std::tuple<const RepeatedCollective*, int, PoolId>, Plan> shared_;
 };

@@ -39,6 +39,7 @@ struct WorkloadSources {
   /// Set under `scheduler.slurm`. Gives a job its route, and the pool and defaults that follow from it, and returns
   /// whether the job belongs in the workload. The traits are those that it inherits. Throws SettingError with its key.
   std::function<bool(const JobRequest&, const JobTraits&, Job&)> route;
+  bool jobs_change_pools = false;  ///< A job may run in another pool than its own.
 };
 
 /// The job's id, or else a name made from its position among all jobs.

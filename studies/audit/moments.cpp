@@ -48,8 +48,10 @@ MomentJob moment_job_of(const FabricUser& user, const Outcome& outcome) {
   const PackedJob& job = *user.record->job;
   const Attempt& attempt = user.held();
   const double stepping_s = (attempt.alone + attempt.contention_delay()).seconds();
+  std::shared_ptr<const StepPlan> plan = job.spec->plan;
+  if (plan) plan = {plan, &plan->on(attempt.allocation.first_node())};
   return {{job.name, outcome.tenants[job.tenant.index()], job.spec->comm, attempt_key(job, user.attempt), attempt.start,
-           attempt.end, attempt.allocation.unpacked(), job.spec->plan},
+           attempt.end, attempt.allocation.unpacked(), plan},
           std::max(1.0, ratio(stepping_s, attempt.alone.seconds())),
           ratio(stepping_s, attempt.length().seconds())};
 }

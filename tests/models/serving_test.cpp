@@ -106,6 +106,19 @@ TEST(Services, ReplaceAReplicaWhoseNodeIsDown) {
   EXPECT_NEAR(attainment(simulate_yaml(chat(1), set)), 1 - 60 / 2880.0, 1e-9);
 }
 
+TEST(Services, ReleaseAReplacementAtOnceIfItWouldExceedTheirMostReplicas) {
+  const auto released_min = [](int most) {
+    const SimulatedRun simulated =
+        simulate_yaml(chat(2), {"services.chat.requests={per_second: 0.1, daily_swing: 0}",
+                                fmt::format("services.chat.autoscale={{max_replicas: {}, cooldown: 30m}}", most),
+                                "faults.events=[{at: 62m, node: 0, for: 1h}]"});
+    EXPECT_EQ(service_of(simulated).most_replicas, most);
+    return simulated.outcome.replicas.at(0).attempts.at(0).end.seconds() / 60;
+  };
+  EXPECT_EQ(released_min(1), 122);
+  EXPECT_EQ(released_min(2), 150);  // The cooldown counts from the last decision that needed it.
+}
+
 // The second replica starts up from 65 to 68 minutes.
 TEST(Services, StartUpCountsOnlyAfterTheWarmUp) {
   const auto restart_h = [](const std::string& warmup) {

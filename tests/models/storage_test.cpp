@@ -258,5 +258,37 @@ TEST(Storage, RefusesImpossibleSettings) {
               HasSubstr("fabric.packets.limit"));
 }
 
+/// A job on the first of two nodes, with storage on the compute fabric. A restart takes a minute.
+SimulatedRun with_failed_link(const std::string& io, const std::string& event,
+                              const std::vector<std::string>& set = {}) {
+  return simulate_yaml(leaf_spine(2, 1, 1) + "storage: {write_rate: 1GB/s, read_rate: 1GB/s}\n" +
+                           "planes: {storage: {on: compute}, ports: 1}\nfaults: {restart: 1m, events: [{kind: down, " +
+                           event + "}]}\n" + jobs({"id: a, gpus: 1, runtime: 1000s, " + io}),
+                       set);
+}
+
+TEST(StorageOnTheFabric, AStallOfTheTransportTimeoutInterruptsTheJob) {
+  const std::string reads = "data: {rate: 1MB/s}";
+  const SimulatedRun moved = with_failed_link(reads, "at: 100s, nic: 0");
+  EXPECT_EQ(moved.job("a").attempts.at(0).end.seconds(), 130);
+  EXPECT_NEAR(moved.end_s("a"), 130 + 60 + 1000, kStorageTolerance);
+  EXPECT_NEAR(with_failed_link(reads, "at: 100s, nic: 0, for: 30s").end_s("a"), 1030, kStorageTolerance);
+  EXPECT_NEAR(with_failed_link(reads + ", transport_timeout: 1h", "at: 100s, nic: 0, for: 900s").end_s("a"), 1900,
+              kStorageTolerance);
+  // The job computes without its NIC until its checkpoint is due.
+  const SimulatedRun writes = with_failed_link("checkpoint: {every: 600s, size: 1GB}", "at: 100s, nic: 0");
+  EXPECT_NEAR(writes.job("a").attempts.at(0).end.seconds(), 630, kStorageTolerance);
+  EXPECT_EQ(writes.job("a").state, JobState::kCompleted);
+}
+
+// The storage's only port is on the other leaf, and the job restarts every 90 s until that is back.
+TEST(StorageOnTheFabric, AJobOutlastsALongOutageAndNamesOneThatHasNoEnd) {
+  const SimulatedRun outage = with_failed_link("data: {rate: 1MB/s}", "at: 100s, leaf: 1, for: 2d");
+  EXPECT_EQ(outage.job("a").restarts, 2 * 86'400 / 90);
+  EXPECT_EQ(outage.job("a").state, JobState::kCompleted);
+  EXPECT_THAT([] { with_failed_link("data: {rate: 1MB/s}", "at: 100s, leaf: 1"); },
+              ::testing::ThrowsMessage<RunError>(HasSubstr("is stalled by the fault of leaf 1")));
+}
+
 }  // namespace
 }  // namespace tenantsim::testing

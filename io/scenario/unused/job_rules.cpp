@@ -65,8 +65,10 @@ void note_unused_job_traits(const UnusedRules& rules) {
     if (jobs_change_pools(rules.scenario)) return layout.has_racks() && one.job.gpus > 1;
     return layout[one.job.pool].node.has_racks() && one.job.spans_nodes(layout[one.job.pool]);
   });
-  unused_job_key(rules, "transport_timeout", "no link fails under its traffic",
-                 [&](const SampleJob& one) { return one.crosses_nodes && rules.scenario.links_fail(); });
+  unused_job_key(rules, "transport_timeout", "no link fails under its traffic", [&](const SampleJob& one) {
+    const bool stores_over_fabric = rules.scenario.converges() && (one.has_checkpoint_size || one.reads_data());
+    return (one.crosses_nodes || stores_over_fabric) && rules.scenario.links_fail();
+  });
 }
 
 void note_unused_job_checkpoints(const UnusedRules& rules) {

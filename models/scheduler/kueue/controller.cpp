@@ -123,8 +123,6 @@ class KueueController final : public Controller {
     return entry.is_emergency() || queue.reservation() != nullptr;
   }
 
-  static bool is_kept_to_pool(const Job& job) { return job.route || !job.pins.empty(); }
-
   std::vector<PoolId> flavors_of(const Job& job) const {
     std::vector<PoolId> flavors = cache_.policy(site_.tenants[job.tenant.index()].queue).flavors;
     if (flavors.empty()) {
@@ -133,7 +131,10 @@ class KueueController final : public Controller {
     } else if (job.job_class == JobClass::kReplica) {
       std::ranges::stable_partition(flavors, [&](PoolId pool) { return pool == job.pool; });
     }
-    if (is_kept_to_pool(job)) std::erase_if(flavors, [&](PoolId pool) { return pool != job.pool; });
+    std::erase_if(flavors, [&](PoolId pool) {
+      return (!job.pins.empty() && pool != job.pool) ||
+             (job.route && !job.route->nodes[to_index(state_.setup.layout[pool].first_node)]);
+    });
     return flavors;
   }
 
@@ -158,8 +159,7 @@ class KueueController final : public Controller {
 
   void join(PendingQueue& queue, const JobEntry& entry, PoolId pool) {
     const Job& job = *entry.job;
-    const PendingQueue::Key key{state_.queues.group_of(job.id).first, state_.queues.holding(job.id)->id, pool,
-                                is_kept_to_pool(job)};
+    const PendingQueue::Key key{state_.queues.group_of(job.id).first, state_.queues.holding(job.id)->id, pool};
     PendingQueue::Kind& kind = queue.kind(key);
     if (kind.jobs.empty()) {
       kind.workload = site_.workload_of(job);

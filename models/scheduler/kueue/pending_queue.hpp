@@ -14,8 +14,8 @@ namespace tenantsim {
 /// that cannot be admitted is set aside as inadmissible, together with all jobs like it, until retry().
 class PendingQueue {
  public:
-  /// A job's group in the scheduler's queue, that queue, its own or assigned pool, and whether it may use no other.
-  using Key = std::tuple<JobGroupKey, QueueId, PoolId, bool>;
+  /// A job's group in the scheduler's queue, that queue, and its own or assigned pool.
+  using Key = std::tuple<JobGroupKey, QueueId, PoolId>;
 
   /// Jobs that fare alike, unless their time limits matter.
   struct Kind {

@@ -65,7 +65,8 @@ void JobTable::resume_from(JobId id, Duration done, Duration delay) {
   entry.done = done;
   entry.resume_delay = delay;
   const Job& job = *entry.job;
-  const bool keeps_whole_limit = job.route && job.states_limit;  // Slurm does not know what a job has saved.
+  // Slurm does not know what a job has saved.
+  const bool keeps_whole_limit = job.route && job.route->is_under_slurm() && job.states_limit;
   entry.limit = std::min(kNever, (keeps_whole_limit ? job.limit : std::max(Duration{}, job.limit - done)) + delay);
 }
 

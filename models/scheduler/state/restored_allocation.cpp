@@ -24,7 +24,7 @@ Allocation restored_allocation(const SchedulerState& state, const JobQueue& queu
   for (const PoolId fallback : state.queues.fallbacks(job.pool)) {
     if (queue.scope.nodes == nullptr && layout[fallback].contains(shares.front().node)) pool = fallback;
   }
-  const bool may_move = job.route || state.config().kueue;
+  const bool may_move = state.config().slurm || state.config().kueue;
   if (const NodeId first = shares.front().node; may_move && first.valid() && first.value() < layout.nodes())
     pool = layout.pool_of(first);
   for (const NodeShare& share : shares) {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <map>
 #include <memory>
 #include <numeric>
@@ -91,6 +92,12 @@ std::string StepPlan::memory_shortage(std::string_view consequence) const {
       work.memory_bytes / kGiB, gpu.memory.value() / kGiB, consequence,
       layouts.empty() ? "Raise tp, pp or zero, lower micro_batch, recompute, or write `layout: auto`"
                       : "No layout that was tried needs less, so give the job more GPUs, or state fewer of its keys");
+}
+
+const StepPlan& StepPlan::on(NodeId node) const {
+  if (in_pools.empty()) return *this;
+  const StepPlan& there = *std::prev(std::ranges::upper_bound(in_pools, node, {}, &StepPlan::first_node));
+  return there.key.empty() ? *this : there;
 }
 
 Segments StepPlan::segments(int stated_gpus) const {

@@ -10,6 +10,7 @@
 #include "models/collectives/group.hpp"
 #include "models/compute/gpu_spec.hpp"
 #include "models/network/flow/link_map.hpp"
+#include "models/workload/job.hpp"
 #include "models/workload/steps/program.hpp"
 #include "models/workload/steps/step_time.hpp"
 
@@ -38,12 +39,22 @@ struct StepPlan {
   int rounds = 1;             ///< The steps of a program that make up the reference step.
   std::vector<LayoutOption> layouts;  ///< Under `layout: auto`, the best few. The first is the job's.
   std::string refusal;                ///< Why its jobs are rejected; empty if they are not.
+  // Only where jobs can change pools.
+  std::span<const StepPlan> in_pools;  ///< The same settings in each pool. They share one owner with this plan.
+  NodeId first_node;                   ///< Of `pool`.
+  bool counts_steps = false;           ///< Its jobs state their number of steps, and not a runtime.
 
+  /// The plan of an attempt that ran on this node. This one, if none could be made for that pool.
+  const StepPlan& on(NodeId node) const;
   bool trains() const { return work.tokens > 0; }
   /// "training", "halo", "collective" or "profile".
   std::string_view kind() const {
     if (work.replay) return "profile";
     return trains() ? "training" : work.in_rounds ? "collective" : "halo";
+  }
+  /// The Job::comm of its jobs.
+  Comm summary() const {
+    return {std::string(kind()), network_wait_s / reference.step_s(), 0, from_seconds(reference.step_s())};
   }
   bool fits_memory() const { return work.memory_bytes <= gpu.memory.value(); }
   /// The message for a step that does not fit in memory: the sizes, the `consequence`, and what to change.
