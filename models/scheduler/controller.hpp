@@ -23,7 +23,8 @@ class PassActions {
   /// Takes the claimant out of its queue, evicts the victims when the claim's grace time is over, and starts it. If the
   /// claim has no shares, or they are not free by then, the claimant queues again.
   virtual void preempt(PreemptionClaim claim) = 0;
-  /// Asks the preemption strategies of the scenario, in the job's own queue. Returns whether the job has left it.
+  /// Asks the preemption strategies of the scenario for room on this queue's nodes. An emergency job may be waiting in
+  /// another pool's queue. Returns whether the job has left its own.
   virtual bool try_preempt(PreemptionTrigger trigger, const JobQueue& queue, const JobEntry& entry) = 0;
   /// Confines the job to these of its nodes, whenever the scheduler's own steps choose for it. They must outlive it.
   virtual void keep_to(JobId job, const NodeBits& nodes) = 0;

@@ -138,9 +138,10 @@ void Scheduler::requeue(const JobEntry& entry) {
   const JobQueue& queue = state_.queues.queue_for(job, entry.home);
   // A job whose reservation has ended has to pass its quota like any other.
   const bool reservation_ended = job.reservation >= 0 && queue.reservation() == nullptr;
-  // The pool may still hold the job, when the nodes that its partitions have left do not.
+  // The pool may still hold the job, when what its partitions have left, or what others lend, does not.
   const auto& closures = state_.inventory.closures();
-  const bool may_have_lost_nodes = job.route && !closures.empty() && closures.rbegin()->first.first >= kNever;
+  const bool may_have_lost_nodes = !closures.empty() && closures.rbegin()->first.first >= kNever &&
+                                   (job.route || !is_lent_enough(state_, queue, entry, entry.home));
   if (!entry.admitted || reservation_ended || may_have_lost_nodes ||
       !job.fits(state_.inventory.capacity()[entry.home.index()]) ||
       !state_.selector.can_get_segments(queue.scope, job, entry.home)) {

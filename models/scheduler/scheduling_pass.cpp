@@ -114,13 +114,14 @@ void Scheduler::reject_jobs_that_lost_their_nodes() {
       while (!group.jobs.empty()) {
         const JobEntry& entry = state_.jobs[group.jobs.front()->id];
         const auto can_run_in = [&](PoolId pool) {
-          return state_.inventory.can_ever_hold(*entry.job, pool) &&
+          return state_.inventory.can_ever_hold(*entry.job, pool) && is_lent_enough(state_, queue, entry, pool) &&
                  state_.selector.can_get_segments(queue.scope, *entry.job, pool);
         };
         bool can_run = can_run_in(queue.pool());
-        for (std::size_t pool = 0; !can_run && entry.job->route && pool < state_.inventory.capacity().size(); ++pool)
+        const bool is_under_slurm = entry.job->route && entry.job->route->is_under_slurm();
+        for (std::size_t pool = 0; !can_run && is_under_slurm && pool < state_.inventory.capacity().size(); ++pool)
           can_run = entry.job->pins.empty() && queue.reservation() == nullptr && can_run_in(PoolId(pool));
-        if (can_run && entry.job->route && entry.job->route->partitions.size() > 1) can_run = !admit(entry).refusal;
+        if (can_run && is_under_slurm && entry.job->route->partitions.size() > 1) can_run = !admit(entry).refusal;
         if (can_run) break;
         reject_waiting(entry, "needs nodes that are lost for good");
       }

@@ -309,5 +309,33 @@ TEST(Fairness, FollowsItsDefinitions) {
               ElementsAre(40, ::testing::DoubleEq(1200), 1));
 }
 
+// Of the three nodes, b keeps one free, so the job needs both others.
+TEST(Quotas, AJobIsRejectedOnceTheNodesThatAreLeftAreNotLent) {
+  const std::string yaml = batch(3) + "tenants: {b: {quota: {floor: 8, lending_limit: 0}}}\n" +
+                           "faults: {events: [{at: 70s, node: 0, for: 36499d23h59m}]}\n" +
+                           jobs({tenant_job("a1", 16, 0, 100), tenant_job("a2", 16, 1, 100),
+                                 tenant_job("a3", 16, 80, 100), tenant_job("a4", 8, 80, 100)});
+  const SimulatedRun simulated = simulate_yaml(yaml);
+  for (const char* job : {"a1", "a2", "a3"}) EXPECT_EQ(simulated.job(job).state, JobState::kRejected) << job;
+  EXPECT_EQ(simulated.start_s("a4"), 80);
+}
+
+// The tenants cannot share the one node. Each has a job inside its floor and a larger one that borrows and
+// is evicted last.
+TEST(Reclaim, TenantsDoNotReclaimFromEachOtherForEver) {
+  const SimulatedRun simulated =
+      simulate_yaml(batch(1) +
+                        "duration: 1d\n"
+                        "tenants: {a: {isolation: node, quota: {floor: 2}}, b: {quota: {floor: 2}}}\n" +
+                        jobs({tenant_job("a1", 1, 0, 1000), tenant_job("a2", 7, 0, 1000, "priority: 1"),
+                              tenant_job("b1", 1, 1, 1000), tenant_job("b2", 7, 1, 1000, "priority: 1")}),
+                    {"scheduler.reclaim_after=1m", "scheduler.preemption.victims=lowest-priority",
+                     "scheduler.policy=best-effort-fifo"});
+  EXPECT_EQ(simulated.start_s("b1"), 61);
+  EXPECT_EQ(simulated.end_s("b1"), 1061);
+  EXPECT_EQ(simulated.job("a1").preemptions, 1);
+  EXPECT_EQ(simulated.summary.all.completed, 4);
+}
+
 }  // namespace
 }  // namespace tenantsim::testing

@@ -99,5 +99,44 @@ TEST(SeveralPartitions, EachKeepsItsOwnLeastNumberOfNodes) {
   EXPECT_EQ(run.nodes("a"), (std::vector{2, 3}));
 }
 
+TEST(SlurmAndFloors, AnEmergencyPreemptsInAnyPoolOfItsPartition) {
+  const SimulatedRun run =
+      under_slurm(1, "partitions: {all: {}}",
+                  {"gpus: 8, runtime: 1h, class: emergency", "id: victim, gpus: 8, submit: 1s, runtime: 1h",
+                   "id: a, gpus: 8, submit: 9s, runtime: 9s, class: emergency"},
+                  {"pools.other={nodes: 1, node: {gpus: 8}}"});
+  EXPECT_EQ(run.start_s("a"), 9);
+  EXPECT_EQ(run.nodes("a"), std::vector{1});
+  EXPECT_EQ(run.job("victim").preemptions, 1);
+}
+
+// The service is on node 0, which the job may not share. Only the partition that is closed to it has another.
+TEST(SeveralPartitions, AJobIsRejectedIfServicesCloseTheNodesOfItsOpenPartition) {
+  const SimulatedRun run = under_slurm(2, "partitions: {open: {nodes: [0]}, closed: {deny_accounts: [a]}}",
+                                       {"id: a, tenant: a, gpus: 1, partition: 'open,closed', runtime: 9s"},
+                                       {"tenants.a.isolation=node", "services.chat={tenant: b, gpus: 1}"});
+  EXPECT_EQ(run.job("a").reason(), "needs more nodes of the partition open than the services leave it");
+}
+
+// Nodes 0 and 1 are the only block of two. Once the job can never have that, it takes any two nodes.
+TEST(SlurmBlocks, AJobDoesNotWaitForABlockThatItCanNeverHave) {
+  const std::string blocks = "blocks: [[0-1], [2], [3]], block_sizes: [2]";
+  const std::vector<std::string> each{"tenant: b, gpus: 1, nodes: [0], runtime: 99s",
+                                      "id: a, tenant: a, gpus: 16, submit: 1s, runtime: 9s"};
+  EXPECT_EQ(under_slurm(4, blocks, each).start_s("a"), 99);
+  EXPECT_EQ(under_slurm(4, blocks, each, {"faults.events=[{at: 70s, node: 1, for: 36499d23h59m}]"}).start_s("a"), 70);
+}
+
+// Slurm checks a limit of nodes only against those that a job adds (_get_unique_job_node_cnt in acct_policy.c).
+TEST(SlurmLimits, AJobMayJoinACountedNodeWhenAQosHasTakenItsAccountPastTheLimit) {
+  const SimulatedRun run = under_slurm(
+      3, "qos: {wide: {total: {nodes: 2}}}",
+      {"tenant: a, gpus: 12, qos: wide, runtime: 100s", "id: joins, tenant: a, gpus: 4, submit: 1s, runtime: 9s",
+       "id: adds, tenant: a, gpus: 8, submit: 2s, runtime: 9s"},
+      {"tenants.a.slurm.total.nodes=1"});
+  EXPECT_EQ(run.start_s("joins"), 1);
+  EXPECT_EQ(run.start_s("adds"), 100);
+}
+
 }  // namespace
 }  // namespace tenantsim::testing

@@ -1,6 +1,7 @@
 // Simulates whole random scenarios, and checks the invariants of each run and the relations between runs.
 // TENANTSIM_SCENARIOS=FIRST-LAST chooses the seeds.
 
+#include <algorithm>
 #include <cstdlib>
 #include <exception>
 #include <string>
@@ -20,13 +21,12 @@ namespace {
 /// The expected ways to stop early.
 bool may_never_end(const std::string& yaml, const std::string& error) {
   const auto has = [](const std::string& text, const char* part) { return text.find(part) != std::string::npos; };
-  // Storage traffic on the compute fabric waits for its NIC.
-  if (has(error, "is stalled by the fault")) return has(yaml, "nic: 9, at") && has(yaml, "on: compute");
-  // The nodes that are left may hold a job only with the GPUs that a tenant does not lend.
-  if (has(error, "waits for nodes that are out of service"))
-    return has(error, "never repaired") && has(yaml, "lending_limit: 8");
-  // A job that waits for storage can last ten times its MTBF, and so needs about e^10 attempts.
-  return has(error, "1,000 times in a row") && (has(yaml, "data: {") || has(yaml, "checkpoint: {"));
+  // The only job of a pool that a mix has drawn may take a few milliseconds.
+  if (has(error, "the backlog used up the limit")) return has(yaml, "mix: ");
+  // A job that waits for storage can last ten times its MTBF, and so needs about e^10 attempts. And a fault trace
+  // repeats every four hours, so it may stop every attempt of a job that takes longer.
+  return has(error, "1,000 times in a row") &&
+         (has(yaml, "data: {") || has(yaml, "checkpoint: {") || has(yaml, "file: faults.csv"));
 }
 
 /// Returns whether the scenario was simulated to its end. The generator draws only settings that fit together, so a
@@ -63,7 +63,9 @@ TEST(RandomScenarios, KeepTheirInvariantsAndRelations) {
   std::size_t simulated = 0;
   for (const int seed : seeds) simulated += try_scenario(seed, folder) ? 1 : 0;
   fmt::print("{} of {} scenarios were simulated\n", simulated, seeds.size());
-  EXPECT_LT(50 * (seeds.size() - simulated), seeds.size()) << "2% or more of the scenarios were refused";
+  // One seed that is run alone may be among those that stop as expected.
+  EXPECT_LE(seeds.size() - simulated, std::max<std::size_t>(1, (seeds.size() - 1) / 50))
+      << "2% or more of the scenarios were refused";
 }
 
 }  // namespace

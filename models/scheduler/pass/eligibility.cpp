@@ -23,6 +23,11 @@ std::string lack_of_segments(const SchedulerState& state, const JobQueue& queue,
 
 }  // namespace
 
+bool is_lent_enough(const SchedulerState& state, const JobQueue& queue, const JobEntry& entry, PoolId pool) {
+  return queue.reservation() != nullptr || entry.is_emergency() || state.config().kueue ||
+         state.accounts().allows_alone(entry.account, pool, entry.job->gpus, state.inventory.capacity());
+}
+
 std::optional<std::string> refusal_in_pool(const SchedulerState& state, const JobQueue& queue, const JobEntry& entry,
                                            PoolId pool) {
   const Job& job = *entry.job;
@@ -35,7 +40,10 @@ std::optional<std::string> refusal_in_pool(const SchedulerState& state, const Jo
     }
   }
   if (!state.selector.can_get_segments(queue.scope, job, pool)) return lack_of_segments(state, queue, job, pool);
-  return queue.reservation() != nullptr ? std::nullopt : state.quotas.refusal(entry, pool);
+  if (queue.reservation() != nullptr) return std::nullopt;
+  std::optional<std::string> reason = state.quotas.refusal(entry, pool);
+  if (!reason && !is_lent_enough(state, queue, entry, pool)) return "needs GPUs that other tenants do not lend";
+  return reason;
 }
 
 AdmissionResult check_admission(const SchedulerState& state, const JobEntry& entry) {

@@ -15,6 +15,9 @@ struct AdmissionResult {
   std::optional<std::string> refusal;  ///< Why the job can never run, if that is so.
 };
 
+/// Whether other accounts' lending limits leave the job enough of the GPUs that are not lost for good.
+bool is_lent_enough(const SchedulerState& state, const JobQueue& queue, const JobEntry& entry, PoolId pool);
+
 /// Why the job, waiting in this queue, could never run in `pool`, if that is so.
 std::optional<std::string> refusal_in_pool(const SchedulerState& state, const JobQueue& queue, const JobEntry& entry,
                                            PoolId pool);

@@ -2,8 +2,8 @@
 // job, and evicts the victims when their grace time is over.
 //
 // The strategies must not let jobs evict each other in a loop, and the built-in ones cannot. An emergency job is never
-// a victim. A job reclaims only while it is inside a floor, from an account that is above its own. A policy evicts only
-// jobs that come later in its order.
+// a victim. A job reclaims only while it is inside a floor, from an account that is above its own, and after its first
+// start it takes no job that could reclaim in turn. A policy evicts only jobs that come later in its order.
 
 #pragma once
 

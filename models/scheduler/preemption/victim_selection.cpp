@@ -1,10 +1,13 @@
 #include "models/scheduler/preemption/victim_selection.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <span>
 #include <tuple>
 #include <utility>
 #include <vector>
+
+#include "sim/sorting.hpp"
 
 namespace tenantsim {
 namespace {
@@ -106,6 +109,11 @@ std::optional<VictimList> necessary_victims(const SchedulerState& state, const J
   return victims;
 }
 
+VictimList largest_first(VictimList jobs) {
+  stable_sort_indirect(jobs, std::greater(), [](const RunningJob* running) { return running->job->held_gpus(); });
+  return jobs;
+}
+
 }  // namespace
 
 std::optional<PreemptionProposal> select_victims(const SchedulerState& state, const JobQueue& queue,
@@ -119,6 +127,12 @@ std::optional<PreemptionProposal> select_victims(const SchedulerState& state, co
   if (victims && cause != EvictionCause::kEmergency && state.accounts().has_floors()) {
     victims = necessary_victims(state, queue, entry, *victims, &filter);
     if (!victims) victims = necessary_victims(state, queue, entry, candidates, &filter);
+  }
+  // A small victim that went before a large one may then be inside its floor, and reclaim in turn. So that this ends, a
+  // job that has run before takes only jobs that still borrow when the larger victims are gone.
+  if (victims && victims->size() > 1 && cause == EvictionCause::kReclaim && entry.pool.valid() &&
+      !necessary_victims(state, queue, entry, largest_first(*victims), &filter)) {
+    victims = necessary_victims(state, queue, entry, largest_first(candidates), &filter);
   }
   if (!victims) return std::nullopt;
   return PreemptionProposal{cause, std::move(*victims)};

@@ -115,8 +115,11 @@ bool Accounts::allows(AccountId id, PoolId pool, int gpus, std::span<const int> 
          leaves_unlent(id, pool, gpus, free, false, change);
 }
 
-bool Accounts::allows_alone(AccountId id, PoolId pool, int gpus) const {
-  return limited_lenders_.empty() || leaves_unlent(id, pool, gpus, capacity_, true, nullptr);
+bool Accounts::allows_alone(AccountId id, PoolId pool, int gpus, std::span<const FreeNodes> capacity) const {
+  if (limited_lenders_.empty()) return true;
+  std::vector<int> free(capacity.size());
+  std::ranges::transform(capacity, free.begin(), &FreeNodes::total);
+  return leaves_unlent(id, pool, gpus, free, true, nullptr);
 }
 
 bool Accounts::leaves_unlent(AccountId id, PoolId pool, int gpus, std::span<const int> free, bool as_if_empty,

@@ -128,8 +128,8 @@ class Accounts {
   /// leave the GPUs that other accounts do not lend.
   bool allows(AccountId id, PoolId pool, int gpus, std::span<const int> free, GpuPart part = {},
               const UsageChange* change = nullptr) const;
-  /// Whether the lending limits would allow the job on an empty cluster.
-  bool allows_alone(AccountId id, PoolId pool, int gpus) const;
+  /// Whether the lending limits would allow the job on an empty cluster, whose pools have this `capacity`.
+  bool allows_alone(AccountId id, PoolId pool, int gpus, std::span<const FreeNodes> capacity) const;
   /// Whether losing this many GPUs would take the holder below a floor that the rival does not share.
   bool shields(AccountId holder, PoolId pool, int gpus, AccountId rival, const UsageChange* change = nullptr) const;
   /// Whether this many more GPUs fit inside the floor of the account or of one above it.

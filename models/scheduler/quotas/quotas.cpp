@@ -31,8 +31,6 @@ std::optional<std::string> Quotas::refusal(const JobEntry& entry, PoolId pool) c
       reason = fmt::format("costs more than is left of the budget of {}", account.name);
     }
   });
-  if (!reason && !entry.is_emergency() && !config_.kueue && !accounts_.allows_alone(entry.account, pool, job.gpus))
-    return "needs GPUs that other tenants do not lend";
   return reason;
 }
 

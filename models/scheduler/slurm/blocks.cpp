@@ -98,9 +98,7 @@ SlurmBlocks::Offers SlurmBlocks::in_best_block(int nodes, const Offers& offers, 
 SlurmBlocks::Offers SlurmBlocks::narrow(const NodeRequest& request, const Offers& offers, const Fits& fits) const {
   Offers best = in_best_block(request.nodes(), offers, fits);
   if (!best.empty()) return best;
-  const RouteNodes& where = *request.pending().where;
-  const FreeNodes& capacity =
-      where.capacity[to_index(std::ranges::find(where.pools, request.pool()) - where.pools.begin())];
+  const FreeNodes capacity = request.ever_free();
   Offers ever;
   capacity.each_with(capacity.gpus_per_node(), [&](NodeId node) {
     ever.push_back({node, capacity.gpus_per_node()});

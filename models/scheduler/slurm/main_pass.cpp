@@ -94,12 +94,20 @@ class MainPass {
   /// the first may, or two jobs could evict each other for ever.
   bool try_other_preemption(const PendingJob& job) {
     if (slurm_.preemptor.is_on() && !job.entry->is_emergency()) return false;
-    // Those choose among all nodes, so they cannot serve a job that a limit keeps to the nodes that it already counts.
-    const int nodes = nodes_needed(job.job(), slurm_.state.setup.layout[job.queue->pool()]);
-    if (job.limits->confines(job.job(), nodes)) return false;
+    if (try_preemption_in(job, *job.queue)) return true;
+    if (!job.entry->is_emergency() || !job.order.lacks_reservation) return false;
+    return std::ranges::any_of(job.where->pools, [&](PoolId pool) {
+      return pool != job.queue->pool() && try_preemption_in(job, slurm_.state.queues.queue_for(job.job(), pool));
+    });
+  }
+
+  /// Among the jobs that run on the nodes of this queue.
+  bool try_preemption_in(const PendingJob& job, const JobQueue& queue) {
+    // The strategies choose among all nodes, so they cannot serve a job that a limit keeps to those that it counts.
+    if (job.limits->confines(job.job(), nodes_needed(job.job(), slurm_.state.setup.layout[queue.pool()]))) return false;
     slurm_.keep_to_partition(job);
-    if (job.gpus == 0 || !slurm_.passes_limits_in(job, job.queue->pool()) ||
-        !slurm_.actions.try_preempt(PreemptionTrigger::kNoRoom, *job.queue, *job.entry)) {
+    if (job.gpus == 0 || !slurm_.passes_limits_in(job, queue.pool()) ||
+        !slurm_.actions.try_preempt(PreemptionTrigger::kNoRoom, queue, *job.entry)) {
       return false;
     }
     slurm_.plan.add_claims(slurm_.state.calendar, slurm_.now());

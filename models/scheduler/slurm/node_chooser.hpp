@@ -32,6 +32,10 @@ class NodeRequest {
     return pending_.where->nodes[node.index()] && (open_ == nullptr || (*open_)[node.index()]) &&
            (!is_narrowed_ || passes_narrowing(node));
   }
+  /// What it could take if no other job ran.
+  FreeNodes ever_free() const {
+    return state_.inventory.ever_free_for(pending_.job(), pool_id_, &pending_.where->nodes);
+  }
   /// The GPUs that it could take in this room, or -1 if not even its smallest share fits.
   int usable_gpus(int free_gpus, const HostUse& host) const {
     if (free_gpus < smallest_ || !host.has_room_for(least_, pool_.node)) return -1;

@@ -14,8 +14,7 @@ namespace tenantsim {
 /// The nodes that the jobs of one route may use in one partition.
 struct RouteNodes {
   NodeBits nodes;
-  std::vector<PoolId> pools;        ///< Those that have any of them.
-  std::vector<FreeNodes> capacity;  ///< For each of those pools: what would be free on them if no job ran.
+  std::vector<PoolId> pools;  ///< Those that have any of them.
 };
 
 /// A job's place in Slurm's order, least first.

@@ -13,7 +13,7 @@ std::vector<int> SlurmAdmission::partitions_of(const Job& job) const {
   return {static_cast<int>(std::ranges::find_if(all, has_pool) - all.begin())};
 }
 
-const RouteNodes& SlurmAdmission::nodes_of(const Job& job, int partition) {
+const SlurmAdmission::CachedNodes& SlurmAdmission::cached_nodes(const Job& job, int partition) {
   const SlurmSite& site = slurm_.site;
   CachedNodes& cached = nodes_[{job.route ? job.route->number : -1 - job.pool.value(), partition}];
   if (std::exchange(cached.generation, generation_) == generation_) return cached;
@@ -78,14 +78,17 @@ std::optional<std::string> SlurmAdmission::pool_refusal(const JobEntry& entry, i
     return fmt::format("needs more nodes than the partition {} has of its kind{}", config.name,
                        slurm_.site.drained().any() ? ", beside those that are drained" : "");
   }
-  const NodeScope scope = state.queues.queue_for(job, pool).scope.in_partition(&nodes_of(job, partition).nodes);
+  const NodeBits& members = nodes_of(job, partition).nodes;
+  if (!state.inventory.services().empty() && !state.inventory.can_ever_hold(job, pool, &members))
+    return fmt::format("needs more nodes of the partition {} than the services leave it", config.name);
+  const NodeScope scope = state.queues.queue_for(job, pool).scope.in_partition(&members);
   if (!state.selector.can_get_segments(scope, job, pool))
     return fmt::format("needs segments for which the NVLink racks of the partition {} never have room", config.name);
   return slurm_.limits.refusal(slurm_.limits.limits_of(entry, partition), entry, pool);
 }
 
 std::vector<PoolId> SlurmAdmission::pools_that_refuse(const JobEntry& entry, int partition) {
-  const RouteNodes& where = nodes_of(*entry.job, partition);
+  const CachedNodes& where = cached_nodes(*entry.job, partition);
   std::vector<PoolId> pools;
   // With several partitions, it may be another that has admitted the job to its home.
   const PoolId admitted = partitions_of(*entry.job).size() == 1 ? entry.home : PoolId();
@@ -103,7 +106,7 @@ AdmissionResult SlurmAdmission::check(const JobEntry& entry, int partition) {
   const SlurmPartition& config = slurm_.site.partitions()[to_index(partition)];
   if (const std::optional<std::string> reason = job.route ? access_refusal(entry, config) : std::nullopt)
     return {job.pool, fmt::format("is in the partition {}, which {}", config.name, *reason)};
-  const RouteNodes& where = nodes_of(job, partition);
+  const CachedNodes& where = cached_nodes(job, partition);
   std::optional<std::string> first_reason;
   for (std::size_t i = 0; i < where.pools.size(); ++i) {
     std::optional<std::string> reason = pool_refusal(entry, partition, where.pools[i], where.capacity[i]);

@@ -16,7 +16,7 @@ class SlurmAdmission {
 
   /// Those that the job names. For a replica, the first that has nodes of its pool.
   std::vector<int> partitions_of(const Job& job) const;
-  const RouteNodes& nodes_of(const Job& job, int partition);
+  const RouteNodes& nodes_of(const Job& job, int partition) { return cached_nodes(job, partition); }
   AdmissionResult check(const JobEntry& entry, int partition);
   /// Where some pools of the partition can run the job: the others.
   std::vector<PoolId> pools_that_refuse(const JobEntry& entry, int partition);
@@ -24,11 +24,13 @@ class SlurmAdmission {
   void note_nodes_changed() { ++generation_; }
 
  private:
-  bool was_accepted_in(const Job& job, const SlurmPartition& partition) const;
   struct CachedNodes : RouteNodes {
+    std::vector<FreeNodes> capacity;  ///< For each of the pools: what would be free on these nodes if no job ran.
     int generation = -1;
   };
 
+  const CachedNodes& cached_nodes(const Job& job, int partition);
+  bool was_accepted_in(const Job& job, const SlurmPartition& partition) const;
   std::optional<std::string> access_refusal(const JobEntry& entry, const SlurmPartition& partition) const;
   std::optional<std::string> pool_refusal(const JobEntry& entry, int partition, PoolId pool, const FreeNodes& capacity);
 

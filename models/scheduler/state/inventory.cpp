@@ -5,7 +5,6 @@
 
 #include <fmt/core.h>
 
-#include "models/workload/job_route.hpp"
 #include "sim/error.hpp"
 #include "sim/registry.hpp"
 
@@ -74,16 +73,22 @@ FreeNodes Inventory::free_once_repaired(PoolId pool) const {
   return repaired;
 }
 
-bool Inventory::can_ever_hold(const Job& job, PoolId pool) const {
+FreeNodes Inventory::ever_free_for(const Job& job, PoolId pool, const NodeBits* partition) const {
   const NodeConfig& config = layout_[pool].node;
   FreeNodes nodes = nodes_open_to_tenant(capacity_[pool.index()], service_isolation_, job.tenant);
-  if (job.route) nodes = nodes.only([&](NodeId node) { return job.route->nodes[node.index()]; });
+  if (partition == nullptr && job.route) partition = &job.route->nodes;
+  if (partition != nullptr) nodes = nodes.only([&](NodeId node) { return (*partition)[node.index()]; });
   for (const auto& [node, host] : service_hosts_) {
     while (layout_[pool].contains(node) && nodes.free_gpus(node) > 0 &&
            !host.has_room_for(HostUse::of(job.host, config, std::min(job.gpus, nodes.free_gpus(node))), config)) {
       nodes.change(node, -1);
     }
   }
+  return nodes;
+}
+
+bool Inventory::can_ever_hold(const Job& job, PoolId pool, const NodeBits* partition) const {
+  const FreeNodes nodes = ever_free_for(job, pool, partition);
   return job.gpus == 0 ? layout_[pool].nodes - nodes.count_with(0) >= std::ssize(job.shape) : job.fits(nodes);
 }
 
@@ -91,6 +96,8 @@ std::optional<std::string> Inventory::refusal(const Job& job, PoolId pool) const
   const Pool& in = layout_[pool];
   const FreeNodes& nodes = capacity_[pool.index()];
   if (job.gpus > in.gpus()) return fmt::format("needs {} GPUs, and the pool {} has {}", job.gpus, in.name, in.gpus());
+  if (job.route && !job.route->is_under_slurm() && !job.route->nodes[to_index(in.first_node)])
+    return fmt::format("cannot use the pool {}", in.name);
   if (!job.fits(nodes)) {
     if (!job.pins.empty()) return "needs more GPUs on one of its nodes than are ever free";
     return fmt::format("needs {} GPUs{}, which the pool {} does not have beside its services{}", job.gpus,

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "models/scheduler/scheduler_setup.hpp"
+#include "models/workload/job_route.hpp"
 
 namespace tenantsim {
 
@@ -33,8 +34,11 @@ class Inventory {
   std::optional<FreeNodes> capacity_under_isolation(PoolId pool, TenantId tenant) const;
   /// What would be free if the nodes and GPUs that are out of service came back now.
   FreeNodes free_once_repaired(PoolId pool) const;
-  /// Whether the job would fit the nodes of its route in the pool, with their CPUs and memory, if no other job ran.
-  bool can_ever_hold(const Job& job, PoolId pool) const;
+  /// The GPUs of the pool that the job could take, with their CPUs and memory, if no other job ran. They are on the
+  /// nodes of its route, or of the one `partition` of it.
+  FreeNodes ever_free_for(const Job& job, PoolId pool, const NodeBits* partition = nullptr) const;
+  /// Whether the job fits those.
+  bool can_ever_hold(const Job& job, PoolId pool, const NodeBits* partition = nullptr) const;
   /// Why the job could not run in this pool even if no other job did, if that is so.
   std::optional<std::string> refusal(const Job& job, PoolId pool) const;
   /// By service and replica.

@@ -104,8 +104,6 @@ void check_emergency(const SimulatedRun& simulated, const JobRecord& record) {
       !outcome.replicas.empty() || std::ranges::count_if(outcome.jobs, is_emergency) > 1)
     return;
   const SchedulerConfig& scheduler = simulated.setup->scenario.scheduler;
-  // It preempts only in its own pool. If a limit of Slurm's holds it back there, it waits for room in another.
-  if (scheduler.slurm && simulated.setup->layout.pools().size() > 1) return;
   Duration for_room;
   for (const WaitCause cause : {WaitCause::kCapacity, WaitCause::kFragmentation, WaitCause::kRackFragmentation})
     for_room += record.waited[to_index(cause)];

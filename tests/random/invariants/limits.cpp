@@ -30,6 +30,20 @@ struct LimitedUse {
   double most = 0;
   Kind kind = Kind::kSum;
   std::vector<std::pair<const PlacedAttempt*, double>> amounts;
+  std::vector<const PlacedAttempt*> overriding;  ///< For kNodes: those that it counts, but for which another decides.
+
+  /// Those may take the count past the limit. As in Slurm, a job that adds no node to it may still start.
+  bool adds_no_node(const PlacedAttempt& begun) const {
+    if (overriding.empty()) return false;
+    std::set<NodeId> nodes;
+    const auto count = [&](const PlacedAttempt* other) {
+      if (other == &begun || !other->runs_at(begun.attempt->start)) return;
+      for (const Holding& holding : other->allocation.holdings) nodes.insert(holding.node);
+    };
+    std::ranges::for_each(overriding, count);
+    for (const auto& [other, amount] : amounts) count(other);
+    return std::ranges::all_of(begun.allocation.holdings, [&](const Holding& own) { return nodes.contains(own.node); });
+  }
 
   double at(Time time) const {
     double sum = 0;
@@ -162,8 +176,12 @@ class LimitEntries {
     const auto add_first = [&](const std::string& resource, double most, double amount,
                                LimitedUse::Kind counted = LimitedUse::Kind::kSum) {
       const std::string key = kind + '.' + resource;
-      if (decided_.insert(key).second && !(is_spared_ && amount_alone(amount, counted) > most))
-        add(key + " of " + owner + " for " + member, most, amount, counted);
+      const std::string name = key + " of " + owner + " for " + member;
+      if (decided_.insert(key).second && !(is_spared_ && amount_alone(amount, counted) > most)) {
+        add(name, most, amount, counted);
+      } else if (counted == LimitedUse::Kind::kNodes) {
+        uses_[name].overriding.push_back(&placed_);
+      }
     };
     if (limit.gpus) add_first("gpus", *limit.gpus, job_.held_gpus());
     if (limit.cpus) add_first("cpus", *limit.cpus, host_.cpus);
@@ -205,9 +223,11 @@ void check_limits(const SimulatedRun& simulated, std::span<const PlacedAttempt> 
     if (site) entries.add_slurm_limits(*site);
   }
   for (const auto& [name, use] : uses) {
-    for (const auto& [begun, amount] : use.amounts)
+    for (const auto& [begun, amount] : use.amounts) {
+      if (use.adds_no_node(*begun)) continue;
       EXPECT_LE(use.at(begun->attempt->start), use.most * (1 + 1e-9))
           << name << ", as " << begun->job->name << " starts";
+    }
   }
 }
 

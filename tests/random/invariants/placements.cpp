@@ -68,6 +68,10 @@ void check_reservations(const SimulatedRun& simulated, const PlacedAttempt& plac
   for (const Reservation& booking : bookings) {
     if (!booking.granted()) continue;
     if (spec.reservation != &booking - bookings.data()) {
+      // A job that already runs at time 0 finishes in a site's dated reservation, as under IGNORE_JOBS.
+      if (booking.config.date && placed.record->start_before_zero() &&
+          placed.attempt == &placed.record->attempts.front())
+        continue;
       // Listed nodes may also belong to another reservation.
       const bool may_overlap = spec.reservation >= 0 && !booking.config.nodes.empty();
       // A job that overruns into the window is evicted by the next pass.

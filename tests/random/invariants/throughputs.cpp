@@ -67,9 +67,7 @@ void check_service(const SimulatedRun& simulated, const ServingConfig& config, c
   Time from;
   for (const ServingInterval& interval : record.intervals) {
     EXPECT_EQ(std::exchange(from, interval.end), interval.start);
-    // The replacement of a replica that was down stays for the cooldown.
-    EXPECT_LE(interval.replicas,
-              config.autoscale.max_replicas.value_or(config.replicas) + (record.outages.empty() ? 0 : config.replicas));
+    EXPECT_LE(interval.replicas, config.autoscale.max_replicas.value_or(config.replicas));
     EXPECT_LE(interval.busy_replicas, interval.replicas * (1 + 1e-9));
     EXPECT_TRUE(interval.attainment >= 0 && interval.attainment <= 1 + 1e-9) << interval.attainment;
     EXPECT_TRUE(interval.replicas > 0 || interval.rate == 0 || interval.attainment == 0);
