@@ -36,14 +36,18 @@ JobLifecycle::JobLifecycle(EventQueue& events, const Inputs& inputs, SchedulerPa
       progress_(scenario_.scheduler.progress()),
       scheduler_(events, scheduler_setup(inputs, outcome.tenants, job_source_.all(), outcome.seed), std::move(parts),
                  *this),
-      backlog_exhausted_(layout_.pools().size()),
       next_submit_(events, Stage::kArrival, [this] { submit_due(); }) {
   if (inputs.topology && scenario_.scheduler.reads_load()) context_.load.emplace(*inputs.topology);
   if (network != nullptr)
     context_.programs.emplace(layout_, scenario_.collectives, network->links(), scenario_.workload.reference_rate,
                               scenario_.fabric.simulates_packets());
   outcome_.jobs.reserve(job_source_.all().size());
-  if (!scenario_.workload.backlog) next_submit_.request();
+  if (scenario_.workload.backlog) {
+    backlog_.emplace(events, scenario_, scheduler_, job_source_, outcome_, layout_.pools().size(),
+                     [this](const PackedJob& job) { submit(job); });
+  } else {
+    next_submit_.request();
+  }
 }
 
 bool JobLifecycle::more_arrivals_due() const {
@@ -123,34 +127,6 @@ void JobLifecycle::reject(const Job& job, std::string reason) {
   if (job.job_class == JobClass::kReplica) return;
   for (Attempt& attempt : record.attempts) attempt.kept = {};
   count_end(job);
-}
-
-bool JobLifecycle::refill() {
-  if (!scenario_.workload.backlog || context_.events.now() >= cutoff_) return false;
-  const auto depth = static_cast<std::size_t>(scenario_.workload.backlog_depth);
-  const Queues& queues = scheduler_.state().queues;
-  const std::size_t before = outcome_.jobs.size();
-  const auto waiting_in_all = [&] {
-    std::size_t jobs = 0;
-    for (std::size_t index = 0; index < backlog_exhausted_.size(); ++index) jobs += queues.waiting(PoolId(index));
-    return jobs;
-  };
-  for (std::size_t index = 0; index < backlog_exhausted_.size(); ++index) {
-    const PoolId pool(index);
-    std::vector<JobId>& elsewhere = queued_elsewhere_[pool];
-    std::erase_if(elsewhere, [&](JobId id) { return outcome_.jobs[id.index()].state != JobState::kWaiting; });
-    for (std::size_t not_queued = 0; queues.waiting(pool) + elsewhere.size() < depth && !backlog_exhausted_[index];) {
-      const std::size_t here = queues.waiting(pool);
-      const std::size_t anywhere = waiting_in_all();
-      const PackedJob* job = job_source_.submit_to(pool, context_.events.now());
-      if (job != nullptr) submit(*job);
-      const bool is_queued = job != nullptr && waiting_in_all() > anywhere;
-      if (is_queued && queues.waiting(pool) == here) elsewhere.push_back(job->id);
-      not_queued = is_queued ? 0 : not_queued + 1;
-      backlog_exhausted_[index] = not_queued > 0 && not_queued >= job_source_.jobs_of(pool);
-    }
-  }
-  return outcome_.jobs.size() > before;
 }
 
 void JobLifecycle::start(const RunningJob& running, Duration delay) {
@@ -272,6 +248,7 @@ void JobLifecycle::end(JobId id, JobState state) {
     for (Attempt& attempt : record.attempts) attempt.kept = {};
   }
   count_end(live_[id].job);
+  if (backlog_) backlog_->note_end();
 }
 
 Duration JobLifecycle::evict(const Job& job, const Eviction& eviction) {

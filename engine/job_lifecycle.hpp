@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "engine/backlog.hpp"
 #include "engine/execution.hpp"
 #include "engine/initial_state.hpp"
 #include "engine/outcome.hpp"
@@ -85,7 +86,7 @@ class JobLifecycle final : private SchedulerHost {
   void start(const RunningJob& running, Duration delay) override;
   Duration evict(const Job& job, const Eviction& eviction) override;
   void reject(const Job& job, std::string reason) override;
-  bool refill() override;
+  bool refill() override { return backlog_ && backlog_->refill(); }
   bool draining() const override;
   double uplink_load(int group) const override { return context_.load ? context_.load->of_group(group) : 0; }
 
@@ -128,10 +129,7 @@ class JobLifecycle final : private SchedulerHost {
   Time cutoff_;
   std::string progress_;
   Scheduler scheduler_;
-  /// By pool: every one of its jobs is rejected, so a backlog cannot fill its queue.
-  std::vector<bool> backlog_exhausted_;
-  /// By pool: jobs of a backlog that wait in a fallback pool, because their own cannot run them.
-  std::map<PoolId, std::vector<JobId>> queued_elsewhere_;
+  std::optional<Backlog> backlog_;
   ByLiveJob<LiveJob> live_;
   std::vector<JobId> to_forget_;
   std::size_t ended_ = 0;

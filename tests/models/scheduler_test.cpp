@@ -307,6 +307,26 @@ TEST(Parts, AnEvictedJobStartsOverInItsOldPlaceInTheQueue) {
   EXPECT_NEAR(simulated.summary.all.lost_gpu_hours, 8 * 40.0 / 3600, 1e-12);
 }
 
+// A job costs 2 of each hour's 5 GPU-hours, so two run in each of the ten hours.
+TEST(Backlog, ResumesWhenABudgetIsRenewed) {
+  const SimulatedRun simulated = simulate_yaml(R"(duration: 10h
+pools: {main: {nodes: 1}}
+fabric: {fidelity: none}
+tenants: {a: {quota: {budget: {gpu_hours: 5, per: 1h, over: reject}}}}
+workload: {backlog: true, jobs: [{tenant: a, gpus: 8, runtime: 15m, limit: 15m}]})");
+  EXPECT_EQ(simulated.summary.all.completed, 20);
+}
+
+TEST(Backlog, ResumesWhenAJobMakesRoomUnderASubmitLimit) {
+  const SimulatedRun simulated = simulate_yaml(R"(duration: 65m
+pools: {main: {nodes: 1}}
+fabric: {fidelity: none}
+scheduler: {slurm: {}}
+tenants: {a: {slurm: {total: {submitted: 1}}}}
+workload: {backlog: true, jobs: [{tenant: a, gpus: 8, runtime: 10m}]})");
+  EXPECT_EQ(simulated.summary.all.completed, 6);
+}
+
 TEST(Backlog, KeepsAFallbackFullOfJobsThatTheirOwnPoolCannotRun) {
   const SimulatedRun simulated = simulate_yaml(R"(duration: 1h
 pools: {small: {nodes: 1}, large: {nodes: 2}}
