@@ -109,6 +109,7 @@ void Scheduler::schedule_until_stable() {
 }
 
 void Scheduler::reject_jobs_that_lost_their_nodes() {
+  std::vector<const JobEntry*> to_fallbacks;
   for (const JobQueue& queue : state_.queues.in_use()) {
     for (const auto& [key, group] : queue.groups) {
       while (!group.jobs.empty()) {
@@ -123,10 +124,18 @@ void Scheduler::reject_jobs_that_lost_their_nodes() {
           can_run = entry.job->pins.empty() && queue.reservation() == nullptr && can_run_in(PoolId(pool));
         if (can_run && is_under_slurm && entry.job->route->partitions.size() > 1) can_run = !admit(entry).refusal;
         if (can_run) break;
-        reject_waiting(entry, "needs nodes that are lost for good");
+        dequeue(entry);
+        const AdmissionResult again = controller_ ? AdmissionResult{queue.pool(), {}} : admit(entry);
+        if (!again.refusal && again.home != queue.pool()) {
+          state_.jobs.admit(entry.job->id, again.home);
+          to_fallbacks.push_back(&entry);
+        } else {
+          host_.reject(*entry.job, "needs nodes that are lost for good");
+        }
       }
     }
   }
+  for (const JobEntry* entry : to_fallbacks) enqueue(*entry, entry->queued_at);
 }
 
 void Scheduler::advance_due_reservations() {

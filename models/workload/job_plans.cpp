@@ -1,5 +1,7 @@
 #include "models/workload/job_plans.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "models/workload/gpu_speed.hpp"
@@ -77,7 +79,10 @@ void JobPlans::apply(const JobRequest& request, std::size_t position, const std:
     job.plan = inherited_plan(own == by_tenant_.end() ? for_all_ : own->second, job);
   }
   if (!job.plan) return;
-  if (!job.plan->refusal.empty()) job.refusal = {job.plan, &job.plan->refusal};
+  const bool may_fall_back = !job.route && std::ranges::any_of(job.plan->in_pools, [&](const StepPlan& there) {
+    return there.gpus == job.gpus && there.refusal.empty();
+  });
+  if (!job.plan->refusal.empty() && !may_fall_back) job.refusal = {job.plan, &job.plan->refusal};
   avoid_pools_that_refuse(job);
   const double step_s = job.plan->reference.step_s();
   job.comm = job.plan->summary();

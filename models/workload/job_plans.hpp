@@ -32,7 +32,7 @@ class JobPlans {
   StepPlanner::Plan own_plan(const JobRequest& request, std::size_t position, const Job& job) const;
   /// Null if none of the choices applies to the job.
   StepPlanner::Plan inherited_plan(const Choices& choices, const Job& job);
-  /// Keeps the job out of the other pools whose GPUs cannot run its plan.
+  /// Keeps the job out of the pools whose GPUs cannot run its plan.
   void avoid_pools_that_refuse(Job& job);
 
   const Layout& layout_;

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include "tests/support/harness.hpp"
 
@@ -107,6 +107,28 @@ TEST(PoolSpeeds, AJobPassesOverAPoolWhoseMemoryIsTooSmallForItsModel) {
     EXPECT_EQ(run.start_s("a"), 1000) << scheduler;
     EXPECT_LT(run.start_s("plain"), 100) << scheduler;
   }
+}
+
+TEST(PoolSpeeds, AModelThatItsOwnPoolCannotHoldRunsInAFallback) {
+  const std::string job = "id: a, gpus: 8, training: {model: llama3-8b, steps: 100}";
+  const double direct_s = on_two_speeds(jobs({job + ", pool: fast"})).end_s("a");
+  for (const char* scheduler : {kFallsBack, kKueueOverBothPools}) {
+    const std::string yaml = scheduler + jobs({job});
+    EXPECT_NEAR(on_two_speeds(yaml, {"gpus.h100.memory=1GB"}).end_s("a"), direct_s, 1e-6) << scheduler;
+    const SimulatedRun nowhere = on_two_speeds(yaml, {"gpus.h100.memory=1GB", "gpus.b200.memory=1GB"});
+    EXPECT_EQ(nowhere.job("a").state, JobState::kRejected);
+    EXPECT_THAT(std::string(nowhere.job("a").reason()), ::testing::HasSubstr("memory"));
+  }
+}
+
+// `fast` is busy until 500 ÷ 4 s, and `slow` loses its only node while `a` waits.
+TEST(PoolSpeeds, AWaitingJobWhosePoolIsLostMovesToItsFallback) {
+  const SimulatedRun run = on_two_speeds(
+      kFallsBack +
+          jobs({"gpus: 8, runtime: 1000s", "gpus: 8, pool: fast, runtime: 500s", "id: a, gpus: 8, runtime: 9s"}) +
+          "faults: {events: [{at: 100s, nic: 0}]}\n",
+      {"fabric.fidelity=flow"});
+  EXPECT_EQ(run.start_s("a"), 125);
 }
 
 /// The fixed replica fills `slow`, so an added one runs in `fast`.
