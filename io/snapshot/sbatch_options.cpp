@@ -52,8 +52,15 @@ class SbatchOptions {
         if (option.unregistered) unknown.push_back(option.original_tokens.front());
         if (option.position_key < 0) values_[option.string_key] = join(option.value, ",");
       }
-    } catch (const std::exception& error) {
-      throw ValueError(fmt::format("{}. Write the options as for sbatch.", printable(error.what())));
+    } catch (const po::ambiguous_option& error) {  // Boost's own messages loop for ever on some text.
+      throw ValueError(fmt::format("an option is cut short, and could be --{}. Write it in full.",
+                                   join(error.alternatives(), " or --")));
+    } catch (const po::invalid_syntax& error) {
+      throw ValueError(
+          fmt::format("the option {} {}. Write the options as for sbatch.", quote(error.get_option_name()),
+                      error.kind() == po::invalid_syntax::extra_parameter ? "takes no value" : "needs a value"));
+    } catch (const po::error&) {
+      throw ValueError("the options cannot be read. Write them as for sbatch.");
     }
     if (values_.empty())
       throw ValueError("there is no option of sbatch. Write, for example, \"--gpus=8 --time=4:00:00\".");

@@ -106,6 +106,16 @@ TEST(SbatchWords, AreSplitAsSbatchSplitsThem) {
               ::testing::ElementsAre("-N", "2", "-J", "ana's #1", "-o", "a b", "-t5"));
 }
 
+TEST(SbatchWords, AWrongOptionIsNamedWhateverItsText) {
+  for (const auto& [line, message] :
+       {std::pair{"--cpu=%canonical_option%", "could be --cpus-per-gpu or --cpus-per-task"},
+        {"--hold=%canonical_option%", "\"--hold\" takes no value"},
+        {"--time", "\"--time\" needs a value"}}) {
+    EXPECT_THAT([&] { read_sbatch_options(line, "new", "j.sh", {}); },
+                ::testing::ThrowsMessage<InputError>(::testing::HasSubstr(message)));
+  }
+}
+
 TEST(SbatchWords, NoneIsDroppedInSilence) {
   for (const auto& [line, message] : {std::pair{"--exclusive \u2013nodes=2", "typographic dash"},
                                       {"-t5 nodes=2", "\"nodes=2\" is not an option"},
