@@ -6,6 +6,7 @@
 #include "engine/inputs.hpp"
 #include "engine/outcome.hpp"
 #include "metrics/gpu_time.hpp"
+#include "models/workload/steps/step_plan.hpp"
 
 namespace tenantsim {
 namespace {
