@@ -6,3 +6,7 @@ target_link_libraries(solver_bench PRIVATE tenantsim_library benchmark::benchmar
 
 add_executable(simgrid_peer simgrid_peer.cpp)
 target_link_libraries(simgrid_peer PRIVATE ${SIMGRID_LIBRARY})
+
+if(TARGET probe_cuda)
+  add_subdirectory(kernels)
+endif()

@@ -69,16 +69,18 @@ endif()
 set(PROBE_ARCHITECTURES "${architectures}" CACHE STRING "The GPUs to compile for, as in CUDA_ARCHITECTURES")
 option(PROBE_NCCL "Measure NCCL too, if it is found" ON)
 
-add_executable(tenantsim-probe main.cpp cuda/kernels.cu cuda/machine.cpp cuda/stream.cpp)
-target_link_libraries(tenantsim-probe PRIVATE probe_host CUDA::cudart_static CUDA::cublas)
+add_library(probe_cuda STATIC cuda/kernels.cu cuda/machine.cpp cuda/stream.cpp)
+target_link_libraries(probe_cuda PUBLIC probe_host CUDA::cudart_static CUDA::cublas)
 # The bodies index std::array.
-target_compile_options(tenantsim-probe PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
-set_target_properties(tenantsim-probe PROPERTIES
+target_compile_options(probe_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
+set_target_properties(probe_cuda PROPERTIES
   CUDA_ARCHITECTURES "${PROBE_ARCHITECTURES}"
   CUDA_STANDARD 17
-  CUDA_COMPILER_LAUNCHER "${CMAKE_CXX_COMPILER_LAUNCHER}"
-  INSTALL_RPATH_USE_LINK_PATH ON
-  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
+  CUDA_COMPILER_LAUNCHER "${CMAKE_CXX_COMPILER_LAUNCHER}")
+
+add_executable(tenantsim-probe main.cpp)
+target_link_libraries(tenantsim-probe PRIVATE probe_cuda)
+set_target_properties(tenantsim-probe PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
 add_dependencies(probe tenantsim-probe)
 install(TARGETS tenantsim-probe OPTIONAL)
 
@@ -87,15 +89,19 @@ find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${nccl_hints} PATHS ${PROBE_FALLBACK_PRE
 find_library(NCCL_LIBRARY NAMES nccl libnccl.so.2 HINTS ${nccl_hints} PATHS ${PROBE_FALLBACK_PREFIXES}
              PATH_SUFFIXES lib lib64)
 if(PROBE_NCCL AND NCCL_INCLUDE_DIR AND NCCL_LIBRARY)
-  target_sources(tenantsim-probe PRIVATE cuda/nccl.cpp)
-  target_include_directories(tenantsim-probe SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
-  target_link_libraries(tenantsim-probe PRIVATE ${NCCL_LIBRARY})
-  target_compile_definitions(tenantsim-probe PRIVATE PROBE_HAS_NCCL)
+  target_sources(probe_cuda PRIVATE cuda/nccl.cpp)
+  target_include_directories(probe_cuda SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
+  target_link_libraries(probe_cuda PRIVATE ${NCCL_LIBRARY})
+  target_compile_definitions(probe_cuda PRIVATE PROBE_HAS_NCCL)
 else()
   message(STATUS "tenantsim-probe will be built without NCCL. Set NCCL_ROOT if it is installed.")
 endif()
 
-# Alone, it has its tests on the CPU too, if they were copied with it and their libraries are here.
+if(PROJECT_IS_TOP_LEVEL AND EXISTS ${PROJECT_SOURCE_DIR}/../bench/kernels)
+  add_subdirectory(../bench/kernels bench EXCLUDE_FROM_ALL)
+endif()
+
+# Alone, it has its tests too, if they were copied with it and their libraries are here.
 if(PROJECT_IS_TOP_LEVEL AND EXISTS ${PROJECT_SOURCE_DIR}/../tests/kernels)
   find_package(GTest CONFIG QUIET)
   find_package(nlohmann_json QUIET)

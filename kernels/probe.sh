@@ -82,11 +82,12 @@ export NCCL_DEBUG=${NCCL_DEBUG:-WARN}
 step "$build/tenantsim-probe" --quick --out "$profile" || fail $? "The quick probe" 1
 
 if [[ -d $build/tests ]]; then
-  say "Testing on the CPU"
-  step cmake --build "$build" --parallel "$(nproc)" --target probe_tests || fail $? "Building the tests on the CPU"
+  say "Testing on the CPU, and the code for several GPUs on GPU 0"
+  step cmake --build "$build" --parallel "$(nproc)" --target probe_tests || fail $? "Building the tests"
   step "$build/tests/probe_tests" --gtest_brief=1 || fail $? "The tests on the CPU" 1
+  step "$build/tests/probe_gpu_tests" --gtest_brief=1 || fail $? "The tests on GPU 0" 1
 else
-  say "Skipping the tests on the CPU: they need tests/kernels, C++20, GoogleTest and nlohmann's JSON."
+  say "Skipping the further tests: they need tests/kernels, C++20, GoogleTest and nlohmann's JSON."
 fi
 
 say "Probing in full"

@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/tests/kernels/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/tests/kernels/(gpu/)?[^/]*$")
 add_executable(tenantsim_tests ${sources})
 target_link_libraries(tenantsim_tests PRIVATE tenantsim_library GTest::gmock_main nlohmann_json::nlohmann_json)
 target_include_directories(tenantsim_tests SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})

@@ -21,8 +21,7 @@ using Json = nlohmann::json;
 
 constexpr int kProfileVersion = 1;
 constexpr double kBytesBeyondCaches = 256e6;  // The model has no caches, so smaller copies would mislead it.
-// A shorter GEMM runs from the caches, and a profile may have timed how fast the host calls cuBLAS, which takes up to
-// 15 us.
+// Unless a profile excludes the host, a shorter time may be that of calling cuBLAS, which takes up to 15 us.
 constexpr double kShortestGemmS = 20e-6;
 constexpr auto kProbeTests =
     std::to_array<std::string_view>({"launch", "memory_copy", "peer_copy", "flag_round_trip", "gemm", "all_reduce",
@@ -35,14 +34,14 @@ double positive_member(const Json& entry, const char* field) {
 }
 
 /// Nothing if no constant of the GPU's `compute` section depends on this measurement.
-std::optional<Sample> kernel_sample(const std::string& test, const Json& entry) {
+std::optional<Sample> kernel_sample(const std::string& test, const Json& entry, bool excludes_host) {
   const double seconds = positive_member(entry, "median_us") * 1e-6;
   if (test == "launch") return Sample{0, seconds, [](const GpuSpec& gpu) { return gpu.compute.launch.seconds(); }};
   if (test == "memory_copy" && positive_member(entry, "bytes") >= kBytesBeyondCaches) {
     const double bytes = positive_member(entry, "bytes");
     return Sample{bytes, seconds, [bytes](const GpuSpec& gpu) { return stream_s(bytes, gpu); }};
   }
-  if (test == "gemm" && entry.at("type") != "float" && seconds >= kShortestGemmS) {
+  if (test == "gemm" && entry.at("type") != "float" && (excludes_host || seconds >= kShortestGemmS)) {
     const double m = positive_member(entry, "m");
     const double n = positive_member(entry, "n");
     const double k = positive_member(entry, "k");
@@ -128,6 +127,7 @@ std::set<std::string> read_omissions(const Json& profile, MeasurementFile& measu
 }
 
 void add_profile_entries(const Json& profile, MeasurementFile& measured, std::string& place) {
+  const bool excludes_host = profile.value("excludes_host", false);
   place = "not_measured";
   const std::set<std::string> wrong = read_omissions(profile, measured);
   std::map<std::string, std::vector<Sample>> samples;
@@ -144,7 +144,7 @@ void add_profile_entries(const Json& profile, MeasurementFile& measured, std::st
       if (entry.at("devices") == 2) measured.round_trips_s.push_back(positive_member(entry, "median_us") * 1e-6);
     } else if (const std::optional<CollectiveSeries> like = empty_series_of(test, entry)) {
       add_fastest_point(entry, find_or_add_series(*like, measured.collectives));
-    } else if (std::optional<Sample> sample = kernel_sample(test, entry)) {
+    } else if (std::optional<Sample> sample = kernel_sample(test, entry, excludes_host)) {
       samples[test].push_back(std::move(*sample));
     }
   }

@@ -11,8 +11,8 @@ namespace tenantsim::probe {
 /// Each rank pushes to the next. Returns whether the call finished.
 template <Type kType, class Block>
 PROBE_HOST_DEVICE bool ring_call(const Lane<Block>& lane, const CollectiveLaunch& launch, std::int64_t call) {
-  const Ranks next{(lane.rank() + 1) % launch.ranks, 1};
-  const Ranks previous{(lane.rank() + launch.ranks - 1) % launch.ranks, 1};
+  const Ranks next{around(lane.rank() + 1, launch.ranks), 1};
+  const Ranks previous{around(lane.rank() - 1, launch.ranks), 1};
   const RankMemory& here = launch.memory[lane.rank()];
   const RankMemory& there = launch.memory[next.first];
   PROBE_NO_UNROLL
@@ -35,13 +35,26 @@ PROBE_HOST_DEVICE bool ring_call(const Lane<Block>& lane, const CollectiveLaunch
 
 struct RankInputs {
   const CollectiveLaunch& launch;
-  Ranks ranks;
 
   /// With the first input, all those of a node of eight.
   static constexpr int kBatch = 7;
-  PROBE_HOST_DEVICE int count() const { return ranks.count; }
-  PROBE_HOST_DEVICE const std::byte* operator[](int index) const { return launch.memory[ranks.first + index].input; }
+  PROBE_HOST_DEVICE int count() const { return launch.ranks; }
+  PROBE_HOST_DEVICE const std::byte* operator[](int index) const { return launch.memory[index].input; }
 };
+
+/// The block's threads form a team for each peer, so that the latencies of the peers overlap.
+template <Type kType, class Block>
+PROBE_HOST_DEVICE void gather_from_all(const Lane<Block>& lane, const CollectiveLaunch& launch) {
+  const Worker worker = lane.worker();
+  int size = worker.count;
+  int teams = 1;
+  for (; teams * 2 <= launch.ranks && size % 2 == 0; teams *= 2) size /= 2;
+  PROBE_NO_UNROLL
+  for (int chunk = worker.index / size; chunk < launch.ranks; chunk += teams) {
+    reduce_copy<kType, Block>({worker.index % size, size}, lane.part_of_chunk(chunk),
+                              InputPair{launch.memory[chunk].input}, {launch.memory[lane.rank()].output});
+  }
+}
 
 /// Each rank pulls what it needs straight from the others' inputs. Returns whether the call finished.
 template <Type kType, class Block>
@@ -49,14 +62,12 @@ PROBE_HOST_DEVICE bool one_shot_call(const Lane<Block>& lane, const CollectiveLa
   const Ranks everybody{0, launch.ranks};
   // An input is ready only once its rank has entered the call.
   if (!lane.meet(everybody, everybody, call, 0)) return false;
-  const bool gathers = launch.collective == Collective::kAllGather;
-  PROBE_NO_UNROLL
-  for (int turn = 0; turn < (gathers ? launch.ranks : 1); ++turn) {
-    // Starting from its own chunk, each rank gathers from a different peer at any moment.
-    const int chunk = (lane.rank() + turn) % launch.ranks;
-    const Slice slice = launch.collective == Collective::kAllReduce ? lane.part_of_vector() : lane.part_of_chunk(chunk);
-    reduce_copy<kType, Block>(lane.worker(), slice, RankInputs{launch, gathers ? Ranks{chunk, 1} : everybody},
-                              {launch.memory[lane.rank()].output});
+  if (launch.collective == Collective::kAllGather) {
+    gather_from_all<kType>(lane, launch);
+  } else {
+    const Slice slice =
+        launch.collective == Collective::kAllReduce ? lane.part_of_vector() : lane.part_of_chunk(lane.rank());
+    reduce_copy<kType, Block>(lane.worker(), slice, RankInputs{launch}, {launch.memory[lane.rank()].output});
   }
   // A rank may change its input as soon as it returns, so it stays until nobody reads it.
   return lane.meet(everybody, everybody, call, 1);

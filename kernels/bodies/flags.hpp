@@ -7,7 +7,7 @@
 // Bodies reach their platform through a Block, which is cuda/block.cuh on a GPU and real threads in the tests:
 //
 //   index(), thread(), threads()   the block's index, the thread's index and the block's size
-//   all(bool)                      a barrier across the block, which says whether every thread passed true
+//   sync(), all(bool)              a barrier across the block; `all` says whether every thread passed true
 //   acquire(flag), release(flag, value)   a load and a store that order memory across all devices
 //   now_ns()                       a clock
 //   add<type>(word, word)          the sum of one float, or of two pairs of 16-bit numbers
@@ -30,6 +30,13 @@ PROBE_HOST_DEVICE bool await(const Block& block, const Flag* flag, std::uint64_t
   }
   block.release(patience.gave_up, 1);
   return false;
+}
+
+template <class Block>
+PROBE_HOST_DEVICE void hold_body(const Block& block, const HoldLaunch& launch) {
+  const std::int64_t deadline = block.now_ns() + launch.nanoseconds;
+  while (block.acquire(launch.releases) < launch.hold && block.now_ns() < deadline) {
+  }
 }
 
 /// Side 0 raises the other's flag and waits for the echo.

@@ -23,9 +23,11 @@ class Lane {
 
   PROBE_HOST_DEVICE int rank() const { return rank_; }
   PROBE_HOST_DEVICE Worker worker() const { return {block_.thread(), block_.threads()}; }
-  PROBE_HOST_DEVICE Slice part_of_vector() const { return part_of({0, launch_.bytes}, launch_.lanes, lane_); }
+  PROBE_HOST_DEVICE Slice part_of_vector() const {
+    return nth_part({0, launch_.bytes}, launch_.cuts.lane_of_vector, lane_);
+  }
   PROBE_HOST_DEVICE Slice part_of_chunk(int chunk) const {
-    return part_of(part_of({0, launch_.bytes}, launch_.ranks, chunk), launch_.lanes, lane_);
+    return nth_part(nth_part({0, launch_.bytes}, launch_.cuts.chunk, chunk), launch_.cuts.lane_of_chunk, lane_);
   }
 
   /// Tells `listeners` that this lane has finished all that comes before a stage of a call, and waits to hear the same
@@ -33,7 +35,7 @@ class Lane {
   PROBE_HOST_DEVICE bool meet(Ranks listeners, Ranks speakers, std::int64_t call, int stage) const {
     constexpr int kMostStages = 2 * kMaxRanks;
     const std::uint64_t value = call * kMostStages + stage + 1;
-    block_.all(true);
+    block_.sync();
     PROBE_NO_UNROLL
     for (int i = block_.thread(); i < listeners.count; i += block_.threads())
       block_.release(flag(rank_, listeners.first + i), value);

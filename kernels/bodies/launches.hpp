@@ -11,9 +11,11 @@
 
 namespace tenantsim::probe {
 
-/// So many threads, with the registers that they need, leave no room on their SM for a second such block.
-constexpr int kThreadsPerBlock = 1024;
+/// Of a collective. With twice as many, a ring's step takes a fifth longer, and no size is faster.
+constexpr int kThreadsPerBlock = 512;
 constexpr int kMaxRanks = 16;
+/// A collective that took more SMs would leave too little of the GPU for the training beside it.
+constexpr int kMostLanes = 32;
 
 /// A counter with one writer. It starts at zero and only rises, so nothing has to reset it between calls.
 /// It has a cache line to itself, so that polling it does not hold up writes to its neighbours.
@@ -28,14 +30,21 @@ struct Patience {
   Flag* gave_up = nullptr;
 };
 
-struct ReduceCopyLaunch {
-  Type type = Type::kFloat;
-  int blocks = 0;
+/// One thread that occupies its stream until the host has released this many holds, or the time is up.
+struct HoldLaunch {
+  const Flag* releases = nullptr;
+  std::uint64_t hold = 0;
+  std::int64_t nanoseconds = 0;
+};
+
+/// A thread for each pack, in small blocks. The GPU starts those in order, so the copy sweeps through memory once.
+struct CopyLaunch {
   std::int64_t bytes = 0;
-  const std::byte* first = nullptr;
-  /// Null for a plain copy.
-  const std::byte* second = nullptr;
-  std::byte* output = nullptr;
+  const std::byte* from = nullptr;
+  std::byte* to = nullptr;
+
+  static constexpr int kThreads = 256;
+  int blocks() const { return static_cast<int>(bytes / (kThreads * kPackBytes)) + 1; }
 };
 
 /// Each of the three buffers is as long as the whole vector, so a chunk has the same offset in all of them.
@@ -56,6 +65,7 @@ struct CollectiveLaunch {
   std::int64_t bytes = 0;
   int ranks = 0;
   int lanes = 0;
+  Cuts cuts;
   int first_local_rank = 0;
   int local_ranks = 0;
   /// The calls that these flags have served already, and how many more this launch makes.

@@ -82,8 +82,8 @@ PROBE_HOST_DEVICE void reduce_units(const Inputs& inputs, Outputs outputs, std::
 /// take neighbouring packs, so a warp's accesses coalesce.
 template <Type kType, class Block, class Inputs>
 PROBE_HOST_DEVICE void reduce_copy(Worker worker, Slice slice, const Inputs& inputs, Outputs outputs) {
-  // Four packs from each of two inputs are 32 of the 64 registers that a thread of a full block can have.
-  constexpr int kPacks = 4;
+  // Eight packs from each of two inputs are 64 of the 128 registers that a thread of a full block can have.
+  constexpr int kPacks = 8;
   const std::int64_t stride = worker.count * kPackBytes;
   const std::int64_t packs_end = slice.end - slice.size() % kPackBytes;
   std::int64_t at = slice.begin + worker.index * kPackBytes;
@@ -99,10 +99,15 @@ PROBE_HOST_DEVICE void reduce_copy(Worker worker, Slice slice, const Inputs& inp
     reduce_units<kType, Block, Element, 1, 1>(inputs, outputs, at, 0);
 }
 
-template <Type kType, class Block>
-PROBE_HOST_DEVICE void reduce_copy_body(const Block& block, const ReduceCopyLaunch& launch) {
-  const Worker worker{block.index() * block.threads() + block.thread(), launch.blocks * block.threads()};
-  reduce_copy<kType, Block>(worker, {0, launch.bytes}, InputPair{launch.first, launch.second}, {launch.output});
+template <class Block>
+PROBE_HOST_DEVICE void copy_body(const Block& block, const CopyLaunch& launch) {
+  const std::int64_t at = (std::int64_t{block.index()} * CopyLaunch::kThreads + block.thread()) * kPackBytes;
+  if (at + kPackBytes <= launch.bytes) {
+    *reinterpret_cast<Pack*>(launch.to + at) = *reinterpret_cast<const Pack*>(launch.from + at);
+    return;
+  }
+  PROBE_NO_UNROLL
+  for (std::int64_t rest = at; rest < launch.bytes; ++rest) launch.to[rest] = launch.from[rest];
 }
 
 }  // namespace tenantsim::probe

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "bodies/kinds.hpp"
+#include "bodies/slices.hpp"
 
 namespace tenantsim::probe {
 
@@ -29,7 +30,7 @@ PROBE_HOST_DEVICE RingStep ring_step(Collective collective, int ranks, int rank,
   const bool passes_result = gathers && hops_past_owner >= 0 && hops_past_owner < ranks - 1;
 
   RingStep action;
-  action.chunk = (rank - hops_past_owner + ranks) % ranks;
+  action.chunk = around(rank - hops_past_owner, ranks);
   action.reads_input = hops_past_owner <= 0;
   action.reads_scratch = action.reads_input && step > 0;
   action.reads_output = passes_result && hops_past_owner > 0;

@@ -17,16 +17,17 @@ struct CudaBlock {
   __device__ static int thread() { return static_cast<int>(threadIdx.x); }
   /// Right for every kernel that asks. As a constant, it folds a thread's strides into its loads.
   __device__ static int threads() { return kThreadsPerBlock; }
+  __device__ static void sync() { __syncthreads(); }
   __device__ static bool all(bool mine) { return __syncthreads_and(mine) != 0; }
 
   // Flags need only loads and stores, which work between peers that have no atomics, as over PCIe.
   __device__ static std::uint64_t acquire(const Flag* flag) {
     std::uint64_t value;
-    asm volatile("ld.acquire.sys.u64 %0, [%1];" : "=l"(value) : "l"(flag) : "memory");
+    asm volatile("ld.acquire.sys.global.u64 %0, [%1];" : "=l"(value) : "l"(flag) : "memory");
     return value;
   }
   __device__ static void release(Flag* flag, std::uint64_t value) {
-    asm volatile("st.release.sys.u64 [%0], %1;" : : "l"(flag), "l"(value) : "memory");
+    asm volatile("st.release.sys.global.u64 [%0], %1;" : : "l"(flag), "l"(value) : "memory");
   }
 
   __device__ static std::int64_t now_ns() {

@@ -11,11 +11,9 @@ namespace {
 
 __global__ void empty_kernel() {}
 
-template <Type kType>
-__global__ void __launch_bounds__(kThreadsPerBlock, 1)
-    reduce_copy_kernel(const __grid_constant__ ReduceCopyLaunch launch) {
-  reduce_copy_body<kType>(CudaBlock(), launch);
-}
+__global__ void hold_kernel(const HoldLaunch launch) { hold_body(CudaBlock(), launch); }
+
+__global__ void copy_kernel(const CopyLaunch launch) { copy_body(CudaBlock(), launch); }
 
 template <Type kType, Algorithm kAlgorithm>
 __global__ void __launch_bounds__(kThreadsPerBlock, 1)
@@ -43,11 +41,12 @@ void start(void (*kernel)(Launch), int blocks, int threads, Launch launch, cudaS
 
 void load_kernels() {
   load(empty_kernel);
+  load(hold_kernel);
+  load(copy_kernel);
   load(round_trip_kernel);
   for (const Type type : {Type::kFloat, Type::kHalf, Type::kBfloat16}) {
     with_constant(type, [](auto constant) {
       constexpr Type kType = decltype(constant)::value;
-      load(reduce_copy_kernel<kType>);
       load(collective_kernel<kType, Algorithm::kRing>);
       load(collective_kernel<kType, Algorithm::kOneShot>);
     });
@@ -58,10 +57,10 @@ void launch_empty_kernel(cudaStream_t stream) {
   check(cudaLaunchKernel(empty_kernel, dim3(1), dim3(1), nullptr, 0, stream), "launching a kernel");
 }
 
-void launch_kernel(const ReduceCopyLaunch& launch, cudaStream_t stream) {
-  with_constant(launch.type, [&](auto type) {
-    start(reduce_copy_kernel<decltype(type)::value>, launch.blocks, kThreadsPerBlock, launch, stream);
-  });
+void launch_kernel(const HoldLaunch& launch, cudaStream_t stream) { start(hold_kernel, 1, 1, launch, stream); }
+
+void launch_kernel(const CopyLaunch& launch, cudaStream_t stream) {
+  start(copy_kernel, launch.blocks(), CopyLaunch::kThreads, launch, stream);
 }
 
 // The launch bounds promise that a block fits on an SM, and callers ask for no more blocks than there are SMs, so all

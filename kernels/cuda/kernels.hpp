@@ -12,7 +12,8 @@ namespace tenantsim::probe {
 void load_kernels();
 
 void launch_empty_kernel(cudaStream_t stream);
-void launch_kernel(const ReduceCopyLaunch& launch, cudaStream_t stream);
+void launch_kernel(const HoldLaunch& launch, cudaStream_t stream);
+void launch_kernel(const CopyLaunch& launch, cudaStream_t stream);
 void launch_kernel(const CollectiveLaunch& launch, cudaStream_t stream);
 void launch_kernel(const RoundTripLaunch& launch, cudaStream_t stream);
 

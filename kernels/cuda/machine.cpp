@@ -1,8 +1,13 @@
 #include "cuda/machine.hpp"
 
+#include <algorithm>
+#include <cstdlib>
 #include <iostream>
 #include <map>
+#include <numeric>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "cuda/check.hpp"
 #include "cuda/nccl.hpp"
@@ -45,6 +50,7 @@ Hardware find_hardware() {
 }
 
 bool grant_access(int device, int peer) {
+  if (device == peer) return true;
   int possible = 0;
   check(cudaDeviceCanAccessPeer(&possible, device, peer), "querying peer access");
   if (possible == 0) return false;
@@ -58,6 +64,9 @@ bool grant_access(int device, int peer) {
 
 class CudaMachine : public Machine {
  public:
+  /// Device d is GPU `gpus[d]`.
+  CudaMachine(Hardware hardware, std::vector<int> gpus) : hardware_(std::move(hardware)), gpus_(std::move(gpus)) {}
+
   Hardware hardware() const override { return hardware_; }
 
   Software software() const override {
@@ -69,17 +78,22 @@ class CudaMachine : public Machine {
   }
 
   Memory allocate(int device, std::int64_t bytes) override {
-    select_device(device);
+    const int gpu = gpus_.at(device);
+    select_device(gpu);
     void* memory = nullptr;
     check(cudaMalloc(&memory, bytes), "allocating GPU memory");
-    return {static_cast<std::byte*>(memory), [device](std::byte* allocated) {
-              cudaSetDevice(device);
+    return {static_cast<std::byte*>(memory), [gpu](std::byte* allocated) {
+              cudaSetDevice(gpu);
               cudaFree(allocated);
             }};
   }
 
-  bool connect(int a, int b) override { return grant_access(a, b) && grant_access(b, a); }
-  CudaStream& stream(int device) override { return streams_.try_emplace(device, device, false).first->second; }
+  bool connect(int a, int b) override {
+    return grant_access(gpus_.at(a), gpus_.at(b)) && grant_access(gpus_.at(b), gpus_.at(a));
+  }
+  CudaStream& stream(int device) override {
+    return streams_.try_emplace(device, gpus_.at(device), false).first->second;
+  }
 
   Stream& urgent_stream() override {
     if (!urgent_) urgent_ = std::make_unique<CudaStream>(0, true);
@@ -94,13 +108,32 @@ class CudaMachine : public Machine {
   }
 
  private:
-  Hardware hardware_ = find_hardware();
+  Hardware hardware_;
+  std::vector<int> gpus_;
   std::map<int, CudaStream> streams_;
   std::unique_ptr<CudaStream> urgent_;
 };
 
 }  // namespace
 
-std::unique_ptr<Machine> open_cuda_machine() { return std::make_unique<CudaMachine>(); }
+std::unique_ptr<Machine> open_cuda_machine() {
+  const Hardware hardware = find_hardware();
+  std::vector<int> gpus(hardware.count);
+  std::iota(gpus.begin(), gpus.end(), 0);
+  return std::make_unique<CudaMachine>(hardware, std::move(gpus));
+}
+
+std::unique_ptr<Machine> open_divided_gpu(int devices) {
+  // Kernels that wait for each other must not share a hardware queue, or wait for code to be loaded.
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 1);
+  setenv("NCCL_RUNTIME_CONNECT", "0", 1);
+  setenv("NCCL_MULTI_RANK_GPU_ENABLE", "1", 1);
+  setenv("NCCL_NVLS_ENABLE", "0", 1);
+  Hardware hardware = find_hardware();
+  hardware.count = devices;
+  hardware.sms /= devices;
+  setenv("NCCL_MAX_CTAS", std::to_string(std::min(hardware.sms, kMostLanes)).c_str(), 0);
+  return std::make_unique<CudaMachine>(hardware, std::vector<int>(devices, 0));
+}
 
 }  // namespace tenantsim::probe

@@ -1,6 +1,8 @@
 #include "cuda/nccl.hpp"
 
+#include <algorithm>
 #include <exception>
+#include <functional>
 #include <stdexcept>
 #include <utility>
 
@@ -19,7 +21,9 @@ class NcclCommunicators : public Communicators {
  public:
   explicit NcclCommunicators(std::vector<CudaStream*> streams)
       : streams_(std::move(streams)), communicators_(streams_.size()) {
-    check_nccl(ncclCommInitAll(communicators_.data(), ranks(), nullptr));
+    std::vector<int> gpus(streams_.size());
+    std::transform(streams_.begin(), streams_.end(), gpus.begin(), std::mem_fn(&CudaStream::gpu));
+    check_nccl(ncclCommInitAll(communicators_.data(), ranks(), gpus.data()));
   }
 
   ~NcclCommunicators() override {

@@ -11,7 +11,7 @@
 namespace tenantsim::probe {
 
 std::string nccl_version();
-/// Stream r must be on device r.
+/// Rank r works on stream r.
 std::unique_ptr<Communicators> open_communicators(std::vector<CudaStream*> streams);
 
 }  // namespace tenantsim::probe

@@ -31,7 +31,7 @@ cudaEvent_t new_event() {
 
 }  // namespace
 
-CudaStream::CudaStream(int device, bool urgent) : device_(device) {
+CudaStream::CudaStream(int gpu, bool urgent) : gpu_(gpu) {
   select();
   load_kernels();
   int least = 0;
@@ -42,10 +42,14 @@ CudaStream::CudaStream(int device, bool urgent) : device_(device) {
   stream_.reset(stream);
   start_.reset(new_event());
   stop_.reset(new_event());
+  void* releases = nullptr;
+  check(cudaHostAlloc(&releases, sizeof(Flag), cudaHostAllocMapped), "allocating host memory");
+  releases_.reset(static_cast<Flag*>(releases));
+  release();
 }
 
 cudaStream_t CudaStream::select() const {
-  select_device(device_);
+  select_device(gpu_);
   return stream_.get();
 }
 
@@ -54,7 +58,7 @@ void CudaStream::copy(std::byte* to, const std::byte* from, std::int64_t bytes) 
 }
 
 void CudaStream::launch_empty() { launch_empty_kernel(select()); }
-void CudaStream::launch(const ReduceCopyLaunch& launch) { launch_kernel(launch, select()); }
+void CudaStream::launch(const CopyLaunch& launch) { launch_kernel(launch, select()); }
 void CudaStream::launch(const CollectiveLaunch& launch) { launch_kernel(launch, select()); }
 void CudaStream::launch(const RoundTripLaunch& launch) { launch_kernel(launch, select()); }
 
@@ -75,6 +79,12 @@ void CudaStream::launch(const GemmLaunch& launch) {
                             launch.input, type, k, &zero, launch.output, type, n, CUBLAS_COMPUTE_32F,
                             CUBLAS_GEMM_DEFAULT));
 }
+
+void CudaStream::hold(std::int64_t nanoseconds) {
+  launch_kernel(HoldLaunch{releases_.get(), ++holds_, nanoseconds}, select());
+}
+
+void CudaStream::release() { __atomic_store_n(&releases_->value, holds_, __ATOMIC_RELEASE); }
 
 void CudaStream::start_clock() { check(cudaEventRecord(start_.get(), select()), "recording an event"); }
 void CudaStream::stop_clock() { check(cudaEventRecord(stop_.get(), select()), "recording an event"); }

@@ -16,17 +16,21 @@ using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Status (*)(Handle)>
 
 class CudaStream : public Stream {
  public:
-  CudaStream(int device, bool urgent);
+  CudaStream(int gpu, bool urgent);
 
-  /// Makes its device the calling thread's current one, as every use of the handle needs.
+  int gpu() const { return gpu_; }
+
+  /// Makes its GPU the calling thread's current one, as every use of the handle needs.
   cudaStream_t select() const;
 
   void copy(std::byte* to, const std::byte* from, std::int64_t bytes) override;
   void launch_empty() override;
-  void launch(const ReduceCopyLaunch& launch) override;
+  void launch(const CopyLaunch& launch) override;
   void launch(const CollectiveLaunch& launch) override;
   void launch(const RoundTripLaunch& launch) override;
   void launch(const GemmLaunch& launch) override;
+  void hold(std::int64_t nanoseconds) override;
+  void release() override;
   void start_clock() override;
   void stop_clock() override;
   double clock_us() override;
@@ -34,7 +38,10 @@ class CudaStream : public Stream {
   void wait() override;
 
  private:
-  int device_;
+  int gpu_;
+  /// In the host's memory, where the GPU can read it.
+  std::unique_ptr<Flag, cudaError_t (*)(void*)> releases_{nullptr, cudaFreeHost};
+  std::uint64_t holds_ = 0;
   Owned<cudaStream_t, cudaError_t> stream_{nullptr, cudaStreamDestroy};
   Owned<cudaEvent_t, cudaError_t> start_{nullptr, cudaEventDestroy};
   Owned<cudaEvent_t, cudaError_t> stop_{nullptr, cudaEventDestroy};

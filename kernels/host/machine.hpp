@@ -48,10 +48,14 @@ class Stream {
   /// Between any two memories.
   virtual void copy(std::byte* to, const std::byte* from, std::int64_t bytes) = 0;
   virtual void launch_empty() = 0;
-  virtual void launch(const ReduceCopyLaunch& launch) = 0;
+  virtual void launch(const CopyLaunch& launch) = 0;
   virtual void launch(const CollectiveLaunch& launch) = 0;
   virtual void launch(const RoundTripLaunch& launch) = 0;
   virtual void launch(const GemmLaunch& launch) = 0;
+
+  /// Keeps the device from starting what is enqueued next, until `release` or for at most this long.
+  virtual void hold(std::int64_t nanoseconds) = 0;
+  virtual void release() = 0;
 
   virtual void start_clock() = 0;
   virtual void stop_clock() = 0;

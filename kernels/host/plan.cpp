@@ -41,7 +41,7 @@ Plan full_plan() {
 
 Plan quick_plan() {
   Plan plan;
-  plan.effort.repeats = 7;
+  plan.effort.repeats = plan.gemm_effort.repeats = 7;
   plan.types = {Type::kBfloat16};
   plan.copy_sizes = plan.collective_sizes = plan.nccl_sizes = sizes(4 * kKiB, 256 * kMiB, 16);
   plan.ranks_on_one_device = {4};

@@ -19,6 +19,8 @@ struct Effort {
 /// What to measure. Sizes are in bytes, and hold whole floats.
 struct Plan {
   Effort effort;
+  /// A GPU runs GEMMs about 15% faster for their first 60 ms, until it lowers its clock to keep to its power limit.
+  Effort gemm_effort{200'000, 20, 5'000};
   std::vector<Type> types;
   std::vector<std::int64_t> copy_sizes;
   std::vector<std::int64_t> collective_sizes;

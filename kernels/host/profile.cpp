@@ -62,7 +62,7 @@ std::string json_of(const Profile& profile) {
   Fields software{{"cuda", profile.software.cuda}};
   if (!profile.software.nccl.empty()) software.emplace_back("nccl", profile.software.nccl);
   std::ostringstream out;
-  out << kProfileOpening << R"( "version": 1,)" << '\n';
+  out << kProfileOpening << R"( "version": 1, "excludes_host": true,)" << '\n';
   out << R"( "gpu": )" << object(hardware) << ",\n";
   out << R"( "software": )" << object(software) << ",\n";
   out << R"( "measurements": )" << list(profile.measurements) << ",\n";

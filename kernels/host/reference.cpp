@@ -25,8 +25,8 @@ std::uint32_t scramble(std::uint64_t sequence, std::uint64_t index) {
   return static_cast<std::uint32_t>(bits >> 32U);
 }
 
-/// Multiples of 1/128 from -1 to 1, which every type holds exactly. They vary in all of bfloat16's bits because a GPU
-/// draws less power on plainer data, and then runs faster than it does in training.
+/// Multiples of 1/128 from -1 to 1, which every type holds exactly. The data matter, because a GPU draws less power on
+/// plainer numbers, and then keeps a higher clock.
 std::vector<float> matrix(int sequence, int rows, int columns) {
   std::vector<float> values(static_cast<std::size_t>(rows) * columns);
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<float>(scramble(sequence, i) % 257) / 128 - 1;

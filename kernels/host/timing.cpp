@@ -7,6 +7,11 @@
 namespace tenantsim::probe {
 namespace {
 
+/// A batch must fit in the driver's queue, which holds about a thousand launches, while its stream is held.
+constexpr int kLargestBatch = 200;
+/// Far longer than a host needs to enqueue a batch. It matters only if launches block, as under a profiler.
+constexpr std::int64_t kLongestHoldNs = 50'000'000;
+
 void supervised(const Supervisor& supervisor, const std::string& who, const std::function<void()>& work) {
   try {
     work();
@@ -55,10 +60,13 @@ double sample_us(const std::vector<Stream*>& streams, int batch, const Enqueue& 
   std::vector<double> elapsed(streams.size());
   in_parallel(static_cast<int>(streams.size()), supervisor, [&](int index) {
     Stream& stream = *streams[index];
+    enqueue(index);  // It may load code, which a held stream would block.
+    stream.hold(kLongestHoldNs);
     enqueue(index);
     stream.start_clock();
     for (int call = 0; call < batch; ++call) enqueue(index);
     stream.stop_clock();
+    stream.release();
     elapsed[index] = stream.clock_us();
   });
   return *std::max_element(elapsed.begin(), elapsed.end()) / batch;
@@ -67,7 +75,7 @@ double sample_us(const std::vector<Stream*>& streams, int batch, const Enqueue& 
 Timing time_samples(const Effort& effort, const Sampler& sample) {
   sample(1);  // A first call loads code and makes connections, so it says nothing of the later ones.
   const double call_us = std::max(1.0, sample(1));
-  const int batch = static_cast<int>(std::ceil(effort.sample_us / call_us));
+  const int batch = std::min(static_cast<int>(std::ceil(effort.sample_us / call_us)), kLargestBatch);
   const int warm_ups = static_cast<int>(std::ceil(effort.warm_up_us / (batch * call_us)));
   for (int i = 0; i < warm_ups; ++i) sample(batch);
   std::vector<double> samples(effort.repeats);

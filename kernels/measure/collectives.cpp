@@ -1,8 +1,6 @@
-#include <algorithm>
 #include <string>
 
 #include "host/names.hpp"
-#include "host/timing.hpp"
 #include "measure/own_collective.hpp"
 #include "measure/peers.hpp"
 #include "measure/tests.hpp"
@@ -11,28 +9,12 @@ namespace tenantsim::probe {
 
 namespace {
 
-/// As many as give each thread a pack in each step, since a further lane would only add signals.
-int lanes_for(const Exchange& exchange, Algorithm algorithm, int sms) {
-  // A collective that took more would leave too little of the GPU for the training beside it.
-  constexpr int kMostLanes = 32;
-  const bool whole_vector = algorithm == Algorithm::kOneShot && exchange.collective == Collective::kAllReduce;
-  const std::int64_t step_bytes = whole_vector ? exchange.bytes : exchange.bytes / exchange.ranks;
-  const int room = std::clamp(sms / exchange.ranks_per_device(), 1, kMostLanes);
-  return static_cast<int>(std::clamp<std::int64_t>(step_bytes / (kThreadsPerBlock * kPackBytes), 1, room));
-}
-
 void measure_exchange(const Bench& bench, const Exchange& exchange, Algorithm algorithm) {
   const int lanes = lanes_for(exchange, algorithm, bench.machine.hardware().sms);
   const Fields fields{{"algorithm", name_of(algorithm)}, {"type", name_of(exchange.type)}, {"ranks", exchange.ranks},
                       {"devices", exchange.devices},     {"bytes", exchange.bytes},        {"sms", lanes}};
-  bench.recorder.measure(fields, [&] {
-    OwnCollective collective(bench.machine, exchange, algorithm, lanes, bench.plan.patience_ns);
-    const std::vector<Stream*> streams = streams_of(bench.machine, exchange.devices);
-    const Timing timing =
-        time_calls(bench.plan.effort, streams, [&](int device) { collective.enqueue(device, *streams[device]); });
-    collective.check();
-    return Finding{timing};
-  });
+  bench.recorder.measure(
+      fields, [&] { return Finding{time_own_collective(bench.machine, bench.plan, exchange, algorithm, lanes)}; });
 }
 
 }  // namespace

@@ -24,12 +24,9 @@ Finding time_copy(const Bench& bench, int to_device, std::int64_t bytes,
 }  // namespace
 
 void measure_memory_copy(const Bench& bench) {
-  const int sms = bench.machine.hardware().sms;
   Stream& stream = bench.machine.stream(0);
   for (const std::int64_t bytes : bench.plan.copy_sizes) {
-    const auto by_kernel = [&](std::byte* to, const std::byte* from) {
-      stream.launch(ReduceCopyLaunch{Type::kFloat, sms, bytes, from, nullptr, to});
-    };
+    const auto by_kernel = [&](std::byte* to, const std::byte* from) { stream.launch(CopyLaunch{bytes, from, to}); };
     bench.recorder.measure({{"bytes", 2 * bytes}}, [&] { return time_copy(bench, 0, bytes, by_kernel); });
   }
 }

@@ -10,20 +10,10 @@ namespace tenantsim::probe {
 
 namespace {
 
-NcclCall call_of(const Exchange& exchange, const RankVectors& vectors, int rank) {
-  const Collective collective = exchange.collective;
-  const Slice share = part_of({0, exchange.bytes}, exchange.ranks, rank);
-  const bool counts_shares = collective == Collective::kAllGather || collective == Collective::kReduceScatter ||
-                             collective == Collective::kAllToAll;
-  return {collective, vectors.input(rank) + (collective == Collective::kAllGather ? share.begin : 0),
-          vectors.output(rank) + (collective == Collective::kReduceScatter ? share.begin : 0),
-          (counts_shares ? share.size() : exchange.bytes) / bytes_of(exchange.type)};
-}
-
 Finding time_exchange(const Bench& bench, Communicators& nccl, const Exchange& exchange) {
   RankVectors vectors(bench.machine, exchange);
   const std::vector<Stream*> streams = streams_of(bench.machine, exchange.devices);
-  const auto enqueue = [&](int rank) { nccl.enqueue(rank, call_of(exchange, vectors, rank)); };
+  const auto enqueue = [&](int rank) { nccl.enqueue(rank, vectors.nccl_call(rank)); };
   // The other ranks may be inside a call of NCCL's, where its manual forbids ncclCommAbort. Only an exit frees them.
   const Supervisor supervisor{[&] { nccl.throw_if_failed(); },
                               [&](const std::string& cause) { bench.recorder.abandon(cause); }};

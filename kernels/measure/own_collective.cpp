@@ -1,5 +1,7 @@
 #include "measure/own_collective.hpp"
 
+#include <algorithm>
+
 #include "host/errors.hpp"
 #include "host/timing.hpp"
 
@@ -16,6 +18,7 @@ OwnCollective::OwnCollective(Machine& machine, const Exchange& exchange, Algorit
   launch.bytes = exchange.bytes;
   launch.ranks = exchange.ranks;
   launch.lanes = lanes;
+  launch.cuts = cuts_of(exchange.bytes, exchange.ranks, lanes);
   launch.local_ranks = exchange.ranks_per_device();
   for (int rank = 0; rank < exchange.ranks; ++rank) {
     const int device = exchange.device_of(rank);
@@ -53,6 +56,23 @@ void OwnCollective::check() {
     call_once(streams, [&](int device) { enqueue(device, *streams[device]); });
     throw_if_stalled();
   });
+}
+
+int lanes_for(const Exchange& exchange, Algorithm algorithm, int sms) {
+  const bool whole_vector = algorithm == Algorithm::kOneShot && exchange.collective != Collective::kReduceScatter;
+  const std::int64_t step_bytes = whole_vector ? exchange.bytes : exchange.bytes / exchange.ranks;
+  const int room = std::clamp(sms / exchange.ranks_per_device(), 1, kMostLanes);
+  return static_cast<int>(std::clamp<std::int64_t>(step_bytes / (kThreadsPerBlock * kPackBytes), 1, room));
+}
+
+Timing time_own_collective(Machine& machine, const Plan& plan, const Exchange& exchange, Algorithm algorithm,
+                           int lanes) {
+  OwnCollective collective(machine, exchange, algorithm, lanes, plan.patience_ns);
+  const std::vector<Stream*> streams = streams_of(machine, exchange.devices);
+  const Timing timing =
+      time_calls(plan.effort, streams, [&](int device) { collective.enqueue(device, *streams[device]); });
+  collective.check();
+  return timing;
 }
 
 }  // namespace tenantsim::probe

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "host/plan.hpp"
+#include "host/statistics.hpp"
 #include "measure/rank_vectors.hpp"
 
 namespace tenantsim::probe {
@@ -27,5 +29,12 @@ class OwnCollective {
   std::vector<WaitLimit> limits_;
   std::vector<CollectiveLaunch> launches_;
 };
+
+/// As many as give each thread a pack in each step, since a further lane would only add signals.
+int lanes_for(const Exchange& exchange, Algorithm algorithm, int sms);
+
+/// Throws WrongResult unless the outputs are right.
+Timing time_own_collective(Machine& machine, const Plan& plan, const Exchange& exchange, Algorithm algorithm,
+                           int lanes);
 
 }  // namespace tenantsim::probe

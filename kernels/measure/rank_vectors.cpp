@@ -16,6 +16,16 @@ RankVectors::RankVectors(Machine& machine, const Exchange& exchange) : exchange_
   load(0);
 }
 
+NcclCall RankVectors::nccl_call(int rank) const {
+  const Collective collective = exchange_.collective;
+  const Slice share = part_of({0, exchange_.bytes}, exchange_.ranks, rank);
+  const bool counts_shares = collective == Collective::kAllGather || collective == Collective::kReduceScatter ||
+                             collective == Collective::kAllToAll;
+  return {collective, input(rank) + (collective == Collective::kAllGather ? share.begin : 0),
+          output(rank) + (collective == Collective::kReduceScatter ? share.begin : 0),
+          (counts_shares ? share.size() : exchange_.bytes) / bytes_of(exchange_.type)};
+}
+
 void RankVectors::check(const std::function<void()>& call_again) {
   expect(0);
   load(1);

@@ -28,6 +28,7 @@ class RankVectors {
 
   const std::byte* input(int rank) const { return inputs_[rank].data(); }
   std::byte* output(int rank) const { return outputs_[rank].data(); }
+  NcclCall nccl_call(int rank) const;
 
   /// Checks the outputs. Repeated calls on the same inputs would hide one that read stale data, so it then changes the
   /// inputs, has one more call made and finished, and checks again.

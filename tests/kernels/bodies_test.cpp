@@ -30,11 +30,11 @@ class Vector {
 
 float input_of(int rank, std::int64_t i, int call = 0) { return static_cast<float>(1 + (i + 3 * rank + call) % 13); }
 
-// Six workers take 24 packs in each unrolled round. 420 elements are two such rounds even of 16-bit numbers, so the
+// Six workers take 48 packs in each unrolled round. 820 elements are two such rounds even of 16-bit numbers, so the
 // counts cover every mix of rounds, single packs and odd elements.
 TEST(ProbeBodies, ReduceCopyWritesEverySumAndNothingElse) {
   for (const Type type : kTypes) {
-    for (int count = 0; count <= 420; ++count) {
+    for (int count = 0; count <= 820; ++count) {
       Vector first(type, count);
       Vector second(type, count);
       Vector output(type, count);
@@ -42,11 +42,11 @@ TEST(ProbeBodies, ReduceCopyWritesEverySumAndNothingElse) {
         first.set(i, input_of(0, i));
         second.set(i, input_of(1, i));
       }
-      const ReduceCopyLaunch launch{type, 2, count * bytes_of(type), first.data(), second.data(), output.data()};
-      Ballot unused(3);
       for (int worker = 0; worker < 6; ++worker) {
-        const ThreadBlock block(worker / 3, worker % 3, 3, unused);
-        with_constant(type, [&](auto constant) { reduce_copy_body<decltype(constant)::value>(block, launch); });
+        with_constant(type, [&](auto constant) {
+          reduce_copy<decltype(constant)::value, ThreadBlock>({worker, 6}, {0, count * bytes_of(type)},
+                                                              InputPair{first.data(), second.data()}, {output.data()});
+        });
       }
       for (std::int64_t i = 0; i < output.capacity(); ++i)
         ASSERT_EQ(output.at(i), i < count ? input_of(0, i) + input_of(1, i) : 0) << name_of(type) << " " << count;
@@ -64,6 +64,7 @@ class Group {
         outputs_(inputs_),
         flags_(ranks, std::vector<Flag>(static_cast<std::size_t>(ranks) * lanes)),
         launch_{collective, algorithm, type, count * bytes_of(type), ranks, lanes} {
+    launch_.cuts = cuts_of(launch_.bytes, ranks, lanes);
     for (int rank = 0; rank < ranks; ++rank)
       launch_.memory[rank] = {inputs_[rank].data(), scratch_[rank].data(), outputs_[rank].data(), flags_[rank].data()};
   }

@@ -1,10 +1,12 @@
 #include <cmath>
 #include <future>
 #include <set>
+#include <thread>
 
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
+#include "host/buffer.hpp"
 #include "host/errors.hpp"
 #include "host/numbers.hpp"
 #include "host/options.hpp"
@@ -12,6 +14,7 @@
 #include "host/table.hpp"
 #include "host/timing.hpp"
 #include "host/watchdog.hpp"
+#include "tests/kernels/thread_machine.hpp"
 
 namespace tenantsim::probe {
 namespace {
@@ -98,6 +101,40 @@ TEST(ProbeTiming, WarmsUpAndCountsOnlyTheLaterSamples) {
   EXPECT_EQ(timing.median_us, 41);
 }
 
+// Each call notes how many had been enqueued when it ran. The first is untimed, and runs before the hold.
+TEST(ProbeTiming, ABatchStartsOnlyOnceItIsAllEnqueued) {
+  const std::unique_ptr<Machine> machine = thread_machine({.ignores_time_limit_of_holds = true});
+  Stream& stream = machine->stream(0);
+  std::vector<std::byte> noted(5);
+  std::byte enqueued{};
+  sample_us({&stream}, 3, [&](int) {
+    const int call = std::to_integer<int>(enqueued);
+    enqueued = static_cast<std::byte>(call + 1);
+    stream.copy(&noted.at(call), &enqueued, 1);
+    if (call == 0) stream.wait();
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  });
+  EXPECT_THAT(noted, ElementsAre(std::byte{1}, std::byte{5}, std::byte{5}, std::byte{5}, std::byte{5}));
+}
+
+// The buffer is longer than one read from the device, and ends within a period.
+TEST(ProbeBuffer, FindsOneWrongElementAnywhere) {
+  const std::unique_ptr<Machine> machine = thread_machine({});
+  constexpr std::int64_t kCount = 2'200'003;
+  Buffer buffer(*machine, 0, 4 * kCount);
+  const Tile tile = sum_of_inputs(Type::kFloat, {0, 1}, 0, buffer.size());
+  buffer.fill(tile);
+  const auto check = [&](double tolerance) { buffer.expect(Type::kFloat, {8, buffer.size()}, tile, 8, tolerance); };
+  check(0);
+  for (const std::int64_t wrong : {std::int64_t{2}, std::int64_t{65'523}, std::int64_t{2'170'000}, kCount - 1}) {
+    float& element = reinterpret_cast<float*>(buffer.data())[wrong];
+    element += 1;
+    EXPECT_THAT([&] { check(0.5); }, ThrowsMessage<WrongResult>(HasSubstr("element " + std::to_string(wrong) + " ")));
+    check(1);
+    element -= 1;
+  }
+}
+
 TEST(ProbeOptions, TakeValuesInBothForms) {
   const Options options = parse_options({"--only", "a,c", "--out=x=y.json", "--quick", "--only=b"}, {"a", "b", "c"});
   EXPECT_THAT(options.only, ElementsAre("a", "c", "b"));
@@ -126,7 +163,7 @@ TEST(ProbeProfile, IsTheJsonThatCalibrateReads) {
        {"all_reduce", {{"type", "half"}, {"bytes", std::int64_t{1} << 33}, {"sms", 4}}, {3, 2, 4, 7}}},
       {{"peer_copy", "a\\b\n\xe9"}}};
   EXPECT_EQ(nlohmann::json::parse(json_of(profile)), nlohmann::json::parse(R"({
-    "format": "tenantsim-probe", "version": 1,
+    "format": "tenantsim-probe", "version": 1, "excludes_host": true,
     "gpu": {"name": "A \"GPU\"", "count": 8, "sms": 132, "memory_bytes": 85000000000, "compute_capability": "9.0"},
     "software": {"cuda": "13.0", "nccl": "2.28.3"},
     "measurements": [

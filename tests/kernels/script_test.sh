@@ -14,7 +14,8 @@ cat >bin/cmake <<'END'
 #!/bin/sh
 echo "cmake $*"
 [ "$1" = --build ] || { mkdir "$4/tests"; exit; }
-cp probe "$2/tenantsim-probe" && cp tests "$2/tests/probe_tests" && eval "${BUILD:-}"
+cp probe "$2/tenantsim-probe" && cp tests "$2/tests/probe_tests" && cp gpu_tests "$2/tests/probe_gpu_tests" &&
+  eval "${BUILD:-}"
 END
 cat >probe <<'END'
 #!/bin/sh
@@ -24,7 +25,8 @@ cat >tests <<'END'
 #!/bin/sh
 eval "${TESTS:-}"
 END
-chmod +x bin/* probe tests
+sed s/TESTS/GPU_TESTS/ tests >gpu_tests
+chmod +x bin/* probe tests gpu_tests
 PATH=$scratch/bin:$PATH
 
 failed=0
@@ -43,6 +45,7 @@ expect "all well" 2 full "Done." FULL="exit 1"
 expect unbuilt 3 "" "The build failed" BUILD="exit 1"
 expect wrong 1 quick "The quick probe failed" QUICK="exit 1"
 expect cpu 1 quick "The tests on the CPU failed" TESTS="exit 1"
+expect gpu 1 quick "The tests on GPU 0 failed" GPU_TESTS="exit 1"
 expect unfinished 3 quick "The full probe failed" FULL="exit 3"
 expect late 1 "wrong result" "The full probe failed" FULL='echo wrong result >"$2"; exit 1'
 expect slow 0 quick "The full probe ran out of time" FULL="sleep 200" PROBE_SECONDS=8

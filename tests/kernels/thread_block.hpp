@@ -45,6 +45,7 @@ class ThreadBlock {
   int index() const { return index_; }
   int thread() const { return thread_; }
   int threads() const { return threads_; }
+  void sync() const { all(true); }
   bool all(bool mine) const { return ballot_->vote(mine); }
 
   static std::uint64_t acquire(const Flag* flag) {

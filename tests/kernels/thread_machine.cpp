@@ -69,12 +69,14 @@ class ThreadStream : public Stream {
     enqueue([] {});
   }
 
-  void launch(const ReduceCopyLaunch& given) override {
-    ReduceCopyLaunch launch = given;
+  void launch(const CopyLaunch& given) override {
+    CopyLaunch launch = given;
     launch.bytes = shortened(launch.bytes, 4);
-    with_constant(launch.type, [&](auto type) {
-      start(launch.blocks, kThreads,
-            [launch](const ThreadBlock& block) { reduce_copy_body<decltype(type)::value>(block, launch); });
+    enqueue([launch] {
+      Ballot unused(1);
+      for (int index = 0; index < launch.blocks(); ++index)
+        for (int thread = 0; thread < CopyLaunch::kThreads; ++thread)
+          copy_body(ThreadBlock(index, thread, CopyLaunch::kThreads, unused), launch);
     });
   }
 
@@ -106,6 +108,13 @@ class ThreadStream : public Stream {
     enqueue([launch, rows = shortened(launch.shape.m, 1)] { multiply(launch, rows); });
   }
 
+  void hold(std::int64_t nanoseconds) override {
+    const HoldLaunch launch{&releases_, ++holds_,
+                            traits_.ignores_time_limit_of_holds ? std::int64_t{1} << 60 : nanoseconds};
+    start(1, 1, [launch](const ThreadBlock& block) { hold_body(block, launch); });
+  }
+  void release() override { ThreadBlock::release(&releases_, holds_); }
+
   void start_clock() override {
     enqueue([this] { start_ns_ = ThreadBlock::now_ns(); });
   }
@@ -130,6 +139,8 @@ class ThreadStream : public Stream {
     enqueue([=] { run_grid(blocks, threads, body); });
   }
 
+  Flag releases_{};
+  std::uint64_t holds_ = 0;
   int device_;
   const MachineTraits& traits_;
   const AddressSpace& addresses_;

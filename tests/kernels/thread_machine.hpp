@@ -15,6 +15,7 @@ struct MachineTraits {
   /// Only devices below this number have peer access.
   int peers = kMaxRanks;
   bool has_nccl = true;
+  bool ignores_time_limit_of_holds = false;
 
   // Faults.
   /// Copies, reductions, collectives and GEMMs leave the end of their output unwritten, and rallies end a trip early.
