@@ -29,6 +29,12 @@ double matmul_flops(Precision precision, const GpuSpec& gpu) {
          speeds[static_cast<std::size_t>(gpu.supported(precision))];
 }
 
+double speed_with(Alignment alignment, const GpuSpec& gpu) {
+  constexpr double kOddRowsSpeed = 0.5;  // Of even rows', as measured with cuBLAS on an H200.
+  if (alignment == Alignment::kAligned) return 1;
+  return gpu.compute.unaligned_speed * (alignment == Alignment::kOdd ? kOddRowsSpeed : 1);
+}
+
 double kernel_s(double arithmetic_s, double bytes, const GpuSpec& gpu) {
   const double memory_s = bytes / (gpu.memory_rate.bytes_per_s * gpu.compute.memory_efficiency);
   return gpu.compute.launch.seconds() + std::max(arithmetic_s, memory_s);
@@ -54,10 +60,16 @@ double occupied_flops(const Product& product, const GpuSpec& gpu) {
 
 }  // namespace
 
-bool is_aligned(double row) { return std::fmod(row * kValueBytes, 16) == 0; }
+Alignment alignment_of(double in, double out) {
+  const auto are_multiples_of = [&](double elements) {
+    return std::fmod(in, elements) == 0 && std::fmod(out, elements) == 0;
+  };
+  if (are_multiples_of(16 / kValueBytes)) return Alignment::kAligned;
+  return are_multiples_of(2) ? Alignment::kEven : Alignment::kOdd;
+}
 
 double product_s(const Product& product, const GpuSpec& gpu) {
-  const double flops = matmul_flops(product.precision, gpu) * (product.aligned ? 1 : gpu.compute.unaligned_speed) *
+  const double flops = matmul_flops(product.precision, gpu) * speed_with(product.alignment, gpu) *
                        (product.grouped ? gpu.compute.grouped_speed : 1);
   const double bytes =
       bytes_of(product.precision) * product.k * (product.m + product.n) + product.result_bytes * product.m * product.n;
@@ -65,7 +77,7 @@ double product_s(const Product& product, const GpuSpec& gpu) {
 }
 
 double gemm_s(double m, double n, double k, const GpuSpec& gpu) {
-  return product_s({.m = m, .n = n, .k = k, .aligned = is_aligned(n) && is_aligned(k)}, gpu);
+  return product_s({.m = m, .n = n, .k = k, .alignment = alignment_of(k, n)}, gpu);
 }
 
 double stream_s(double bytes, const GpuSpec& gpu) { return kernel_s(0, bytes, gpu); }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "models/compute/attention.hpp"
 #include "models/compute/gpu_spec.hpp"
 
@@ -8,22 +10,25 @@
 
 namespace tenantsim {
 
+/// Tensor cores' fast loads need rows of a multiple of 16 bytes. Slower loads need an even number of elements.
+enum class Alignment : std::uint8_t { kAligned, kEven, kOdd };
+
+/// Of a matrix with these two sides.
+Alignment alignment_of(double in, double out);
+
 /// `batch` products of an m × k matrix and a k × n one.
 struct Product {
   double m = 0;
   double n = 0;
   double k = 0;
   double batch = 1;
-  bool aligned = true;
+  Alignment alignment = Alignment::kAligned;
   /// Bytes moved for each element of the result: more if it is accumulated into a sum.
   double result_bytes = 2;
   /// Of both operands. A GPU that lacks it reads them as they are, and widens them to multiply.
   Precision precision = Precision::kBf16;
   bool grouped = false;  ///< The batch is of experts in training, whose rows are counted only as it runs.
 };
-
-/// Tensor cores' fast loads need rows of a multiple of 16 bytes.
-bool is_aligned(double row);
 
 /// The result is cut into tiles, which the SMs take in waves. Part of a tile or of a wave costs as much as a whole one.
 double product_s(const Product& product, const GpuSpec& gpu);

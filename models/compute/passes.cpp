@@ -157,9 +157,9 @@ class KernelList {
 
   /// Adds a matrix's multiplications, and returns the time of its weight gradient.
   double products(const Matrix& matrix, double tokens, const Use& use, bool trained) {
-    const bool aligned = is_aligned(matrix.in) && is_aligned(matrix.out);
+    const Alignment alignment = alignment_of(matrix.in, matrix.out);
     const auto time_s = [&](double m, double n, double k, double result_bytes = kValueBytes) {
-      return product_s({m, n, k, use.copies, aligned, result_bytes, use.precision, use.copies > 1}, gpu_);
+      return product_s({m, n, k, use.copies, alignment, result_bytes, use.precision, use.copies > 1}, gpu_);
     };
     // A product that is interleaved with tensor-parallel traffic runs in a piece for each GPU's tokens.
     const double pieces = plan_.interleaves_tensor() && use.in_block ? plan_.tp : 1;

@@ -116,7 +116,7 @@ class ServingKernels {
                    .n = matrix.out,
                    .k = matrix.in,
                    .batch = copies,
-                   .aligned = is_aligned(matrix.in) && is_aligned(matrix.out),
+                   .alignment = alignment_of(matrix.in, matrix.out),
                    .precision = precision},
                   matmul_gpu_));
   }

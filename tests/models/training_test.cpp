@@ -69,7 +69,8 @@ TEST(TrainingKernels, AThinProductWaitsForMemory) {
 
 TEST(TrainingKernels, OddRowsAreSlow) {
   const GpuSpec gpu = plain_gpu();
-  EXPECT_THAT(gemm_s(8192, 8191, 8192, gpu) * gpu.compute.unaligned_speed, about(gemm_s(8192, 8192, 8192, gpu), 0.01));
+  EXPECT_THAT(gemm_s(8192, 8191, 8192, gpu), about(2 * gemm_s(8192, 8190, 8192, gpu), 0.01));
+  EXPECT_THAT(gemm_s(8192, 8190, 8192, gpu) * gpu.compute.unaligned_speed, about(gemm_s(8192, 8192, 8192, gpu), 0.01));
 }
 
 TEST(TrainingCompute, OnAnIdealGpuIsTheModelsArithmetic) {

@@ -5,7 +5,6 @@
 
 #include <fmt/core.h>
 
-#include "models/workload/steps/step_plan.hpp"
 #include "sim/error.hpp"
 #include "sim/registry.hpp"
 
@@ -98,8 +97,7 @@ std::optional<std::string> Inventory::refusal(const Job& job, PoolId pool) const
   const FreeNodes& nodes = capacity_[pool.index()];
   if (job.gpus > in.gpus()) return fmt::format("needs {} GPUs, and the pool {} has {}", job.gpus, in.name, in.gpus());
   if (job.route && !job.route->is_under_slurm() && !job.route->nodes[to_index(in.first_node)])
-    return job.plan && pool == job.pool && !job.plan->refusal.empty() ? job.plan->refusal
-                                                                      : fmt::format("cannot use the pool {}", in.name);
+    return fmt::format("has steps that the GPUs of the pool {} cannot run", in.name);
   if (!job.fits(nodes)) {
     if (!job.pins.empty()) return "needs more GPUs on one of its nodes than are ever free";
     return fmt::format("needs {} GPUs{}, which the pool {} does not have beside its services{}", job.gpus,
