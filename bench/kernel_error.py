@@ -57,7 +57,18 @@ def step_error(binary: str, gpu: str, run: Row, settings: Sequence[str]) -> floa
 
 def show(label: str, errors: Sequence[float]) -> None:
     sizes = [abs(error) for error in errors]
-    print(f"  {label:28} {len(errors):3}  median {median(sizes):5.1%}  worst {max(sizes):6.1%}  mean {fmean(errors):+6.1%}")
+    print(f"{label:27}{len(errors):3} median {median(sizes):5.1%}  worst {max(sizes):6.1%}  mean {fmean(errors):+6.1%}")
+
+
+def show_attention(rows: Sequence[Row]) -> None:
+    """Counted as the model does: the causal half, in blocks of 128, and 2.5 times as much backward."""
+    for attention in ("flash-2", "flash-3"):
+        tflops = [
+            3.5 * 2 * row["tokens"] * (row["seq"] + 128) / 2 * row["heads"] * 256 / row["seconds"] / 1e12
+            for row in rows
+            if row["attention"] == attention
+        ]
+        print(f"{attention} alone: {min(tflops):.0f} to {max(tflops):.0f} TFLOPS")
 
 
 def main() -> None:
@@ -66,6 +77,7 @@ def main() -> None:
     binary, folder = sys.argv[1], Path(sys.argv[2])
     gpu = folder.resolve().name
     profile, pytorch = (json.loads((folder / name).read_text()) for name in ("profile.json", "pytorch.json"))
+    show_attention(pytorch["attentions"])
     constants = {key: each for key, each in calibrate(binary, gpu, profile)["constants"].items() if "compute." in key}
     for title, column in (("the catalog", "before"), ("calibrated", "fitted")):
         print(f"{title}: " + ", ".join(f"{key.split('.')[1]} {each[column]}" for key, each in constants.items()))

@@ -22,6 +22,7 @@ NOT_RUN = (
     "sacct ",  # These need a cluster, ...
     "ibnetdiscover ",
     "build/tenantsim-probe ",  # ... CUDA, ...
+    "build-probe/",
     "cmake -S kernels ",
     "kernels/probe.sh ",
     "nvcc ",
@@ -41,7 +42,7 @@ def steps(page):
 @pytest.mark.parametrize("page", [page for page in PAGES if any(steps(page))], ids=lambda page: page.stem)
 def test_what_it_shows_runs(page, tmp_path):
     shutil.copytree(ROOT / "examples" / "files", tmp_path, dirs_exist_ok=True)
-    for folder in ("build", "examples", "scenarios"):
+    for folder in ("bench", "build", "examples", "scenarios"):
         (tmp_path / folder).symlink_to(ROOT / folder)
     path = f"{ROOT / 'build'}:{Path(sys.executable).parent}:{os.environ['PATH']}"
     environment = os.environ | {"PATH": path, "HOME": str(tmp_path)}

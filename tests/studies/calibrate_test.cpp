@@ -186,6 +186,18 @@ TEST_F(Calibrate, TakesNoHostsDelayForTheGpus) {
   EXPECT_NEAR(fitted(json, "compute.matmul_efficiency"), 0.84, 0.05);
 }
 
+// Its own figures: 4,282 GB/s of 4,800 in a copy, 686 to 738 TFLOPS of 989 in large GEMMs, and 3.2 us for the smallest.
+TEST_F(Calibrate, FitsARealProfile) {
+  const CommandResult done =
+      calibrate({"bench/measured/h200/profile.json", "--json", "--set", "pools.main.node=dgx-h200"});
+  const Json json = Json::parse(done.out);
+  EXPECT_NEAR(fitted(json, "compute.memory_efficiency"), 0.89, 0.04);
+  EXPECT_NEAR(fitted(json, "compute.matmul_efficiency"), 0.75, 0.04);
+  EXPECT_NEAR(fitted(json, "compute.launch"), 3, 0.3);
+  EXPECT_LT(json["unseen_gemms"]["median"], 0.1);
+  EXPECT_THAT(done.err, Not(HasSubstr("warning")));
+}
+
 // Of five shapes, one takes twice as long as the others' constants say. A fit without it predicts half of its time.
 TEST_F(Calibrate, PredictsEachShapeOfGemmWithoutIt) {
   const GpuSpec gpu = load_scenario({"s.yaml", read_file(scenario)}).scenario.gpus.front().value;

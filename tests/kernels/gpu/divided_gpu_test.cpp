@@ -46,7 +46,8 @@ TEST_F(ProbeOnAGpu, EveryKernelIsRightAcrossDevices) {
 
 // No launch waits for another here, so this also runs under compute-sanitizer.
 TEST_F(ProbeOnAGpu, EveryKernelIsRightWithinADevice) {
-  const Outcome outcome = outcome_of(*open_divided_gpu(1), {"memory_copy", "gemm", "all_reduce", "all_gather", "reduce_scatter"}, plan());
+  const Outcome outcome =
+      outcome_of(*open_divided_gpu(1), {"memory_copy", "gemm", "all_reduce", "all_gather", "reduce_scatter"}, plan());
   EXPECT_EQ(outcome.status, kDone) << outcome.table;
   EXPECT_EQ(outcome.profile["measurements"].size(), 4 + 3 + 3 * 24);
 }
