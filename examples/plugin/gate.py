@@ -7,8 +7,13 @@ from deadline import Deadline
 import tenantsim as ts
 
 scenarios, baseline, *flags = sys.argv[1:]
-findings = ts.check(
-    scenarios, scheduler=Deadline, baseline=baseline, update="--update" in flags, junit="gate.xml", markdown="gate.md"
-)
+update = "--update" in flags
+try:
+    findings = ts.check(
+        scenarios, scheduler=Deadline, baseline=baseline, update=update, junit="gate.xml", markdown="gate.md"
+    )
+except ts.InputError as error:
+    print(error, file=sys.stderr)
+    sys.exit(2)
 print(findings)
 sys.exit(findings.exit_status)

@@ -200,6 +200,8 @@ def test_the_example_gate_exits_and_reports_as_the_command_does(tmp_path):
     assert status == 1 and "<failure" in junit and "wait_s.mean within 5%" in markdown
     status, junit, _ = gate("much")
     assert status != 0 and "<error" in junit and "does not fit" in junit
+    (tmp_path / "baseline.json").unlink()
+    assert gate(1)[0] == 2
 
 
 def test_check_takes_a_seed_and_has_the_commands_exit_status():
