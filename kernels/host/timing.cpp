@@ -1,6 +1,7 @@
 #include "host/timing.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <future>
 
@@ -58,6 +59,7 @@ void call_once(const std::vector<Stream*>& streams, const Enqueue& enqueue, cons
 
 double sample_us(const std::vector<Stream*>& streams, int batch, const Enqueue& enqueue, const Supervisor& supervisor) {
   std::vector<double> elapsed(streams.size());
+  std::atomic<std::size_t> enqueuing = streams.size();
   in_parallel(static_cast<int>(streams.size()), supervisor, [&](int index) {
     Stream& stream = *streams[index];
     enqueue(index);  // It may load code, which a held stream would block.
@@ -66,7 +68,9 @@ double sample_us(const std::vector<Stream*>& streams, int batch, const Enqueue& 
     stream.start_clock();
     for (int call = 0; call < batch; ++call) enqueue(index);
     stream.stop_clock();
-    stream.release();
+    // All start together, or a rank's time would include another's host.
+    if (--enqueuing == 0)
+      for (Stream* each : streams) each->release();
     elapsed[index] = stream.clock_us();
   });
   return *std::max_element(elapsed.begin(), elapsed.end()) / batch;

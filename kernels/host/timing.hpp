@@ -26,8 +26,9 @@ struct Supervisor {
 /// Makes one call on every stream, and waits for them all.
 void call_once(const std::vector<Stream*>& streams, const Enqueue& enqueue, const Supervisor& supervisor = {});
 
-/// The time per call of a batch, on the slowest of the streams. Each is held until its whole batch is enqueued, since a
-/// host launches short kernels more slowly than a GPU runs them. An untimed call then brings the streams into step.
+/// The time per call of a batch, on the slowest of the streams. They are held until all their batches are enqueued,
+/// since a host launches short kernels more slowly than a GPU runs them. An untimed call then brings the streams into
+/// step.
 double sample_us(const std::vector<Stream*>& streams, int batch, const Enqueue& enqueue,
                  const Supervisor& supervisor = {});
 

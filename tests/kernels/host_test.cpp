@@ -101,20 +101,22 @@ TEST(ProbeTiming, WarmsUpAndCountsOnlyTheLaterSamples) {
   EXPECT_EQ(timing.median_us, 41);
 }
 
-// Each call notes how many had been enqueued when it ran. The first is untimed, and runs before the hold.
-TEST(ProbeTiming, ABatchStartsOnlyOnceItIsAllEnqueued) {
-  const std::unique_ptr<Machine> machine = thread_machine({.ignores_time_limit_of_holds = true});
-  Stream& stream = machine->stream(0);
+// Each call on device 0 notes how many the slow host of device 1 had enqueued when it ran. The first precedes the hold.
+TEST(ProbeTiming, NoBatchStartsUntilAllAreEnqueued) {
+  const std::unique_ptr<Machine> machine = thread_machine({.gpus = 2, .ignores_time_limit_of_holds = true});
+  const std::vector<Stream*> streams = streams_of(*machine, 2);
   std::vector<std::byte> noted(5);
+  std::size_t calls = 0;
   std::byte enqueued{};
-  sample_us({&stream}, 3, [&](int) {
-    const int call = std::to_integer<int>(enqueued);
-    enqueued = static_cast<std::byte>(call + 1);
-    stream.copy(&noted.at(call), &enqueued, 1);
-    if (call == 0) stream.wait();
-    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  sample_us(streams, 3, [&](int device) {
+    if (device == 1) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+      enqueued = static_cast<std::byte>(std::to_integer<int>(enqueued) + 1);
+    } else if (calls++ > 0) {
+      streams[0]->copy(&noted.at(calls - 1), &enqueued, 1);
+    }
   });
-  EXPECT_THAT(noted, ElementsAre(std::byte{1}, std::byte{5}, std::byte{5}, std::byte{5}, std::byte{5}));
+  EXPECT_THAT(noted, ElementsAre(std::byte{0}, std::byte{5}, std::byte{5}, std::byte{5}, std::byte{5}));
 }
 
 // The buffer is longer than one read from the device, and ends within a period.
