@@ -23,14 +23,22 @@ Backlog::Backlog(EventQueue& events, const Scenario& scenario, const Scheduler& 
 }
 
 void Backlog::resume_all() {
-  for (std::size_t index = 0; index < feeds_.size(); ++index) feeds_[index].tries = source_.jobs_of(PoolId(index));
+  for (std::size_t index = 0; index < feeds_.size(); ++index) {
+    feeds_[index].has_paused = false;
+    feeds_[index].tries = source_.jobs_of(PoolId(index));
+  }
 }
 
-// Jobs end often, so a whole round of rejections each time would swamp the results.
-void Backlog::note_end() {
+/// Jobs end often, so a whole round of rejections after each would swamp the results.
+std::size_t Backlog::tries_for(PoolId pool, const PoolFeed& feed) {
+  return feed.has_paused ? std::min(source_.jobs_of(pool), depth_) : source_.jobs_of(pool);
+}
+
+void Backlog::note_end(bool was_last) {
   for (std::size_t index = 0; index < feeds_.size(); ++index) {
     PoolFeed& feed = feeds_[index];
-    if (feed.tries == 0 && feed.has_queued) feed.tries = std::min(source_.jobs_of(PoolId(index)), depth_);
+    if (!feed.has_queued) continue;
+    feed.tries = std::max(feed.tries, was_last ? source_.jobs_of(PoolId(index)) : tries_for(PoolId(index), feed));
   }
 }
 
@@ -51,10 +59,11 @@ void Backlog::refill(PoolId pool, PoolFeed& feed) {
     submit_(job);
     if (waiting_in_all() > anywhere) {
       if (queues.waiting(pool) == here) feed.elsewhere.push_back(job.id);
-      feed.tries = source_.jobs_of(pool);
+      feed.tries = tries_for(pool, feed);
       feed.has_queued = true;
-    } else if (--feed.tries == 0 && next_budget_period() < cutoff_) {
-      new_period_.set(next_budget_period());
+    } else if (--feed.tries == 0) {
+      feed.has_paused = true;
+      if (const Time next = next_budget_period(); next < cutoff_) new_period_.set(next);
     }
   }
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/outcome.hpp"
+#include "engine/scenario.hpp"
 #include "models/scheduler/scheduler.hpp"
 
 namespace tenantsim {
@@ -19,20 +20,22 @@ class Backlog {
 
   /// Returns whether it submitted any job.
   bool refill();
-  /// A job that had run has ended.
-  void note_end();
+  /// A job that had run has ended. It `was_last` if no other runs or waits.
+  void note_end(bool was_last);
 
  private:
   struct PoolFeed {
     /// It pauses after this many more rejections in a row.
     std::size_t tries = 0;
     bool has_queued = false;
+    bool has_paused = false;  ///< In this period of the budgets.
     /// Its jobs that wait in a fallback pool, because their own cannot run them.
     std::vector<JobId> elsewhere;
   };
 
   void refill(PoolId pool, PoolFeed& feed);
   void resume_all();
+  std::size_t tries_for(PoolId pool, const PoolFeed& feed);
   std::size_t waiting_in_all() const;
   Time next_budget_period() const;
 

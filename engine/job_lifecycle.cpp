@@ -248,7 +248,7 @@ void JobLifecycle::end(JobId id, JobState state) {
     for (Attempt& attempt : record.attempts) attempt.kept = {};
   }
   count_end(live_[id].job);
-  if (backlog_) backlog_->note_end();
+  if (backlog_) backlog_->note_end(ended_ + replicas_.size() == outcome_.jobs.size());
 }
 
 Duration JobLifecycle::evict(const Job& job, const Eviction& eviction) {

@@ -327,6 +327,20 @@ workload: {backlog: true, jobs: [{tenant: a, gpus: 8, runtime: 10m}]})");
   EXPECT_EQ(simulated.summary.all.completed, 6);
 }
 
+// Three jobs that can never run lie between one turn of the first and the next.
+TEST(Backlog, LooksBeyondItsDepthWhenNothingRuns) {
+  const SimulatedRun simulated = simulate_yaml(R"(duration: 65m
+pools: {main: {nodes: 1}}
+fabric: {fidelity: none}
+scheduler: {slurm: {}}
+tenants: {a: {slurm: {total: {submitted: 1}}}}
+workload:
+  backlog: true
+  backlog_depth: 1
+  jobs: [{tenant: a, gpus: 8, runtime: 10m}, &large {tenant: a, gpus: 16, runtime: 1m}, *large, *large])");
+  EXPECT_EQ(simulated.summary.all.completed, 6);
+}
+
 TEST(Backlog, KeepsAFallbackFullOfJobsThatTheirOwnPoolCannotRun) {
   const SimulatedRun simulated = simulate_yaml(R"(duration: 1h
 pools: {small: {nodes: 1}, large: {nodes: 2}}
