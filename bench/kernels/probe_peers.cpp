@@ -76,7 +76,7 @@ double nccl_us(Machine& machine, Communicators& nccl, const Exchange& exchange) 
 void compare_collectives(int ranks) {
   const std::unique_ptr<Machine> machine = open_divided_gpu(ranks);
   const int sms = std::min(machine->hardware().sms, kMostLanes);
-  setenv("NCCL_MIN_CTAS", std::to_string(sms).c_str(), 0);
+  setenv("NCCL_MIN_CTAS", std::to_string(sms).c_str(), 0);  // NOLINT(concurrency-mt-unsafe): only NCCL reads it.
   const std::unique_ptr<Communicators> nccl = machine->open_nccl(ranks);
   std::printf("%d ranks of at most %d SMs, NCCL %s\n%14s %10s %9s %12s %9s %9s\n", ranks, sms,
               machine->software().nccl.c_str(), "", "KiB", "ring, us", "one-shot, us", "NCCL, us", "x NCCL's");
@@ -112,6 +112,7 @@ double gemm_beside_us(Machine& machine, Gemm& gemm, const Enqueue& enqueue) {
 
 /// How much a GEMM slows down beside the probe's all-reduce, and beside NCCL's, on this many SMs in all.
 void compare_overlap(int sms) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has started.
   for (const char* limit : {"NCCL_MIN_CTAS", "NCCL_MAX_CTAS"}) setenv(limit, std::to_string(sms / 2).c_str(), 1);
   const std::unique_ptr<Machine> machine = open_divided_gpu(3);
   const std::unique_ptr<Communicators> nccl = machine->open_nccl(2);

@@ -124,6 +124,7 @@ std::unique_ptr<Machine> open_cuda_machine() {
 }
 
 std::unique_ptr<Machine> open_divided_gpu(int devices) {
+  // NOLINTBEGIN(concurrency-mt-unsafe): no other thread has started.
   // Kernels that wait for each other must not share a hardware queue, or wait for code to be loaded.
   setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 1);
   setenv("NCCL_RUNTIME_CONNECT", "0", 1);
@@ -133,6 +134,7 @@ std::unique_ptr<Machine> open_divided_gpu(int devices) {
   hardware.count = devices;
   hardware.sms /= devices;
   setenv("NCCL_MAX_CTAS", std::to_string(std::min(hardware.sms, kMostLanes)).c_str(), 0);
+  // NOLINTEND(concurrency-mt-unsafe)
   return std::make_unique<CudaMachine>(hardware, std::vector<int>(devices, 0));
 }
 
